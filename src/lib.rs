@@ -1,0 +1,1 @@
+//! saltscope compiles a Salt tree without Salt, and says why each value is what it is.
