@@ -1,0 +1,146 @@
+"""Lists the state and execution functions of the Salt that runs it, in `<release>.txt`.
+
+    python make.py [--check]
+
+The file is ASCII. Its lines are sorted bytewise and its words are separated by one space, so a
+reader can bisect it for a line's first two words without building a table.
+
+    k WORD...                     the keywords that every state accepts (one line)
+    m MODULE [mod_watch] [*]      a state module; `mod_watch` if it reacts to `watch`
+    s MODULE.FUNCTION PARAM...    a state function and its parameters, in their order
+    x MODULE FUNCTION... [*]      an execution module and its functions, sorted
+
+A parameter that ends in `!` is required (Salt itself supplies `name`), and a last word `**` means
+that the function takes any other argument too. `*` marks a module that makes up more functions as
+it loads, so a name that is not listed may exist all the same. Hooks such as `service.mod_watch`
+are listed, because an SLS file may call them.
+
+Modules go by the name that an SLS file uses. Where several files answer to one name (`pkg`,
+`x509`), the line is their union: a parameter is required only if every file requires it.
+"""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import importlib
+import inspect
+import logging
+import sys
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+warnings.showwarning = lambda *_args, **_kwargs: None  # importing Salt resets the filters
+
+import salt.state
+import salt.utils.args
+import salt.version
+
+# These take their functions from a library or a device on the minion.
+OPEN_STATE_MODULES = {"testinfra"}
+OPEN_EXECUTION_MODULES = {"ansible", "hue", "testinfra"}
+
+
+class Plugin:
+    """One file of `salt.states` or `salt.modules`, as Salt's loader would see it on any host."""
+
+    def __init__(self, package: str, path: Path):
+        self.stem = path.parent.name if path.stem == "__init__" else path.stem
+        self.syntax = ast.parse(path.read_bytes())
+        self.module = importlib.import_module(f"salt.{package}.{self.stem}")
+        self.aliases: dict[str, str] = getattr(self.module, "__func_alias__", {})
+
+    def names(self) -> set[str]:
+        """The file's name counts unless `__virtual__` gives another."""
+        names = set(getattr(self.module, "__virtual_aliases__", ()))
+        virtual = next((node for node in definitions(self.syntax) if node.name == "__virtual__"), None)
+        if virtual is None:
+            return names | {self.stem}
+        if hasattr(self.module, "__virtualname__"):
+            return names | {self.module.__virtualname__}
+        returned = (node.value for node in ast.walk(virtual) if isinstance(node, ast.Return))
+        literals = {node.value for node in returned if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+        return names | (literals or {self.stem})
+
+    def functions(self) -> dict[str, Callable[..., Any]]:
+        """Importing finds those bound by assignment, such as `cmd.watch`."""
+        return {
+            self.aliases.get(name, name): function
+            for name, function in inspect.getmembers(self.module, inspect.isfunction)
+            if not name.startswith("_") and function.__module__ == self.module.__name__
+        }
+
+    def function_names(self) -> set[str]:
+        """Parsing adds those that only another platform defines."""
+        written = (node.name for node in definitions(self.syntax) if not node.name.startswith("_"))
+        return {self.aliases.get(name, name) for name in written} | self.functions().keys()
+
+
+def definitions(node: ast.AST) -> Iterator[ast.FunctionDef]:
+    """The module-level functions, also beneath `if` and `try`."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.FunctionDef):
+            yield child
+        elif isinstance(child, (ast.If, ast.Try, ast.ExceptHandler)):
+            yield from definitions(child)
+
+
+def plugins(package: str) -> Iterator[Plugin]:
+    folder = Path(salt.state.__file__).with_name(package)
+    for path in sorted([*folder.glob("[!_]*.py"), *folder.glob("*/__init__.py")]):
+        yield Plugin(package, path)
+
+
+def parameters(functions: list[Callable[..., Any]]) -> list[str]:
+    specs = [salt.utils.args.get_function_argspec(function) for function in functions]
+    required = set.intersection(*(set(spec.args[: len(spec.args) - len(spec.defaults or ())]) for spec in specs))
+    names = dict.fromkeys(name for spec in specs for name in spec.args)
+    words = [f"{name}!" if name in required else name for name in names]
+    return [*words, "**"] if any(spec.keywords for spec in specs) else words
+
+
+def state_lines() -> Iterator[list[str]]:
+    modules: dict[str, dict[str, list[Callable[..., Any]]]] = defaultdict(lambda: defaultdict(list))
+    for plugin in plugins("states"):
+        for module in plugin.names():
+            functions = modules[module]
+            for name, function in plugin.functions().items():
+                functions[name].append(function)
+    yield ["k", *sorted({*salt.state.STATE_INTERNAL_KEYWORDS, "name", "names"})]
+    for module, functions in modules.items():
+        flags = {"mod_watch": "mod_watch" in functions, "*": module in OPEN_STATE_MODULES}
+        yield ["m", module, *(flag for flag, is_set in flags.items() if is_set)]
+        for name, variants in functions.items():
+            yield ["s", f"{module}.{name}", *parameters(variants)]
+
+
+def execution_lines() -> Iterator[list[str]]:
+    modules: dict[str, set[str]] = defaultdict(set)
+    for plugin in plugins("modules"):
+        for module in plugin.names():
+            modules[module] |= plugin.function_names()
+    for module, functions in modules.items():
+        if module in OPEN_EXECUTION_MODULES:
+            yield ["x", module, *sorted(functions), "*"]
+        elif functions:
+            yield ["x", module, *sorted(functions)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Lists the functions of the Salt that runs it.")
+    parser.add_argument("--check", action="store_true", help="fail if the file is out of date, and write nothing")
+    check = parser.parse_args().check
+    logging.disable(logging.CRITICAL)
+    text = "".join(sorted(" ".join(words) + "\n" for words in [*state_lines(), *execution_lines()]))
+    path = Path(__file__).with_name(f"{salt.version.__version_info__[0]}.txt")
+    if not check:
+        path.write_text(text, encoding="ascii")
+    elif path.read_text(encoding="ascii") != text:
+        sys.exit(f"{path} differs from Salt {salt.version.__version__}")
+
+
+if __name__ == "__main__":
+    main()
