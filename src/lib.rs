@@ -1,1 +1,8 @@
 //! saltscope compiles a Salt tree without Salt, and says why each value is what it is.
+//!
+//! Each layer uses only those listed before it: `source`, `value`, `yaml`, `jinja`, `salt`, `site`, `inspect`,
+//! and then the three views `tui`, `lsp` and `cli`.
+
+pub mod jinja;
+pub mod source;
+pub mod value;

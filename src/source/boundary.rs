@@ -1,0 +1,35 @@
+//! What an untrusted checkout may make us read.
+
+use std::path::{Component, Path, PathBuf};
+
+/// All its paths are absolute and free of symbolic links.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Boundary {
+    pub checkout: PathBuf,
+    /// Folders outside the checkout that the user named, or the host's own Salt configuration did.
+    pub chosen: Vec<PathBuf>,
+}
+
+impl Boundary {
+    /// Whether `path`, which really is `resolved`, may be read.
+    pub fn allows(&self, path: &Path, resolved: &Path) -> bool {
+        let is_chosen = |path: &Path| self.chosen.iter().any(|folder| path.starts_with(folder));
+        // A link in a folder that the user chose is the user's own; one in the checkout is a stranger's.
+        resolved.starts_with(&self.checkout)
+            || is_chosen(resolved)
+            || is_chosen(path) && !path.starts_with(&self.checkout)
+    }
+}
+
+/// Removes `.` and `..` without asking the disk, as Python's `normpath` does.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for part in path.components() {
+        match (part, clean.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(clean.pop()),
+            _ => clean.push(part),
+        }
+    }
+    clean
+}

@@ -1,0 +1,261 @@
+//! One consistent view of the files: each is read at most once, and a save makes a new view that shares the rest.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::RwLock;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Boundary, Disk, Entry, FileId, Place, Problem, Result, Stamp, Store, limits};
+
+pub struct SourceFile {
+    pub id: FileId,
+    /// Exactly as saved: a byte order mark and carriage returns are still there.
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+/// The text; nothing if there is no such file; or why it cannot be read.
+type Content = Result<Option<Arc<SourceFile>>>;
+
+#[derive(Clone)]
+struct Seen<T> {
+    stamp: Option<Stamp>,
+    found: T,
+}
+
+pub struct Sources {
+    store: Arc<dyn Store>,
+    /// Folders that another store stands in for. The last that fits wins.
+    mounts: Vec<(PathBuf, Arc<dyn Store>)>,
+    boundary: Option<Boundary>,
+    buffers: FxHashMap<FileId, Arc<SourceFile>>,
+    files: RwLock<FxHashMap<FileId, Seen<Content>>>,
+    /// Paths that were only asked to be files, as the sources of states are.
+    probes: RwLock<FxHashMap<FileId, bool>>,
+    folders: RwLock<FxHashMap<FileId, Seen<Arc<[Entry]>>>>,
+}
+
+/// What is no longer as a view saw it.
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    /// Files that were edited, made or deleted.
+    pub files: FxHashSet<FileId>,
+    /// Folders that list other names now.
+    pub folders: FxHashSet<FileId>,
+}
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.folders.is_empty()
+    }
+}
+
+impl SourceFile {
+    pub fn new(id: FileId, text: String) -> Arc<Self> {
+        Arc::new(Self { id, text, line_starts: OnceLock::new() })
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        let breaks = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(breaks()).collect())
+    }
+
+    /// Line `number`, counted from 1, without its ending.
+    pub fn line(&self, number: u32) -> Option<&str> {
+        let start = *self.line_starts().get((number as usize).checked_sub(1)?)?;
+        self.text[start..].lines().next()
+    }
+
+    /// The place of a byte offset.
+    pub fn place(&self, offset: usize) -> Place {
+        let offset = self.text.floor_char_boundary(offset);
+        let line = self.line_starts().partition_point(|start| *start <= offset);
+        Place::new(self.id, line as u32, 1).after(&self.text[self.line_starts()[line - 1]..offset])
+    }
+}
+
+impl Default for Sources {
+    fn default() -> Self {
+        Self::new(Arc::new(Disk), vec![], None)
+    }
+}
+
+impl Sources {
+    pub fn new(store: Arc<dyn Store>, mounts: Vec<(PathBuf, Arc<dyn Store>)>, boundary: Option<Boundary>) -> Self {
+        let (files, probes, folders) = Default::default();
+        Self { store, mounts, boundary, buffers: FxHashMap::default(), files, probes, folders }
+    }
+
+    pub fn read(&self, file: FileId) -> Content {
+        if let Some(buffer) = self.buffers.get(&file) {
+            return Ok(Some(buffer.clone()));
+        }
+        if let Some(seen) = self.files.read().get(&file) {
+            return seen.found.clone();
+        }
+        let seen = self.load(file);
+        self.files.write().entry(file).or_insert(seen).found.clone()
+    }
+
+    /// Whether a file is there, without reading it.
+    pub fn exists(&self, file: FileId) -> bool {
+        if self.buffers.contains_key(&file) {
+            return true;
+        }
+        if let Some(exists) = self.probes.read().get(&file) {
+            return *exists;
+        }
+        let exists = self.is_file(file.path());
+        *self.probes.write().entry(file).or_insert(exists)
+    }
+
+    /// What a folder holds, by name. It is empty if the folder is absent or out of bounds.
+    pub fn list(&self, folder: FileId) -> Arc<[Entry]> {
+        if let Some(seen) = self.folders.read().get(&folder) {
+            return seen.found.clone();
+        }
+        let seen = self.load_folder(folder.path());
+        self.folders.write().entry(folder).or_insert(seen).found.clone()
+    }
+
+    /// The path without symbolic links.
+    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        self.store_of(path).resolve(path).ok()
+    }
+
+    /// Every file that has been read so far.
+    pub fn files_read(&self) -> Vec<FileId> {
+        self.files.read().iter().filter(|(_, seen)| seen.stamp.is_some()).map(|(file, _)| *file).collect()
+    }
+
+    /// Looks again at all that this view has seen. `touched` files are compared by content, since two quick saves
+    /// can leave the same stamp.
+    pub fn changes(&self, touched: &[PathBuf]) -> Changes {
+        let mut changes = self.changes_among(touched);
+        let moved = |id: FileId, stamp: Option<Stamp>| self.store_of(id.path()).stamp(id.path()) != stamp;
+        let (files, probes, folders) = (self.files.read(), self.probes.read(), self.folders.read());
+        changes.files.extend(files.iter().filter(|(id, seen)| moved(**id, seen.stamp)).map(|(id, _)| *id));
+        changes.files.extend(probes.iter().filter(|(id, was)| self.is_file(id.path()) != **was).map(|(id, _)| *id));
+        let relisted = folders.iter().filter(|(id, seen)| moved(**id, seen.stamp) && self.lists_otherwise(**id, seen));
+        changes.folders.extend(relisted.map(|(id, _)| *id));
+        changes
+    }
+
+    /// Looks again at these paths and their folders only. It misses what is reached through a link or a moved folder.
+    pub fn changes_among(&self, touched: &[PathBuf]) -> Changes {
+        let mut changes = Changes::default();
+        for path in touched {
+            let (file, folder) = (FileId::of(path), FileId::of(path.parent().unwrap_or(path)));
+            let edited = |seen: &Seen<Content>| !same_content(&seen.found, &self.load(file).found);
+            if self.files.read().get(&file).is_some_and(edited)
+                || self.probes.read().get(&file).is_some_and(|was| *was != self.is_file(path))
+            {
+                changes.files.insert(file);
+            }
+            if self.folders.read().get(&folder).is_some_and(|seen| self.lists_otherwise(folder, seen)) {
+                changes.folders.insert(folder);
+            }
+        }
+        changes
+    }
+
+    /// A view that has forgotten what changed, and shares the rest with this one.
+    pub fn without(&self, changes: &Changes) -> Self {
+        fn rest<T: Clone>(
+            all: &RwLock<FxHashMap<FileId, T>>,
+            gone: &FxHashSet<FileId>,
+        ) -> RwLock<FxHashMap<FileId, T>> {
+            let mut kept = all.read().clone();
+            gone.iter().for_each(|id| drop(kept.remove(id)));
+            RwLock::new(kept)
+        }
+        Self {
+            store: self.store.clone(),
+            mounts: self.mounts.clone(),
+            boundary: self.boundary.clone(),
+            buffers: self.buffers.clone(),
+            files: rest(&self.files, &changes.files),
+            probes: rest(&self.probes, &changes.files),
+            folders: rest(&self.folders, &changes.folders),
+        }
+    }
+
+    /// Lets an editor's unsaved text stand in for a file, or with `None` goes back to the saved one.
+    pub fn set_buffer(&mut self, file: FileId, text: Option<String>) {
+        match text {
+            Some(text) => self.buffers.insert(file, SourceFile::new(file, text)),
+            None => self.buffers.remove(&file),
+        };
+    }
+
+    /// Lets `store` stand in for a folder. Call it before anything beneath is read, or forget that with `without`.
+    pub fn mount(&mut self, folder: PathBuf, store: Arc<dyn Store>) {
+        self.mounts.push((folder, store));
+    }
+
+    fn store_of(&self, path: &Path) -> &dyn Store {
+        let mounted = self.mounts.iter().rev().find(|(folder, _)| path.starts_with(folder));
+        &**mounted.map_or(&self.store, |(_, store)| store)
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.store_of(path).stamp(path).is_some_and(|stamp| !stamp.is_folder)
+    }
+
+    fn in_bounds(&self, path: &Path) -> bool {
+        self.boundary.as_ref().is_none_or(|bounds| self.resolve(path).is_none_or(|real| bounds.allows(path, &real)))
+    }
+
+    fn lists_otherwise(&self, folder: FileId, seen: &Seen<Arc<[Entry]>>) -> bool {
+        self.load_folder(folder.path()).found != seen.found
+    }
+
+    fn load_folder(&self, path: &Path) -> Seen<Arc<[Entry]>> {
+        let store = self.store_of(path);
+        let stamp = store.stamp(path);
+        let mut entries = if self.in_bounds(path) { store.list(path).unwrap_or_default() } else { vec![] };
+        entries.sort_unstable();
+        Seen { stamp, found: entries.into() }
+    }
+
+    fn load(&self, file: FileId) -> Seen<Content> {
+        // The stamp comes first: a save between the two then shows as a change.
+        let stamp = self.store_of(file.path()).stamp(file.path());
+        Seen { stamp, found: self.decode(file).map_err(|problem| problem.at(file.start())) }
+    }
+
+    fn decode(&self, file: FileId) -> Content {
+        let path = file.path();
+        if !self.in_bounds(path) {
+            let problem = Problem::error("outside-checkout", "this file is outside the checkout, so it is not read");
+            return Err(
+                problem.with_help("name its folder with --file-root or --pillar-root, or run `saltscope trust`")
+            );
+        }
+        let bytes = match self.store_of(path).read(path) {
+            Ok(bytes) => bytes,
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                return Ok(None);
+            }
+            Err(error) => return Err(Problem::error("unreadable-file", format!("cannot read this file: {error}"))),
+        };
+        if bytes.len() > limits::FILE_BYTES {
+            return Err(limits::exceeded(limits::FILE_BYTES >> 20, "MiB in a file"));
+        }
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let good = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+            Problem::error("not-utf8", "this file is not UTF-8 text").at(file.start().after(&good))
+        })?;
+        Ok(Some(SourceFile::new(file, text)))
+    }
+}
+
+fn same_content(a: &Content, b: &Content) -> bool {
+    match (a, b) {
+        (Ok(a), Ok(b)) => a.as_ref().map(|file| &file.text) == b.as_ref().map(|file| &file.text),
+        (Err(a), Err(b)) => a == b,
+        _ => false,
+    }
+}

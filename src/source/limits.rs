@@ -1,0 +1,31 @@
+//! Every limit on input, each well above real use. Input past one is refused with a problem that names it.
+
+use super::Problem;
+
+/// The size of one file that is read, in bytes.
+pub const FILE_BYTES: usize = 32 << 20;
+/// The size of one string or rendered text, in bytes.
+pub const TEXT_BYTES: usize = 64 << 20;
+/// The items of one list that an operator or a filter builds.
+pub const ITEMS: usize = 2_000_000;
+/// The bits of one integer.
+pub const INTEGER_BITS: u64 = 1 << 16;
+/// Statements and loop turns in one render.
+pub const JINJA_STEPS: u64 = 20_000_000;
+/// Nested macro calls, imports and includes in one render.
+pub const JINJA_DEPTH: usize = 200;
+/// Nested lists and mappings in one value.
+pub const DATA_DEPTH: usize = 200;
+/// The nodes of one YAML document once its aliases are expanded.
+pub const YAML_NODES: usize = 5_000_000;
+/// Backtracking steps in one regular expression match.
+pub const REGEX_BACKTRACKS: usize = 1_000_000;
+/// SLS files that include each other, in depth.
+pub const INCLUDE_DEPTH: usize = 200;
+/// The stack of each thread that compiles. Only what is used takes memory.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// The problem for input that goes past a limit, as in "the limit of 200 nested calls".
+pub fn exceeded(limit: impl std::fmt::Display, unit: &str) -> Box<Problem> {
+    Problem::error("limit-exceeded", format!("this goes past the limit of {limit} {unit}"))
+}

@@ -1,0 +1,17 @@
+//! Text and places: files from the disk, a git revision or an editor's buffers, and the problems found in them.
+//! It knows nothing of Salt.
+
+mod boundary;
+mod files;
+pub mod limits;
+pub mod marked;
+mod place;
+mod problem;
+mod store;
+pub mod suggest;
+
+pub use boundary::{Boundary, normalize};
+pub use files::{Changes, SourceFile, Sources};
+pub use place::{FileId, Place};
+pub use problem::{Fix, Note, Problem, Result, Severity};
+pub use store::{Disk, Entry, Stamp, Store};

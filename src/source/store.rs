@@ -1,0 +1,74 @@
+//! Where bytes come from: the disk, or anything else that can pose as a folder.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::limits;
+
+/// A tree of files. Paths are absolute, and symbolic links are followed.
+pub trait Store: Send + Sync {
+    /// At most one byte more than [`limits::FILE_BYTES`]. A folder is `NotFound`.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
+    /// `None` if nothing is there.
+    fn stamp(&self, path: &Path) -> Option<Stamp>;
+    /// The path without symbolic links.
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    pub name: String,
+    pub is_folder: bool,
+    pub is_link: bool,
+}
+
+/// What is at a path. While it stays the same, so does the content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub is_folder: bool,
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    /// Tells a file from one that was renamed over it.
+    pub created: Option<SystemTime>,
+}
+
+pub struct Disk;
+
+impl Store for Disk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        // Asked first, because opening a FIFO would wait for ever.
+        let metadata = fs::metadata(path)?;
+        if metadata.is_dir() {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let most = limits::FILE_BYTES as u64 + 1;
+        let mut bytes = Vec::with_capacity(metadata.len().min(most) as usize + 1);
+        fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let describe = |entry: fs::DirEntry| {
+            let kind = entry.file_type()?;
+            let is_folder = kind.is_dir() || kind.is_symlink() && entry.path().is_dir();
+            Ok(Entry { name: entry.file_name().to_string_lossy().into(), is_folder, is_link: kind.is_symlink() })
+        };
+        fs::read_dir(folder)?.map(|entry| describe(entry?)).collect()
+    }
+
+    fn stamp(&self, path: &Path) -> Option<Stamp> {
+        let found = fs::metadata(path).ok()?;
+        let (modified, created) = (found.modified().ok(), found.created().ok());
+        Some(Stamp { is_folder: found.is_dir(), size: found.len(), modified, created })
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::canonicalize(path)
+    }
+}

@@ -1,0 +1,72 @@
+//! The arguments of a call, and Python's rules for matching them to parameters.
+
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use super::{Value, exception};
+use crate::source::Result;
+
+#[derive(Clone, Default, Debug)]
+pub struct Args {
+    pub positional: SmallVec<[Value; 3]>,
+    pub named: Vec<(SmolStr, Value)>,
+}
+
+impl Args {
+    pub fn new(positional: impl IntoIterator<Item = Value>) -> Self {
+        Self { positional: positional.into_iter().collect(), named: vec![] }
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.positional.iter().chain(self.named.iter().map(|(_, value)| value))
+    }
+
+    /// Removes a keyword argument.
+    pub fn take(&mut self, name: &str) -> Option<Value> {
+        let index = self.named.iter().position(|(given, _)| given == name)?;
+        Some(self.named.remove(index).1)
+    }
+
+    /// Matches the arguments to `function`'s required and optional parameters:
+    /// `let ([key], [default]) = args.bind("get", ["key"], ["default"])?`.
+    pub fn bind<const R: usize, const O: usize>(
+        mut self,
+        function: &str,
+        required: [&str; R],
+        optional: [&str; O],
+    ) -> Result<([Value; R], [Option<Value>; O])> {
+        let bound = self.bind_leading(function, required, optional)?;
+        if !self.positional.is_empty() {
+            let (most, given) = (R + O, R + O + self.positional.len());
+            return Err(exception(format!("`{function}` takes at most {most} arguments, but {given} were given")));
+        }
+        if let Some((name, _)) = self.named.first() {
+            let problem = exception(format!("`{function}` has no argument called `{name}`"));
+            return Err(problem.suggesting(name, required.iter().chain(&optional)));
+        }
+        Ok(bound)
+    }
+
+    /// Like [`Args::bind`] for a function with `*args` or `**kwargs`: what matches no parameter stays in `self`.
+    pub fn bind_leading<const R: usize, const O: usize>(
+        &mut self,
+        function: &str,
+        required: [&str; R],
+        optional: [&str; O],
+    ) -> Result<([Value; R], [Option<Value>; O])> {
+        let mut positional = std::mem::take(&mut self.positional).into_iter();
+        let mut next = |name: &str| match (positional.next(), self.take(name)) {
+            (Some(_), Some(_)) => Err(exception(format!("`{function}` got two values for `{name}`"))),
+            (by_place, by_name) => Ok(by_place.or(by_name)),
+        };
+        let mut bound = ([const { Value::NONE }; R], [const { None }; O]);
+        for (slot, name) in bound.0.iter_mut().zip(required) {
+            *slot = next(name)?.ok_or_else(|| exception(format!("`{function}` needs the argument `{name}`")))?;
+        }
+        for (slot, name) in bound.1.iter_mut().zip(optional) {
+            *slot = next(name)?;
+        }
+        self.positional = positional.collect();
+        Ok(bound)
+    }
+}

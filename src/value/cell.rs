@@ -1,0 +1,167 @@
+//! The storage behind a list or mapping: shared, mutable, and copied only as far as someone looks into the copy.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::watch::Watch;
+use super::{Marks, Value};
+
+/// The content of a list or mapping.
+pub trait Content: Clone {
+    /// Each child with its key; an item of a list has none.
+    fn children(&self) -> impl Iterator<Item = (Option<&Value>, &Value)>;
+    fn children_mut(&mut self) -> impl Iterator<Item = (Option<&Value>, &mut Value)>;
+}
+
+/// The content at one moment. Holding it locks nothing, and later writes do not change it.
+pub struct Snapshot<T> {
+    content: T,
+    fingerprint: OnceLock<u64>,
+}
+
+impl<T> Deref for Snapshot<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.content
+    }
+}
+
+impl<T: Clone> Clone for Snapshot<T> {
+    fn clone(&self) -> Self {
+        Self { content: self.content.clone(), fingerprint: OnceLock::new() }
+    }
+}
+
+pub(super) struct Cell<F, T> {
+    pub flavour: F,
+    pub watch: Option<Arc<Watch>>,
+    state: Mutex<State<T>>,
+}
+
+struct State<T> {
+    snapshot: Arc<Snapshot<T>>,
+    /// Set while the children still belong to the value that this is a view of. It holds the views of those
+    /// children that have been asked for, by index, so that asking twice gives the same one.
+    lent: Option<FxHashMap<usize, Value>>,
+    /// Doubt about what it holds. It lives here, not in the value, so that every alias sees it.
+    marks: Marks,
+}
+
+impl<F: Copy, T: Content> Cell<F, T> {
+    pub fn new(flavour: F, content: T) -> Arc<Self> {
+        let snapshot = Arc::new(Snapshot { content, fingerprint: OnceLock::new() });
+        Arc::new(Self {
+            flavour,
+            watch: None,
+            state: Mutex::new(State { snapshot, lent: None, marks: Marks::empty() }),
+        })
+    }
+
+    /// A lazy copy of a finished cell.
+    pub fn view(&self, flavour: F, watch: Option<Arc<Watch>>) -> Arc<Self> {
+        let state = State { snapshot: self.finished(), lent: Some(FxHashMap::default()), marks: self.marks() };
+        Arc::new(Self { flavour, watch, state: Mutex::new(state) })
+    }
+
+    /// Whether this is a view that nobody has looked into, and so still equal to what it was taken of.
+    pub fn is_untouched_view(&self) -> bool {
+        self.state.lock().lent.as_ref().is_some_and(FxHashMap::is_empty)
+    }
+
+    /// The content, for reading only: its children may belong to another value. The watch is not told.
+    pub fn finished(&self) -> Arc<Snapshot<T>> {
+        let mut state = self.state.lock();
+        if state.lent.as_ref().is_some_and(|lent| !lent.is_empty()) {
+            self.own_children(&mut state);
+        }
+        state.snapshot.clone()
+    }
+
+    pub fn note_read(&self) {
+        if let Some(watch) = &self.watch {
+            watch.read_whole();
+        }
+    }
+
+    pub fn read(&self) -> Arc<Snapshot<T>> {
+        self.note_read();
+        let mut state = self.state.lock();
+        self.own_children(&mut state);
+        state.snapshot.clone()
+    }
+
+    /// Looks at the content without handing out a child. The watch is not told.
+    pub fn peek<R>(&self, look: impl FnOnce(&T) -> R) -> R {
+        look(&self.state.lock().snapshot)
+    }
+
+    /// The one child that `find` picks, with its index and key. The watch is not told.
+    pub fn child(&self, find: impl FnOnce(&T) -> Option<(usize, Option<&Value>, &Value)>) -> Option<Value> {
+        let State { snapshot, lent, marks } = &mut *self.state.lock();
+        let (index, key, child) = find(snapshot)?;
+        let child = match lent {
+            Some(lent) if child.is_container() => lent.entry(index).or_insert_with(|| self.lend(index, key, child)),
+            _ => child,
+        };
+        Some(child.clone().marked(*marks))
+    }
+
+    /// `edit` must not reach this cell again.
+    pub fn write<R>(&self, edit: impl FnOnce(&mut T) -> R) -> R {
+        if let Some(watch) = &self.watch {
+            watch.write();
+        }
+        let mut state = self.state.lock();
+        self.own_children(&mut state);
+        let snapshot = Arc::make_mut(&mut state.snapshot);
+        snapshot.fingerprint.take();
+        edit(&mut snapshot.content)
+    }
+
+    pub fn marks(&self) -> Marks {
+        self.state.lock().marks
+    }
+
+    pub fn mark(&self, marks: Marks) {
+        if !self.marks().contains(marks) {
+            self.write(|_| ());
+            self.state.lock().marks |= marks;
+        }
+    }
+
+    /// Remembered, so only for a finished cell.
+    pub fn fingerprint(&self) -> u64 {
+        let snapshot = self.finished();
+        let of_content = *snapshot.fingerprint.get_or_init(|| {
+            let mut hasher = DefaultHasher::new();
+            for (key, child) in snapshot.children() {
+                key.into_iter().chain([child]).for_each(|value| value.feed(&mut hasher));
+            }
+            hasher.finish()
+        });
+        of_content ^ u64::from(self.marks().bits())
+    }
+
+    fn lend(&self, index: usize, key: Option<&Value>, child: &Value) -> Value {
+        let watch = self.watch.as_ref().map(|watch| watch.child(key.cloned().unwrap_or_else(|| index.into())));
+        child.view_with(watch)
+    }
+
+    fn own_children(&self, state: &mut State<T>) {
+        let Some(mut lent) = state.lent.take() else { return };
+        if state.snapshot.children().any(|(_, child)| child.is_container()) {
+            let snapshot = Arc::make_mut(&mut state.snapshot);
+            snapshot.fingerprint.take();
+            for (index, (key, child)) in snapshot.content.children_mut().enumerate() {
+                if child.is_container() {
+                    *child = lent.remove(&index).unwrap_or_else(|| self.lend(index, key, child));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Equality, order and hashing as Python has them, and the stricter fingerprint that caches use.
+
+use std::cmp::Ordering;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Kind, Mapping, Sequence, Value, exception};
+use crate::source::Result;
+
+/// Python's `==`: places and marks do not count, and `1 == 1.0 == true`.
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            (Kind::Str(a), Kind::Str(b)) => **a == **b,
+            (Kind::None, Kind::None) | (Kind::Undefined(_), Kind::Undefined(_)) => true,
+            (Kind::Bytes(a), Kind::Bytes(b)) => a == b,
+            (Kind::Unknown(a), Kind::Unknown(b)) => a == b,
+            (Kind::Object(a), Kind::Object(b)) => Arc::ptr_eq(a, b),
+            (Kind::List(a), Kind::List(b)) => {
+                let is_set = |flavour| matches!(flavour, Sequence::Set | Sequence::Keys | Sequence::Items);
+                let (left, right) = (a.inspect(), b.inspect());
+                match (a.flavour(), b.flavour()) {
+                    (Sequence::Values | Sequence::Generator, _) => a.identity() == b.identity(),
+                    (x, y) if is_set(x) && is_set(y) => {
+                        left.len() == right.len() && left.iter().all(|item| right.contains(item))
+                    }
+                    (x, y) => x == y && **left == **right,
+                }
+            }
+            (Kind::Map(a), Kind::Map(b)) => {
+                let (left, right) = (a.read(), b.read());
+                let order_counts = a.flavour() == Mapping::Ordered && b.flavour() == Mapping::Ordered;
+                if order_counts { left.iter().eq(right.iter()) } else { **left == **right }
+            }
+            _ => compare_numbers(self, other) == Some(Ordering::Equal),
+        }
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.kind {
+            Kind::Str(text) => (**text).hash(state),
+            Kind::Bytes(bytes) => bytes.hash(state),
+            Kind::Unknown(unknown) => unknown.hash(state),
+            Kind::List(list) if list.flavour() == Sequence::Tuple => list.inspect().hash(state),
+            // Adding zero turns -0.0 into 0.0, which it equals.
+            _ => self.as_float().map(|number| (number + 0.0).to_bits()).hash(state),
+        }
+    }
+}
+
+fn compare_numbers(a: &Value, b: &Value) -> Option<Ordering> {
+    match (&a.kind, &b.kind) {
+        (Kind::Float(_), _) | (_, Kind::Float(_)) => a.as_float()?.partial_cmp(&b.as_float()?),
+        (Kind::BigInt(_), _) | (_, Kind::BigInt(_)) => Some(a.as_big_int()?.cmp(&b.as_big_int()?)),
+        _ => Some(a.as_int()?.cmp(&b.as_int()?)),
+    }
+}
+
+impl Value {
+    /// Python's `<` and its kin. `None` means that neither is less and yet they differ, as with NaN.
+    pub fn compare(&self, other: &Self) -> Result<Option<Ordering>> {
+        match (&self.defined()?.kind, &other.defined()?.kind) {
+            (Kind::Str(a), Kind::Str(b)) => Ok(Some((**a).cmp(b))),
+            (Kind::Bytes(a), Kind::Bytes(b)) => Ok(Some(a.cmp(b))),
+            (Kind::List(a), Kind::List(b))
+                if a.flavour() == b.flavour() && matches!(a.flavour(), Sequence::List | Sequence::Tuple) =>
+            {
+                let (a, b) = (a.inspect(), b.inspect());
+                match a.iter().zip(b.iter()).find(|(x, y)| x != y) {
+                    Some((x, y)) => x.compare(y),
+                    None => Ok(Some(a.len().cmp(&b.len()))),
+                }
+            }
+            _ if self.as_float().is_some() && other.as_float().is_some() => Ok(compare_numbers(self, other)),
+            _ => Err(exception(format!("cannot tell which is less of {} and {}", self.described(), other.described()))),
+        }
+    }
+
+    /// Refuses what Python would not take as a key of a mapping.
+    pub fn hashable(&self) -> Result<&Self> {
+        match &self.kind {
+            Kind::List(list) if list.flavour() == Sequence::Tuple => {
+                list.inspect().iter().try_for_each(|item| item.hashable().map(drop)).map(|()| self)
+            }
+            Kind::List(_) | Kind::Map(_) => Err(exception(format!("{} cannot be a key", self.described()))),
+            _ => self.strictly_defined(),
+        }
+    }
+
+    /// A hash of everything that a render could tell about a finished value: types, order, places and marks too.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.feed(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Like [`Value::fingerprint`], leaving out what a list or mapping holds.
+    pub fn shallow_fingerprint(&self) -> u64 {
+        if !self.is_container() {
+            return self.fingerprint();
+        }
+        let mut hasher = DefaultHasher::new();
+        (self.site, self.origin, self.all_own_marks(), self.type_name()).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    pub(super) fn feed(&self, hasher: &mut DefaultHasher) {
+        (self.site, self.origin, self.marks, std::mem::discriminant(&self.kind)).hash(hasher);
+        match &self.kind {
+            Kind::List(list) => (list.flavour(), list.0.fingerprint()).hash(hasher),
+            Kind::Map(map) => (map.flavour(), map.0.fingerprint()).hash(hasher),
+            Kind::Int(number) => number.hash(hasher),
+            Kind::BigInt(number) => number.hash(hasher),
+            Kind::Float(number) => number.to_bits().hash(hasher),
+            Kind::Object(object) => Arc::as_ptr(object).cast::<()>().hash(hasher),
+            _ => self.hash(hasher),
+        }
+    }
+}

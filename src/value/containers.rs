@@ -1,0 +1,379 @@
+//! Lists and mappings. A clone is an alias, as an assignment is in Python.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use indexmap::{Equivalent, IndexMap};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::cell::{Cell, Content, Snapshot};
+use super::watch::Watch;
+use super::{Kind, Marks, Value};
+
+pub type Entries = IndexMap<Value, Value, FxBuildHasher>;
+
+/// Python's sequences differ in how they print and what they allow, not in what they hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sequence {
+    List,
+    Tuple,
+    Set,
+    Range,
+    Keys,
+    Values,
+    Items,
+    /// Always true, of no known length, and used up by the first loop over it.
+    Generator,
+}
+
+/// Both keep their order. They print differently, and `|yaml` sorts only a plain one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mapping {
+    Plain,
+    Ordered,
+}
+
+#[derive(Clone)]
+pub struct List(pub(super) Arc<Cell<Sequence, Vec<Value>>>);
+
+#[derive(Clone)]
+pub struct Map(pub(super) Arc<Cell<Mapping, Entries>>);
+
+/// Looks a string up in [`Entries`] without making a value of it.
+pub struct StrKey<'a>(pub &'a str);
+
+impl Hash for StrKey<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl Equivalent<Value> for StrKey<'_> {
+    fn equivalent(&self, key: &Value) -> bool {
+        key.as_str() == Some(self.0)
+    }
+}
+
+impl Sequence {
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::List => "list",
+            Self::Tuple => "tuple",
+            Self::Set => "set",
+            Self::Range => "range",
+            Self::Keys => "dict_keys",
+            Self::Values => "dict_values",
+            Self::Items => "dict_items",
+            Self::Generator => "generator",
+        }
+    }
+}
+
+impl Content for Vec<Value> {
+    fn children(&self) -> impl Iterator<Item = (Option<&Value>, &Value)> {
+        self.iter().map(|item| (None, item))
+    }
+
+    fn children_mut(&mut self) -> impl Iterator<Item = (Option<&Value>, &mut Value)> {
+        self.iter_mut().map(|item| (None, item))
+    }
+}
+
+impl Content for Entries {
+    fn children(&self) -> impl Iterator<Item = (Option<&Value>, &Value)> {
+        self.iter().map(|(key, value)| (Some(key), value))
+    }
+
+    fn children_mut(&mut self) -> impl Iterator<Item = (Option<&Value>, &mut Value)> {
+        self.iter_mut().map(|(key, value)| (Some(key), value))
+    }
+}
+
+macro_rules! container {
+    ($name:ident, $flavour:ty, $content:ty) => {
+        impl $name {
+            pub fn new(flavour: $flavour, content: $content) -> Self {
+                Self(Cell::new(flavour, content))
+            }
+
+            pub fn flavour(&self) -> $flavour {
+                self.0.flavour
+            }
+
+            /// The content as it is now. Its children are the real ones: writing to them writes to this.
+            pub fn read(&self) -> Arc<Snapshot<$content>> {
+                self.0.read()
+            }
+
+            /// Like `read` but cheaper, for a caller that does not keep the children, write to them or ask their flavour.
+            pub fn inspect(&self) -> Arc<Snapshot<$content>> {
+                self.0.note_read();
+                self.0.finished()
+            }
+
+            /// `edit` must not reach this container again, not even to compare with it.
+            pub fn write<R>(&self, edit: impl FnOnce(&mut $content) -> R) -> R {
+                self.0.write(edit)
+            }
+
+            pub fn len(&self) -> usize {
+                self.0.note_read();
+                self.0.peek(|content| content.len())
+            }
+
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// The same for all aliases, like Python's `id`.
+            pub fn identity(&self) -> usize {
+                Arc::as_ptr(&self.0) as usize
+            }
+        }
+    };
+}
+
+container!(List, Sequence, Vec<Value>);
+container!(Map, Mapping, Entries);
+
+impl List {
+    pub fn get(&self, index: usize) -> Option<Value> {
+        self.0.note_read();
+        self.0.child(|items| Some((index, None, items.get(index)?)))
+    }
+
+    pub fn push(&self, item: Value) {
+        self.write(|items| items.push(item));
+    }
+}
+
+impl Default for Map {
+    fn default() -> Self {
+        Self::new(Mapping::Plain, Entries::default())
+    }
+}
+
+impl Map {
+    pub fn get(&self, key: &Value) -> Option<Value> {
+        self.look_up(key, || key.clone())
+    }
+
+    pub fn get_str(&self, key: &str) -> Option<Value> {
+        self.look_up(&StrKey(key), || key.into())
+    }
+
+    /// The key as the mapping holds it, which knows its own line. It does not count as a read.
+    pub fn key(&self, key: &Value) -> Option<Value> {
+        self.0.peek(|entries| entries.get_key_value(key).map(|(key, _)| key.clone()))
+    }
+
+    /// The keys that are strings, for a did-you-mean. It counts as a read, since the message depends on them.
+    pub fn names(&self) -> Vec<String> {
+        self.inspect().keys().filter(|key| !key.is_secret()).filter_map(Value::as_str).map(String::from).collect()
+    }
+
+    /// As in Python, a key that is there keeps its position. It takes on the origin of the new key.
+    pub fn insert(&self, key: impl Into<Value>, value: impl Into<Value>) {
+        let (key, value) = (key.into(), value.into());
+        self.write(|entries| insert_entry(entries, key, value));
+    }
+
+    pub fn remove(&self, key: &Value) -> Option<Value> {
+        self.write(|entries| entries.shift_remove(key))
+    }
+
+    /// Which input this is part of, and its path there, if a render is watching it.
+    pub fn watched_path(&self) -> Option<(super::Input, Vec<Value>)> {
+        self.0.watch.as_ref().map(|watch| (watch.input(), watch.path()))
+    }
+
+    fn look_up(&self, key: &(impl Hash + Equivalent<Value>), as_value: impl FnOnce() -> Value) -> Option<Value> {
+        let found = self.0.child(|entries| entries.get_full(key).map(|(index, key, value)| (index, Some(key), value)));
+        match &self.0.watch {
+            Some(watch) => watch.read_key(as_value(), found),
+            None => found,
+        }
+    }
+}
+
+fn insert_entry(entries: &mut Entries, key: Value, value: Value) {
+    use indexmap::map::MutableKeys;
+    match entries.get_full_mut2(&key) {
+        Some((_, held, slot)) => {
+            (held.site, held.origin, *slot) = (key.site.or(held.site), key.origin.or(held.origin), value);
+        }
+        None => drop(entries.insert(key, value)),
+    }
+}
+
+impl Value {
+    /// A copy of a finished value that is safe to write to. It costs only as much as is looked at.
+    /// Aliases within it come apart, as they do in MessagePack; [`Value::deep_copy`] keeps them.
+    pub fn view(&self) -> Self {
+        self.view_with(None)
+    }
+
+    pub(super) fn view_with(&self, watch: Option<Arc<Watch>>) -> Self {
+        let as_received = watch.as_ref().is_some_and(|watch| watch.as_received());
+        let kind = match &self.kind {
+            Kind::List(list) => Kind::List(List(list.0.view(list.flavour(), watch))),
+            Kind::Map(map) => {
+                Kind::Map(Map(map.0.view(if as_received { Mapping::Plain } else { map.flavour() }, watch)))
+            }
+            scalar => scalar.clone(),
+        };
+        Self { kind, ..*self }
+    }
+
+    /// Python's `copy.deepcopy`: what was one object in the original is one object in the copy.
+    pub fn deep_copy(&self) -> Self {
+        self.copy_with(&mut FxHashMap::default())
+    }
+
+    fn copy_with(&self, copies: &mut FxHashMap<usize, Kind>) -> Self {
+        fn copy<F: Copy, T: Content>(cell: &Cell<F, T>, copies: &mut FxHashMap<usize, Kind>) -> Arc<Cell<F, T>> {
+            // A watch may change how the children look, so they must be taken through it.
+            if cell.watch.is_none() && cell.is_untouched_view() {
+                return cell.view(cell.flavour, None);
+            }
+            let mut content = T::clone(&cell.read());
+            for (_, child) in content.children_mut().filter(|(_, child)| child.is_container()) {
+                *child = child.copy_with(copies);
+            }
+            let copy = Cell::new(cell.flavour, content);
+            copy.mark(cell.marks());
+            copy
+        }
+        let (identity, holders) = match &self.kind {
+            Kind::List(list) => (list.identity(), Arc::strong_count(&list.0)),
+            Kind::Map(map) => (map.identity(), Arc::strong_count(&map.0)),
+            _ => return self.clone(),
+        };
+        let kind = match (copies.get(&identity), &self.kind) {
+            (Some(copied), _) => return Self { kind: copied.clone(), ..*self },
+            (None, Kind::List(list)) => Kind::List(List(copy(&list.0, copies))),
+            (None, Kind::Map(map)) => Kind::Map(Map(copy(&map.0, copies))),
+            (None, scalar) => scalar.clone(),
+        };
+        // Its parent holds it once, and so does the parent's copy that is being filled in.
+        if holders > 2 {
+            copies.insert(identity, kind.clone());
+        }
+        Self { kind, ..*self }
+    }
+
+    /// A copy in which `change` has been applied to every key and value, children first. Aliases come apart.
+    pub fn transformed(&self, change: &mut impl FnMut(Value) -> Value) -> Self {
+        let kind = match &self.kind {
+            Kind::List(list) => {
+                Kind::List(List::new(list.flavour(), list.read().iter().map(|item| item.transformed(change)).collect()))
+            }
+            Kind::Map(map) => {
+                let entries =
+                    map.read().iter().map(|(key, value)| (change(key.clone()), value.transformed(change))).collect();
+                Kind::Map(Map::new(map.flavour(), entries))
+            }
+            scalar => scalar.clone(),
+        };
+        change(Self { kind, marks: self.all_own_marks(), ..*self })
+    }
+
+    /// A copy in which every value that is not a key or a container is secret.
+    pub fn all_secret(&self) -> Self {
+        let kind = match &self.kind {
+            Kind::List(list) => {
+                Kind::List(List::new(list.flavour(), list.read().iter().map(Self::all_secret).collect()))
+            }
+            Kind::Map(map) => {
+                let entries = map.read().iter().map(|(key, value)| (key.clone(), value.all_secret())).collect();
+                Kind::Map(Map::new(map.flavour(), entries))
+            }
+            _ => return self.clone().marked(Marks::SECRET),
+        };
+        Self { kind, ..*self }
+    }
+
+    /// Casts doubt on a list or mapping under all its names: a branch that was not taken might have written to it.
+    pub fn mark_shared(&self, marks: Marks) {
+        match &self.kind {
+            Kind::List(list) => list.0.mark(marks),
+            Kind::Map(map) => map.0.mark(marks),
+            _ => {}
+        }
+    }
+
+    /// Its marks, with those that [`Value::mark_shared`] gave it under any name.
+    pub fn all_own_marks(&self) -> Marks {
+        match &self.kind {
+            Kind::List(list) => self.marks | list.0.marks(),
+            Kind::Map(map) => self.marks | map.0.marks(),
+            _ => self.marks,
+        }
+    }
+
+    /// Its marks and those of everything in it.
+    pub fn deep_marks(&self) -> Marks {
+        let within = match &self.kind {
+            Kind::List(list) => list.inspect().iter().map(Self::deep_marks).collect(),
+            Kind::Map(map) => map.inspect().iter().map(|(key, value)| key.marks | value.deep_marks()).collect(),
+            _ => Marks::empty(),
+        };
+        self.all_own_marks() | within & (Marks::CONTAGIOUS | Marks::UNKNOWN)
+    }
+
+    /// Refuses to put `item` into this container if it would then hold itself, or nest without end.
+    pub fn check_can_hold(&self, item: &Value) -> crate::source::Result<()> {
+        fn reaches(from: &Value, target: usize, depth: usize) -> bool {
+            fn any_child<F: Copy, T: Content>(cell: &Cell<F, T>, target: usize, depth: usize) -> bool {
+                !cell.is_untouched_view()
+                    && cell.finished().children().any(|(_, child)| reaches(child, target, depth + 1))
+            }
+            match &from.kind {
+                _ if depth > crate::source::limits::DATA_DEPTH => true,
+                Kind::List(list) => list.identity() == target || any_child(&list.0, target, depth),
+                Kind::Map(map) => map.identity() == target || any_child(&map.0, target, depth),
+                _ => false,
+            }
+        }
+        let target = self.as_map().map(Map::identity).or(self.as_sequence().map(List::identity)).unwrap_or_default();
+        if reaches(item, target, 0) {
+            return Err(crate::source::limits::exceeded(crate::source::limits::DATA_DEPTH, "levels of nested data"));
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn push(onto: Option<Value>, item: i32) {
+        onto.unwrap().as_list().unwrap().push(item.into());
+    }
+
+    #[test]
+    fn writing_to_a_view_leaves_the_original_alone() {
+        let original = Value::map([("a", Value::map([("b", Value::list([1]))]))]);
+        let view = original.view();
+        push(view.get("a").unwrap().get("b"), 2);
+        assert_eq!(view.repr(), "{'a': {'b': [1, 2]}}");
+        assert_eq!(original.repr(), "{'a': {'b': [1]}}");
+    }
+
+    #[test]
+    fn a_deep_copy_keeps_aliases() {
+        let shared = Value::list([1]);
+        let original = Value::map([("a", shared.clone()), ("b", shared)]);
+        let copy = original.deep_copy();
+        push(copy.get("a"), 2);
+        assert_eq!(copy.repr(), "{'a': [1, 2], 'b': [1, 2]}");
+        assert_eq!(original.repr(), "{'a': [1], 'b': [1]}");
+    }
+
+    #[test]
+    fn a_list_cannot_hold_itself() {
+        let list = Value::list([1]);
+        assert!(list.check_can_hold(&Value::list([list.clone()])).is_err());
+        assert!(list.check_can_hold(&Value::list([1])).is_ok());
+    }
+}

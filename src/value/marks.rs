@@ -1,0 +1,30 @@
+//! The marks that follow a value wherever it goes.
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Marks: u8 {
+        /// Never shown unless asked for.
+        const SECRET = 1;
+        /// An unknown value, or text that holds the token of one.
+        const UNKNOWN = 1 << 1;
+        /// It might be different with the real answer to a condition on an unknown.
+        const GUESSED = 1 << 2;
+        /// It rests on a grain that was assumed.
+        const ASSUMED = 1 << 3;
+        /// Its origin is a constant in a template, so any origin in data says more.
+        const LITERAL = 1 << 4;
+        /// Jinja's `Markup`: a string that escapes whatever is added to it.
+        const MARKUP = 1 << 5;
+
+        /// What a result takes on from the values that it was computed from.
+        const CONTAGIOUS = Self::SECRET.bits() | Self::GUESSED.bits() | Self::ASSUMED.bits();
+        /// A finding about a value with one of these is only a note.
+        const DOUBT = Self::UNKNOWN.bits() | Self::GUESSED.bits() | Self::ASSUMED.bits();
+    }
+}
+
+impl Marks {
+    pub fn in_doubt(self) -> bool {
+        self.intersects(Self::DOUBT)
+    }
+}

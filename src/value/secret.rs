@@ -1,0 +1,188 @@
+//! What looks like a secret: by the key that it stands under, or by its own shape.
+
+use super::{Kind, Marks, Value};
+
+/// A key that ends in one of these holds a credential, whatever comes before: `dbpassword`, `authToken`.
+const ENDINGS: [&str; 13] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "apikey",
+    "privatekey",
+    "privkey",
+    "secretkey",
+    "accesskey",
+    "authkey",
+    "credential",
+    "bindpw",
+];
+/// These do so only as words of their own: `db_pass`, but not `bypass`.
+const WORDS: [&str; 7] = ["pass", "pw", "pwd", "psk", "rootpw", "community", "keytab"];
+/// Words that make `key` a credential: `api_key`, but not `sort_key` or `public_key`.
+const KEY_KINDS: [&str; 24] = [
+    "api",
+    "private",
+    "priv",
+    "secret",
+    "access",
+    "auth",
+    "encrypt",
+    "encryption",
+    "signing",
+    "license",
+    "licence",
+    "master",
+    "shared",
+    "preshared",
+    "session",
+    "app",
+    "application",
+    "client",
+    "consumer",
+    "hmac",
+    "unseal",
+    "tsig",
+    "account",
+    "integration",
+];
+/// Words that may follow without changing what the value is: `password_hash`, `secret_key_base`.
+const TRAILERS: [&str; 10] = ["hash", "hashed", "base", "value", "data", "b64", "base64", "plain", "content", "pem"];
+/// Words that make the key a setting about credentials: `enforce_password`, `proxy_pass`.
+const SETTINGS: [&str; 13] = [
+    "enforce", "empty", "hash", "use", "allow", "permit", "require", "no", "proxy", "fastcgi", "uwsgi", "grpc", "scgi",
+];
+
+/// Whether a key such as `db_password` or `apiKey` names a credential. `password_file` does not.
+pub fn key_is_secret(key: &str) -> bool {
+    // Keys this long, or with these in them, are paths or sentences, as the IDs of states often are.
+    let mut buffer = [0; 64];
+    let Some(lower) = buffer.get_mut(..key.len()) else { return false };
+    for (lower, byte) in lower.iter_mut().zip(key.bytes()) {
+        *lower = match byte {
+            b'/' => return false,
+            _ if byte.is_ascii_alphabetic() => byte.to_ascii_lowercase(),
+            b'0'..=b'9' => byte,
+            _ => b' ',
+        };
+    }
+    let mut words = str::from_utf8(lower).unwrap_or_default().split_ascii_whitespace().rev();
+    let is_trailer = |word: &str| TRAILERS.contains(&word) || word.bytes().all(|byte| byte.is_ascii_digit());
+    let Some(last) = words.find(|word| !is_trailer(word)) else { return false };
+    let last = last.trim_end_matches(|character: char| character.is_ascii_digit());
+    let singular = last.strip_suffix('s').filter(|_| !last.ends_with("ss")).unwrap_or(last);
+    let before = words.next().unwrap_or_default();
+    match singular {
+        "key" => KEY_KINDS.contains(&before),
+        "pass" if SETTINGS.contains(&before) => false,
+        _ if before != "proxy" && SETTINGS.contains(&before) => false,
+        _ => WORDS.contains(&singular) || ENDINGS.iter().any(|ending| singular.ends_with(ending)),
+    }
+}
+
+/// Whether text is, or holds, a private key, a password hash, ciphertext or a URL with a password.
+pub fn looks_secret(text: &str) -> bool {
+    text.len() >= 12
+        && memchr::memchr3_iter(b'$', b'@', b'-', text.as_bytes()).any(|at| match text.as_bytes()[at] {
+            b'$' => is_password_hash(&text[at + 1..]),
+            b'@' => ends_in_url_password(&text[..at]),
+            _ => text[at..].strip_prefix("-----BEGIN ").is_some_and(|rest| {
+                let label = rest.split('-').next().unwrap_or_default();
+                label.contains("PRIVATE KEY") || label.contains("Static key")
+            }),
+        })
+}
+
+fn is_password_hash(after_dollar: &str) -> bool {
+    const SCHEMES: [&str; 12] = ["1$", "2a$", "2b$", "2y$", "5$", "6$", "7$", "y$", "gy$", "apr1$", "argon2", "pbkdf2"];
+    let is_hash_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"./$=,+-".contains(byte);
+    SCHEMES.iter().any(|scheme| after_dollar.starts_with(scheme))
+        && after_dollar.bytes().take_while(is_hash_byte).take(12).count() == 12
+}
+
+fn ends_in_url_password(before_at: &str) -> bool {
+    let Some(slash) = before_at.rfind(['/', '@', ' ', '\n']) else { return false };
+    let has_password = before_at[slash..].split_once(':').is_some_and(|(_, password)| !password.is_empty());
+    has_password && before_at[..=slash].ends_with("://")
+}
+
+/// Marks `value` if `key` says that it is a credential. Null and booleans are settings, not secrets.
+pub fn under_key(key: &Value, value: Value) -> Value {
+    if key.as_str().is_some_and(key_is_secret) { conceal(&value) } else { value }
+}
+
+/// Under `passwords:` every value is one. Under `secrets:` or `token:`, a key such as `file` or `user` is not.
+fn conceal(value: &Value) -> Value {
+    const PLAIN: [&str; 12] =
+        ["file", "path", "dir", "name", "user", "username", "owner", "group", "mode", "type", "host", "port"];
+    let kind = match &value.kind {
+        Kind::None | Kind::Bool(_) => return value.clone(),
+        Kind::Str(text) if text.is_empty() => return value.clone(),
+        Kind::List(list) => Kind::List(super::List::new(list.flavour(), list.read().iter().map(conceal).collect())),
+        Kind::Map(map) => {
+            let hide = |(key, value): (&Value, &Value)| match key.as_str() {
+                // The ID of a state, such as `deploy-token`, says nothing about the arguments of its function.
+                Some(name) if PLAIN.contains(&name) || name.contains('.') && value.as_list().is_some() => {
+                    (key.clone(), value.clone())
+                }
+                _ => (key.clone(), conceal(value)),
+            };
+            Kind::Map(super::Map::new(map.flavour(), map.read().iter().map(hide).collect()))
+        }
+        _ => return value.clone().marked(Marks::SECRET),
+    };
+    Value { kind, ..*value }
+}
+
+/// Marks all that looks secret in data that did not come through the YAML loader, which does so as it reads.
+pub fn mark_by_look(value: &Value) -> Value {
+    value.transformed(&mut |value| match &value.kind {
+        Kind::Str(text) if looks_secret(text) => value.marked(Marks::SECRET),
+        Kind::Map(map) => {
+            map.write(|entries| {
+                entries.iter_mut().for_each(|(key, value)| *value = under_key(key, std::mem::take(value)))
+            });
+            value
+        }
+        _ => value,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_of_credentials() {
+        for key in
+            ["password", "DB_PASS", "apiKey", "api_key", "authToken", "secret_key_base", "passwords", "proxy_password"]
+        {
+            assert!(key_is_secret(key), "{key}");
+        }
+        for key in [
+            "password_file",
+            "ssh_key_type",
+            "proxy_pass",
+            "bypass",
+            "public_key",
+            "key",
+            "enforce_password",
+            "/etc/passwd",
+        ] {
+            assert!(!key_is_secret(key), "{key}");
+        }
+    }
+
+    #[test]
+    fn shapes_of_credentials() {
+        for text in ["postgres://app:hunter2@db/app", "$6$salt$abcdefghijkl", "-----BEGIN RSA PRIVATE KEY-----"] {
+            assert!(looks_secret(text), "{text}");
+        }
+        for text in
+            ["https://example.org:8443/a@b", "echo $1 $5 costs", "-----BEGIN CERTIFICATE-----", "ssh://git@host/x"]
+        {
+            assert!(!looks_secret(text), "{text}");
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What a failed look-up leaves behind, and the error that it becomes when it is used.
+
+use std::sync::Arc;
+
+use super::{Input, Kind, Value};
+use crate::source::{Place, Problem, Result, suggest};
+
+pub struct Undefined {
+    /// The variable, key or attribute that was asked for.
+    pub name: Value,
+    /// What lacks it; nothing for a variable.
+    pub owner: Option<Value>,
+    /// Says all there is to say, in place of the usual message.
+    pub reason: Option<String>,
+    /// Whether even printing it, testing it or looping over it is an error. Only `allow_undefined` turns that off.
+    pub strict: bool,
+    /// The expression that asked.
+    pub place: Place,
+}
+
+impl From<Undefined> for Value {
+    fn from(undefined: Undefined) -> Self {
+        Self::new(Kind::Undefined(Arc::new(undefined)))
+    }
+}
+
+impl Value {
+    /// Refuses an undefined value, as arithmetic, calls and look-ups always do.
+    pub fn defined(&self) -> Result<&Self> {
+        if let Kind::Undefined(undefined) = &self.kind { Err(undefined.problem()) } else { Ok(self) }
+    }
+
+    /// Refuses an undefined value unless `allow_undefined` is on, as printing, testing and looping do.
+    pub fn strictly_defined(&self) -> Result<&Self> {
+        if matches!(&self.kind, Kind::Undefined(undefined) if !undefined.strict) { Ok(self) } else { self.defined() }
+    }
+}
+
+impl Undefined {
+    pub fn problem(&self) -> Box<Problem> {
+        let name = self.name.named();
+        let problem = match (&self.reason, &self.owner) {
+            (Some(reason), _) => Problem::error("undefined-variable", reason),
+            (None, None) => Problem::error("undefined-variable", format!("`{name}` is undefined")).missing(name),
+            (None, Some(owner)) => lacking(owner, &name).doubted(self.name.marks.in_doubt()),
+        };
+        problem.at(self.place)
+    }
+}
+
+fn lacking(owner: &Value, name: &str) -> Box<Problem> {
+    let watched = owner.as_map().and_then(|map| map.watched_path());
+    let mut problem = match watched {
+        Some((input, path)) => {
+            let path: Vec<_> = path.iter().map(Value::named).chain([name.to_string()]).collect();
+            let (code, what) = match input {
+                Input::Pillar => ("missing-pillar", "pillar key"),
+                Input::Grains => ("missing-grain", "grain"),
+                Input::Options => ("missing-key", "option"),
+            };
+            Problem::error(code, format!("there is no {what} `{}`", path.join(":"))).missing(path.join(":"))
+        }
+        None if owner.as_map().is_some() => {
+            Problem::error("missing-key", format!("this mapping has no key `{name}`")).missing(name)
+        }
+        None => {
+            Problem::error("missing-key", format!("this is {}, which has no `{name}`", owner.described())).missing(name)
+        }
+    };
+    if let Some(map) = owner.as_map() {
+        let names = map.names();
+        problem = match suggest::nearest(name, &names) {
+            Some(near) => problem.meaning(name, near),
+            None if (1..=8).contains(&names.len()) => problem.with_help(format!("its keys are {}", names.join(", "))),
+            None => problem,
+        };
+    }
+    if !owner.origin.is_none() {
+        problem = problem.with_note(owner.origin, format!("the data without `{name}` comes from here"));
+    }
+    problem.doubted(owner.all_own_marks().in_doubt())
+}

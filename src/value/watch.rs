@@ -1,0 +1,142 @@
+//! The record of what a render read from pillar, grains and options. It decides when the render can be reused,
+//! and answers "who uses this key?".
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::{Unknown, Value};
+use crate::source::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    Pillar,
+    Grains,
+    Options,
+}
+
+/// How much of what is at a path was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Extent {
+    /// The key was looked up, and is not there.
+    Absent,
+    /// The key was looked up. Of a list or mapping under it, that shows only that it is one.
+    Key,
+    /// A list or mapping was looped over, measured, printed or copied.
+    Whole,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Read {
+    pub input: Input,
+    pub path: Vec<Value>,
+    pub extent: Extent,
+    pub site: Place,
+    /// An earlier read of the whole of something above it already covers it.
+    pub covered: bool,
+}
+
+#[derive(Default)]
+pub struct ReadLog {
+    site: AtomicU64,
+    reads: Mutex<Vec<Read>>,
+    written: [AtomicBool; 3],
+}
+
+/// Ties one list or mapping of a view to the log.
+pub(super) struct Watch {
+    log: Arc<ReadLog>,
+    input: Input,
+    parent: Option<(Arc<Watch>, Value)>,
+    as_received: bool,
+    /// Keys that are not there are unknown, not absent.
+    incomplete: bool,
+    read_whole: AtomicBool,
+}
+
+impl ReadLog {
+    /// A [view](Value::view) of `value` whose reads are logged. With `as_received`, its mappings are plain ones.
+    /// With `incomplete`, a top-level key that it lacks is unknown.
+    pub fn watch(self: &Arc<Self>, input: Input, value: &Value, as_received: bool, incomplete: bool) -> Value {
+        let watch = Watch { log: self.clone(), input, parent: None, as_received, incomplete, read_whole: false.into() };
+        value.view_with(Some(Arc::new(watch)))
+    }
+
+    /// Says which expression is reading from now on.
+    pub fn set_site(&self, site: Place) {
+        self.site.store(site.to_bits(), Relaxed);
+    }
+
+    pub fn site(&self) -> Place {
+        Place::from_bits(self.site.load(Relaxed))
+    }
+
+    pub fn was_written(&self, input: Input) -> bool {
+        self.written[input as usize].load(Relaxed)
+    }
+
+    /// Each distinct read so far, in the order in which they were first made.
+    pub fn take(&self) -> Vec<Read> {
+        let mut reads = std::mem::take(&mut *self.reads.lock());
+        let mut seen = FxHashSet::default();
+        let firsts: Vec<bool> =
+            reads.iter().map(|read| seen.insert((read.input, &read.path, read.extent, read.site))).collect();
+        let mut firsts = firsts.into_iter();
+        reads.retain(|_| firsts.next().unwrap_or(true));
+        reads.shrink_to_fit();
+        reads
+    }
+}
+
+impl Watch {
+    pub fn child(self: &Arc<Self>, key: Value) -> Arc<Self> {
+        let (log, parent) = (self.log.clone(), Some((self.clone(), key)));
+        Arc::new(Self { log, parent, incomplete: false, read_whole: false.into(), ..**self })
+    }
+
+    pub fn input(&self) -> Input {
+        self.input
+    }
+
+    pub fn as_received(&self) -> bool {
+        self.as_received
+    }
+
+    pub fn path(&self) -> Vec<Value> {
+        let Some((parent, key)) = &self.parent else { return vec![] };
+        let mut path = parent.path();
+        path.push(key.clone());
+        path
+    }
+
+    pub fn read_key(&self, key: Value, found: Option<Value>) -> Option<Value> {
+        let stand_in = (found.is_none() && self.incomplete)
+            .then(|| Value::from(Unknown::new(&format!("grains[{}]", key.shown()))).at(self.log.site()));
+        let mut path = self.path();
+        path.push(key);
+        self.log(path, if found.is_some() { Extent::Key } else { Extent::Absent }, self.is_covered());
+        found.or(stand_in)
+    }
+
+    pub fn read_whole(&self) {
+        if !self.is_covered() {
+            self.read_whole.store(true, Relaxed);
+            self.log(self.path(), Extent::Whole, false);
+        }
+    }
+
+    pub fn write(&self) {
+        self.read_whole();
+        self.log.written[self.input as usize].store(true, Relaxed);
+    }
+
+    fn is_covered(&self) -> bool {
+        self.read_whole.load(Relaxed) || self.parent.as_ref().is_some_and(|(parent, _)| parent.is_covered())
+    }
+
+    fn log(&self, path: Vec<Value>, extent: Extent, covered: bool) {
+        self.log.reads.lock().push(Read { input: self.input, path, extent, site: self.log.site(), covered });
+    }
+}
