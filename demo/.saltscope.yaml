@@ -1,0 +1,2 @@
+config_dir: .
+grains: grains.yaml

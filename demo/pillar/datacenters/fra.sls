@@ -1,0 +1,5 @@
+timezone: Europe/Berlin
+
+ntp:
+  servers:
+    - ntp1.fra.example.org

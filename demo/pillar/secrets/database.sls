@@ -1,0 +1,4 @@
+database:
+  name: shop
+  user: shop
+  password: fake-production-password
