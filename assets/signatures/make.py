@@ -47,7 +47,7 @@ OPEN_EXECUTION_MODULES = {"ansible", "hue", "testinfra"}
 class Plugin:
     """One file of `salt.states` or `salt.modules`, as Salt's loader would see it on any host."""
 
-    def __init__(self, package: str, path: Path):
+    def __init__(self, package: str, path: Path) -> None:
         self.stem = path.parent.name if path.stem == "__init__" else path.stem
         self.syntax = ast.parse(path.read_bytes())
         self.module = importlib.import_module(f"salt.{package}.{self.stem}")
