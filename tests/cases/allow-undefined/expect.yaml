@@ -1,0 +1,1 @@
+about: allow_undefined makes an undefined name empty, though some uses of it still fail.

@@ -1,0 +1,12 @@
+printed: {os: Debian}
+missing_key: {os: Debian}
+attribute: {os: Debian}
+condition: {os: Debian}
+loop: {os: Debian}
+length: {os: Debian}
+joined: {os: Debian}
+added: {os: Debian}
+called: {os: Debian}
+compared: {os: Debian}
+contained: {os: Debian}
+defaulted: {os: Debian}

@@ -1,0 +1,3 @@
+value:
+  test.nop:
+    - value: {{ 'y' if nope else 'n' }}

@@ -1,0 +1,3 @@
+value:
+  test.nop:
+    - value: x{{ pillar['nope'] }}

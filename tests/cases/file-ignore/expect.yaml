@@ -1,0 +1,1 @@
+about: file_ignore_glob and file_ignore_regex hide files from the file server.

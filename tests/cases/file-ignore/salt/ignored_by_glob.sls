@@ -1,0 +1,2 @@
+include:
+  - app.old_draft

@@ -1,0 +1,2 @@
+{% from 'app/map.bak' import port %}
+port-{{ port }}: test.nop

@@ -1,0 +1,1 @@
+about: An include or a source may name another environment.

@@ -1,0 +1,9 @@
+other_env: {os: Debian}
+same_name: {os: Debian}
+unknown_env: {os: Debian}
+not_in_own_env: {os: Debian}
+not_in_other_env: {os: Debian}
+glob_in_other_env: {os: Debian}
+any_env: {os: Debian}
+extends: {os: Debian}
+sources: {os: Debian}

@@ -1,0 +1,6 @@
+include:
+  - dev: tools
+extend:
+  tools:
+    test.nop:
+      - extended: true

@@ -1,0 +1,3 @@
+include:
+  - common
+  - dev: common

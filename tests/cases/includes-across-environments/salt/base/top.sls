@@ -1,0 +1,6 @@
+base:
+  '*':
+    - {{ grains['id'] }}
+dev:
+  any_env:
+    - common

@@ -1,0 +1,1 @@
+common-dev: test.nop

@@ -1,0 +1,5 @@
+include:
+  - common
+tools:
+  test.nop:
+    - env: {{ saltenv }}

@@ -1,0 +1,1 @@
+about: jinja_env governs templates, and not SLS files.

@@ -1,0 +1,1 @@
+about: A first line that starts with `#jinja2:` sets that file's Jinja options.

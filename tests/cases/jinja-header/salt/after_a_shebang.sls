@@ -1,0 +1,3 @@
+#!jinja|yaml
+#jinja2: {"variable_start_string": "<<", "variable_end_string": ">>"}
+sum-<< 1 + 1 >>: test.nop

@@ -1,0 +1,1 @@
+about: jinja_sls_env may turn on line statements and line comments.

@@ -1,0 +1,1 @@
+about: jinja_sls_env governs SLS files, and not templates.

@@ -1,0 +1,9 @@
+{% set text %}
+{% for n in [1, 2] %}
+  {% if n %}
+line {{ n }}
+  {% endif %}
+{% endfor %}
+end
+{% endset %}
+text: {{ text | json }}

@@ -1,0 +1,1 @@
+about: The older jinja_trim_blocks governs both SLS files and templates.

@@ -1,0 +1,17 @@
+extend_is_a_list: {os: Debian}
+extend_is_null: {os: Debian}
+extend_body_is_a_list: {os: Debian}
+extend_body_is_text: {os: Debian}
+extend_arguments_are_null: {os: Debian}
+extend_adds_a_module: {os: Debian}
+extend_changes_the_function: {os: Debian}
+extend_by_name: {os: Debian}
+extend_names_over_name: {os: Debian}
+exclude_is_text: {os: Debian}
+exclude_is_a_mapping: {os: Debian}
+exclude_bare_name: {os: Debian}
+exclude_unknown_kind: {os: Debian}
+exclude_absent_id: {os: Debian}
+exclude_two_keys: {os: Debian}
+include_item_is_a_number: {os: Debian}
+include_item_is_null: {os: Debian}

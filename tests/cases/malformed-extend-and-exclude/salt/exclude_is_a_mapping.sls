@@ -1,0 +1,4 @@
+include: [lib]
+job: test.nop
+exclude:
+  id: first

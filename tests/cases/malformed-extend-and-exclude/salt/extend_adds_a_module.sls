@@ -1,0 +1,6 @@
+include: [lib]
+job: test.nop
+extend:
+  first:
+    cmd.run:
+      - name: date

@@ -1,0 +1,5 @@
+include: [lib]
+job: test.nop
+extend:
+  first:
+    test.nop:

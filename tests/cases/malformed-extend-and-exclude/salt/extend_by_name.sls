@@ -1,0 +1,6 @@
+include: [lib]
+job: test.nop
+extend:
+  renamed:
+    test:
+      - extra: 1

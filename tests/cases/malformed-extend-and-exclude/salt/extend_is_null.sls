@@ -1,0 +1,3 @@
+include: [lib]
+job: test.nop
+extend:

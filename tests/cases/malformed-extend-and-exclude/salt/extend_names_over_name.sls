@@ -1,0 +1,6 @@
+include: [lib]
+job: test.nop
+extend:
+  first:
+    test:
+      - names: [a, b]

@@ -1,0 +1,1 @@
+about: Each way to misshape the pillar top file, one minion each. Salt accepts some of them.

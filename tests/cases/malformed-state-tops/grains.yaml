@@ -1,0 +1,16 @@
+top_is_a_list: {os: Debian}
+top_is_empty: {os: Debian}
+environment_is_null: {os: Debian}
+environment_is_a_list: {os: Debian}
+names_are_text: {os: Debian}
+names_are_null: {os: Debian}
+names_are_a_mapping: {os: Debian}
+name_is_a_number: {os: Debian}
+name_is_null: {os: Debian}
+target_is_a_number: {os: Debian}
+unknown_matcher: {os: Debian}
+matcher_comes_last: {os: Debian}
+unknown_environment: {os: Debian}
+broken_compound: {os: Debian}
+name_with_environment: {os: Debian}
+ignore_missing: {os: Debian}

@@ -1,0 +1,1 @@
+about: Each way to misshape a state, one minion each. Salt accepts some of them.

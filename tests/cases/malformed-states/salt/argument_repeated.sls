@@ -1,0 +1,4 @@
+job:
+  test.nop:
+    - a: 1
+    - a: 2

@@ -1,0 +1,4 @@
+job:
+  test:
+    - name: x
+    - nop

@@ -1,0 +1,3 @@
+__job:
+  test.nop: []
+other: test.nop

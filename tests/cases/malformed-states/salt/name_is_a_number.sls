@@ -1,0 +1,3 @@
+job:
+  test.nop:
+    - name: 5

@@ -1,0 +1,3 @@
+job:
+  test.nop:
+    - names: ab

@@ -1,0 +1,3 @@
+job:
+  test:
+    - name: x

@@ -1,0 +1,3 @@
+job:
+  test.nop: []
+  test.succeed_with_changes: []

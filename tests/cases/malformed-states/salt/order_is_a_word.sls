@@ -1,0 +1,4 @@
+job:
+  test.nop:
+    - order: soon
+other: test.nop

@@ -1,0 +1,3 @@
+job:
+  test.nop:
+    - succeed_with_changes

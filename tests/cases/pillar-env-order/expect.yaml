@@ -1,0 +1,1 @@
+about: env_order decides which pillar environment wins.

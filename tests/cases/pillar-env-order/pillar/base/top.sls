@@ -1,0 +1,6 @@
+base:
+  '*':
+    - app
+qa:
+  'web*':
+    - extra

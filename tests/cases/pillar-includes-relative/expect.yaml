@@ -1,0 +1,1 @@
+about: Relative, globbed and circular includes of pillar, one minion each.

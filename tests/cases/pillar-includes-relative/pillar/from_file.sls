@@ -1,0 +1,2 @@
+include:
+  - lib.deep.file

@@ -1,0 +1,1 @@
+outermost: {{ sls }}

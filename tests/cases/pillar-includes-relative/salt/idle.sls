@@ -1,0 +1,2 @@
+idle:
+  test.nop: []

@@ -1,0 +1,1 @@
+about: aggregate replaces top-level keys, except those that yamlex tags.

@@ -1,0 +1,9 @@
+base:
+  '*':
+    - first
+    - second
+  tagged:
+    - tagged_first
+    - tagged_second
+  including:
+    - includer

@@ -1,0 +1,1 @@
+about: none still merges the files of one environment.

@@ -1,0 +1,4 @@
+cache:
+  size: 2
+  ttl: 60
+  paths: [included]

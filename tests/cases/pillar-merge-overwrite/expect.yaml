@@ -1,0 +1,1 @@
+about: overwrite replaces top-level keys, also across an include.

@@ -1,0 +1,1 @@
+about: recurse with pillar_merge_lists appends the items that a list lacks.

@@ -1,0 +1,5 @@
+include:
+  - included
+cache:
+  size: 1
+  paths: [own]

@@ -1,0 +1,1 @@
+about: smart aggregates when the default renderer ends in yamlex.

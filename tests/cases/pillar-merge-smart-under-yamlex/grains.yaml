@@ -1,0 +1,3 @@
+plain: {os: Debian}
+tagged: {os: Debian}
+including: {os: Debian}

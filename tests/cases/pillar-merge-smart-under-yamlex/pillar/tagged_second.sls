@@ -1,0 +1,3 @@
+#!yamlex
+groups: !aggregate [web]
+quota: !aggregate {tmp: 2, deep: !aggregate {b: 2}}

@@ -1,0 +1,1 @@
+about: The default strategy merges mappings deeply and replaces lists.

@@ -1,0 +1,1 @@
+about: pillar_raise_on_missing fails a lookup that has no default.

@@ -1,0 +1,3 @@
+value:
+  test.nop:
+    - value: {{ salt['pillar.get']('nope', 'fallback') }}

@@ -1,0 +1,1 @@
+about: With the strategy none, only base's top file is read.

@@ -1,0 +1,3 @@
+app:
+  from: {{ saltenv }}
+  base: true

@@ -1,0 +1,1 @@
+about: A name in the pillar top file may be a glob.

@@ -1,0 +1,2 @@
+last: app-cache-init
+app-cache-init: true

@@ -1,0 +1,2 @@
+last: app-cache-redis
+app-cache-redis: true

@@ -1,0 +1,2 @@
+last: app-db
+app-db: true

@@ -1,0 +1,2 @@
+last: app-init
+app-init: true

@@ -1,0 +1,2 @@
+last: app-web
+app-web: true

@@ -1,0 +1,3 @@
+minion_options:
+  saltenv: dev
+  pillarenv_from_saltenv: true

@@ -1,0 +1,1 @@
+about: pillarenv_from_saltenv makes the minion's saltenv its pillarenv.

@@ -1,0 +1,2 @@
+web1: {os: Debian}
+db1: {os: Debian}

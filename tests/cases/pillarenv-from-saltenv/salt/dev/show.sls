@@ -1,0 +1,3 @@
+show:
+  test.nop:
+    - app: {{ pillar['app'] | json }}

@@ -1,0 +1,2 @@
+minion_options:
+  pillarenv: dev

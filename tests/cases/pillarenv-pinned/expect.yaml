@@ -1,0 +1,1 @@
+about: pillarenv reads that environment's top file and section alone.

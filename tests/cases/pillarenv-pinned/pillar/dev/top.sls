@@ -1,0 +1,6 @@
+dev:
+  '*':
+    - app
+base:
+  'web*':
+    - extra

@@ -1,0 +1,1 @@
+about: A renderer on renderer_blacklist is left out of any pipeline that names it.

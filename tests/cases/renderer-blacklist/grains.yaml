@@ -1,0 +1,3 @@
+allowed: {os: Debian}
+refused: {os: Debian}
+refused_in_a_pipeline: {os: Debian}

@@ -1,0 +1,1 @@
+about: States may be written in JSON, yamlex or TOML.

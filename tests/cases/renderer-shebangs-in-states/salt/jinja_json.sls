@@ -1,0 +1,2 @@
+#!jinja|json
+{{ {'on-' ~ grains['os']: {'test.nop': [{'from': sls}]}} | json }}

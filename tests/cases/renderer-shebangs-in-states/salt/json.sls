@@ -1,0 +1,2 @@
+#!json
+{"second": {"test.nop": [{"require": [{"test": "first"}]}]}, "first": {"test": ["nop"]}}

@@ -1,0 +1,3 @@
+#!toml
+[job]
+"test.nop" = [{name = "renamed"}]

@@ -1,0 +1,4 @@
+#!yamlex
+job:
+  test.nop:
+    - mode: 644

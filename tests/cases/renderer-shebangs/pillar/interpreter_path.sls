@@ -1,0 +1,2 @@
+#!/usr/bin/env salt
+sum: {{ 1 + 1 }}

@@ -1,0 +1,2 @@
+#!jinja|toml
+os = "{{ grains['os'] }}"

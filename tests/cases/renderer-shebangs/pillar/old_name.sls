@@ -1,0 +1,2 @@
+#!yaml_jinja
+sum: {{ 1 + 1 }}

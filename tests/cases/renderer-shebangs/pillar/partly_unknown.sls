@@ -1,0 +1,2 @@
+#!jinja|nonesuch|yaml
+sum: {{ 1 + 1 }}

@@ -1,0 +1,2 @@
+#! jinja | yaml
+sum: {{ 1 + 1 }}

@@ -1,0 +1,2 @@
+#!toml
+title = = 1

@@ -1,0 +1,2 @@
+#!nonesuch
+sum: {{ 1 + 1 }}

@@ -1,0 +1,2 @@
+#!yaml
+text: '{{ kept }}'

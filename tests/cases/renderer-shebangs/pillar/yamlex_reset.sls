@@ -1,0 +1,3 @@
+#!jinja|yamlex
+list: !aggregate [{{ 1 + 1 }}]
+!reset list: [3]

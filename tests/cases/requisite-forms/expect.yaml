@@ -1,0 +1,1 @@
+about: Each kind of requisite and the order that it gives, one minion each.

@@ -1,0 +1,11 @@
+include: [early]
+job:
+  test.nop:
+    - own: 1
+    - require_in: [sls: early]
+late:
+  test.nop:
+    - lent: 2
+later:
+  cmd.run:
+    - name: date

@@ -1,0 +1,3 @@
+minion_options:
+  saltenv: feature
+  pillarenv: feature

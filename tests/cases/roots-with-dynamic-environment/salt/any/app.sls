@@ -1,0 +1,1 @@
+app-fallback: test.nop

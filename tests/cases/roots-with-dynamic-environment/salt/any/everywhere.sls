@@ -1,0 +1,1 @@
+everywhere-{{ saltenv }}: test.nop

@@ -1,0 +1,4 @@
+{{ saltenv }}:
+  '*':
+    - app
+    - everywhere

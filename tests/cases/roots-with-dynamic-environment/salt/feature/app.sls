@@ -1,0 +1,1 @@
+app-{{ pillar['branch'] }}: test.nop

@@ -1,0 +1,1 @@
+ntp: test.nop

@@ -1,0 +1,1 @@
+ssh-of-the-formula: test.nop

@@ -1,0 +1,1 @@
+ssh-of-the-site: test.nop

@@ -1,0 +1,1 @@
+about: Without pillarenv_from_saltenv, a saltenv does not narrow pillar.

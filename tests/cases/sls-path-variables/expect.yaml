@@ -1,0 +1,1 @@
+about: slspath, tpldir and their kin, for each way to lay out and name a file.

@@ -1,0 +1,3 @@
+plain: {os: Debian}
+by_slash: {os: Debian}
+by_init: {os: Debian}

@@ -1,0 +1,1 @@
+about: Without state_auto_order, states that have no order run by module, name and function.

@@ -1,0 +1,13 @@
+sibling: {os: Debian}
+from_file: {os: Debian}
+from_init: {os: Debian}
+at_the_root: {os: Debian}
+beyond_the_root: {os: Debian}
+relative_glob: {os: Debian}
+empty_glob: {os: Debian}
+itself: {os: Debian}
+circle: {os: Debian}
+slashes: {os: Debian}
+dot_init: {os: Debian}
+not_a_list: {os: Debian}
+null_include: {os: Debian}

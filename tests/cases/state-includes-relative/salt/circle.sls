@@ -1,0 +1,3 @@
+include:
+  - lib.back
+own: test.nop

@@ -1,0 +1,3 @@
+include:
+  - none.*
+own: test.nop

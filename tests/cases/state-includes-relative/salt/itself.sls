@@ -1,0 +1,3 @@
+include:
+  - itself
+own: test.nop

@@ -1,0 +1,3 @@
+include:
+  - circle
+back: test.nop

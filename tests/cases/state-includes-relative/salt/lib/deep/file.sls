@@ -1,0 +1,4 @@
+include:
+  - .near
+  - ..upper
+  - ...outermost

@@ -1,0 +1,3 @@
+include:
+  - .near
+  - ..upper

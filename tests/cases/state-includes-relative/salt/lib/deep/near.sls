@@ -1,0 +1,1 @@
+near: test.nop

@@ -1,0 +1,1 @@
+upper: test.nop

@@ -1,0 +1,2 @@
+include:
+own: test.nop

@@ -1,0 +1,1 @@
+p1: test.nop

@@ -1,0 +1,1 @@
+about: A name in the state top file may be a glob.

@@ -1,0 +1,1 @@
+app-cache-init: test.nop

@@ -1,0 +1,1 @@
+app-cache-redis: test.nop

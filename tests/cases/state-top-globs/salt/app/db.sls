@@ -1,0 +1,1 @@
+app-db: test.nop

@@ -1,0 +1,1 @@
+apple: test.nop

@@ -1,0 +1,2 @@
+minion_options:
+  saltenv: dev

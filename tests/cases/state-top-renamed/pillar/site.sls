@@ -1,0 +1,5 @@
+include:
+  - webtop
+base:
+  '*':
+    - one

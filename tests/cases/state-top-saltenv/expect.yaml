@@ -1,0 +1,1 @@
+about: state_top_saltenv reads one top file only.

@@ -1,0 +1,2 @@
+dev-named-by-dev:
+  test.nop: []

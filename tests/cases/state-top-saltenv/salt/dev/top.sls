@@ -1,0 +1,9 @@
+base:
+  '*':
+    - from_dev
+dev:
+  '*':
+    - from_dev
+qa:
+  '*':
+    - from_dev

@@ -1,0 +1,2 @@
+qa-named-by-dev:
+  test.nop: []

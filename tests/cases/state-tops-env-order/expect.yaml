@@ -1,0 +1,1 @@
+about: env_order picks and orders the top files that are read.

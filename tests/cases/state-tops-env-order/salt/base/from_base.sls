@@ -1,0 +1,2 @@
+base-named-by-base:
+  test.nop: []

@@ -1,0 +1,2 @@
+base-named-by-dev:
+  test.nop: []

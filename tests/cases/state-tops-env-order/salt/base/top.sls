@@ -1,0 +1,6 @@
+base:
+  '*':
+    - from_base
+dev:
+  'web*':
+    - from_base

@@ -1,0 +1,1 @@
+about: With merge_all every top file speaks for every environment.

@@ -1,0 +1,2 @@
+prod-named-by-qa:
+  test.nop: []

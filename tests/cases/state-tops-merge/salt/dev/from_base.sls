@@ -1,0 +1,2 @@
+dev-named-by-base:
+  test.nop: []

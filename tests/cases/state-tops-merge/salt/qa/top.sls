@@ -1,0 +1,6 @@
+qa:
+  '*':
+    - from_qa
+prod:
+  'db*':
+    - from_qa
