@@ -29,3 +29,13 @@ pub const STACK_BYTES: usize = 256 << 20;
 pub fn exceeded(limit: impl std::fmt::Display, unit: &str) -> Box<Problem> {
     Problem::error("limit-exceeded", format!("this goes past the limit of {limit} {unit}"))
 }
+
+/// Refuses a text of this many bytes if it is too long. Ask before building it.
+pub fn check_text(bytes: usize) -> super::Result<()> {
+    if bytes > TEXT_BYTES { Err(exceeded(TEXT_BYTES, "bytes in one text")) } else { Ok(()) }
+}
+
+/// Refuses a list of this many items if it is too long. Ask before building it.
+pub fn check_items(count: usize) -> super::Result<()> {
+    if count > ITEMS { Err(exceeded(ITEMS, "items in one list")) } else { Ok(()) }
+}
