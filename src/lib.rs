@@ -6,3 +6,4 @@
 pub mod jinja;
 pub mod source;
 pub mod value;
+pub mod yaml;

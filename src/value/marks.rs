@@ -15,6 +15,8 @@ bitflags::bitflags! {
         const LITERAL = 1 << 4;
         /// Jinja's `Markup`: a string that escapes whatever is added to it.
         const MARKUP = 1 << 5;
+        /// A list or mapping that `yamlex` joins with another, where it would replace a plain one.
+        const AGGREGATE = 1 << 6;
 
         /// What a result takes on from the values that it was computed from.
         const CONTAGIOUS = Self::SECRET.bits() | Self::GUESSED.bits() | Self::ASSUMED.bits();

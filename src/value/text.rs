@@ -44,6 +44,8 @@ pub struct Run {
     pub start: u32,
     pub kind: RunKind,
     pub marks: Marks,
+    /// It prints null, as opposed to text that reads the same.
+    pub is_null: bool,
     /// The source that emitted it; nowhere until the text is printed by a template.
     pub site: Place,
     /// The outermost macro call or include that it passed through.
@@ -64,7 +66,13 @@ impl Run {
     }
 
     pub fn pasted(value: &Value, site: Place) -> Self {
-        Self { site, origin: value.origin, marks: value.marks - Marks::MARKUP, ..Self::default() }
+        Self {
+            site,
+            origin: value.origin,
+            marks: value.marks - Marks::MARKUP,
+            is_null: value.is_none(),
+            ..Self::default()
+        }
     }
 
     pub fn node(value: &Value) -> Self {

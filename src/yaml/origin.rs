@@ -1,0 +1,79 @@
+//! Where a loaded node comes from, told by the runs of the text that it was read from.
+
+use std::ops::Range;
+
+use crate::source::Place;
+use crate::value::{Locator, Marks, Run, RunKind, Text, Unknown, Value, secret, unknown};
+
+/// Asked in the order of the text, it reads the text only once.
+pub struct Origins<'a> {
+    locator: Locator<'a>,
+    /// Pasted values count as written where they were pasted.
+    own: bool,
+}
+
+/// The places and marks of one node.
+#[derive(Clone, Copy)]
+pub struct Source {
+    /// The run in which the node starts.
+    pub run: Run,
+    origin: Place,
+    marks: Marks,
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(text: &'a Text, own: bool) -> Self {
+        Self { locator: Locator::new(text), own }
+    }
+
+    pub fn scalar(&mut self, span: Range<usize>, is_key: bool) -> Source {
+        let run = self.locator.run_at(span.start);
+        let takes_origin = !self.own && !is_key;
+        let origin_in = |run: &Run| match run.kind {
+            RunKind::Node => run.origin,
+            RunKind::Pasted if takes_origin && !run.marks.contains(Marks::LITERAL) => run.origin,
+            _ => Place::NONE,
+        };
+        let (mut origin, mut marks) = (origin_in(&run), run.marks);
+        for later in self.locator.later_runs(span.end) {
+            marks |= later.marks;
+            origin = if takes_origin { origin.or(origin_in(later)) } else { origin };
+        }
+        Source { run, origin, marks: marks & Marks::CONTAGIOUS }
+    }
+
+    /// Without brackets a container starts with its first key or item, whose marks say nothing of the whole.
+    pub fn container(&mut self, start: usize, has_brackets: bool) -> Source {
+        let source = self.scalar(start..start, !has_brackets);
+        Source { marks: if has_brackets { source.marks - Marks::SECRET } else { Marks::empty() }, ..source }
+    }
+}
+
+impl Source {
+    /// Text that no template printed, such as a string given to `load_yaml`, stands where it was written.
+    pub fn site(&self) -> Place {
+        self.run.site.or(self.run.origin)
+    }
+
+    pub fn of(&self, value: impl Into<Value>) -> Value {
+        let value = value.into();
+        Value { site: self.site(), origin: self.origin.or(self.site()), marks: value.marks | self.marks, ..value }
+    }
+
+    /// A string, or the unknown whose token it is.
+    pub fn string(&self, text: &str) -> Value {
+        if let Some(unknown) = Unknown::from_token(text) {
+            return self.of(unknown);
+        }
+        let mut value = self.of(text);
+        // A token can arrive without its mark, inside a string that was built from it.
+        if memchr::memchr(b'_', text.as_bytes()).is_some() && text.len() > 16 && unknown::tokens(text).next().is_some()
+        {
+            value.marks |= Marks::UNKNOWN;
+        }
+        if secret::looks_secret(text) {
+            value.marks |= Marks::SECRET;
+        }
+        value
+    }
+}

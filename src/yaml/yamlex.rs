@@ -1,0 +1,60 @@
+//! The merging rules of Salt's `yamlex` format, which its `aggregate` pillar strategy also uses.
+
+use super::scalar;
+use crate::source::Result;
+use crate::value::{Kind, List, Map, Mapping, Marks, Sequence, Value};
+
+/// Merges `b` into a copy of `a`. What both tag `!aggregate` is joined, and so is all in the first `level` levels;
+/// otherwise `b` wins.
+pub fn merge_recursive(a: &Value, b: &Value, level: usize) -> Result<Value> {
+    let (a, b) = if level > 0 { (aggregate(a.clone()), aggregate(b.clone())) } else { (a.clone(), b.clone()) };
+    let joins = a.marks.contains(Marks::AGGREGATE) && b.marks.contains(Marks::AGGREGATE);
+    let kind = match (&a.kind, &b.kind) {
+        (Kind::Map(first), Kind::Map(second)) => {
+            let base = if joins { first } else { second };
+            let merged = Map::new(base.flavour(), (**base.read()).clone());
+            for (key, value) in second.read().iter() {
+                let joined = first.get(key).map(|earlier| merge_recursive(&earlier, value, level.saturating_sub(1)));
+                merged.insert(key, joined.transpose()?.unwrap_or_else(|| value.clone()));
+            }
+            Kind::Map(merged)
+        }
+        (Kind::List(first), Kind::List(second)) if joins => {
+            let (first, second) = (first.read(), second.read());
+            let added = second.iter().filter(|item| !first.contains(item));
+            Kind::List(List::new(Sequence::List, first.iter().chain(added).cloned().collect()))
+        }
+        _ => return Ok(b),
+    };
+    Ok(Value { kind, ..b })
+}
+
+/// A value under the tag `!aggregate`.
+pub(super) fn tagged(value: Value) -> Value {
+    if value.is_none() {
+        aggregate(Value { kind: Kind::List(List::new(Sequence::List, vec![])), ..value })
+    } else {
+        aggregate(value)
+    }
+}
+
+fn aggregate(value: Value) -> Value {
+    let kind = match &value.kind {
+        _ if value.marks.contains(Marks::AGGREGATE) => return value,
+        Kind::Map(map) => Kind::Map(Map::new(Mapping::Ordered, (**map.read()).clone())),
+        Kind::List(list) => Kind::List(List::new(Sequence::List, list.read().to_vec())),
+        _ => {
+            let list = Value::list([&value]);
+            return Value { site: value.site, origin: value.origin, ..list }.marked(Marks::AGGREGATE);
+        }
+    };
+    Value { kind, ..value }.marked(Marks::AGGREGATE)
+}
+
+/// `yamlex` knows only decimal integers.
+pub(super) fn integer(text: &str) -> Option<Value> {
+    let (sign, digits) = text.split_at(usize::from(text.starts_with(['-', '+'])));
+    let digits = if sign.is_empty() { scalar::without_leading_zeros(digits) } else { digits };
+    let is_decimal = digits.split('_').all(|group| !group.is_empty() && group.bytes().all(|b| b.is_ascii_digit()));
+    is_decimal.then(|| scalar::integer(&[sign, scalar::without_leading_zeros(&digits.replace('_', ""))].concat()))?
+}
