@@ -9,6 +9,7 @@ mod args;
 mod cell;
 mod compare;
 mod containers;
+pub mod data;
 pub mod glob;
 mod marks;
 pub mod regex;
