@@ -1,6 +1,17 @@
 //! Jinja as Salt runs it: minijinja parses, and we evaluate with Python's semantics.
 //! It knows nothing of pillar or states, and asks a [`World`] for files and functions.
 
+mod ast;
+mod eval;
+mod parse;
 mod runtime;
+mod syntax;
+mod world;
 
+pub use eval::{render, salt_object};
+pub use parse::Template;
 pub use runtime::{Filter, FilterFn, Needs, Runtime, Settings, TestFn};
+pub use syntax::Syntax;
+pub use world::{Foreign, Guess, Rendering, World};
+
+include!("pending.rs");

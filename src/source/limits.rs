@@ -14,6 +14,8 @@ pub const INTEGER_BITS: u64 = 1 << 16;
 pub const JINJA_STEPS: u64 = 20_000_000;
 /// Nested macro calls, imports and includes in one render.
 pub const JINJA_DEPTH: usize = 200;
+/// Nested blocks and operations in one template. `a ~ b ~ c` nests too.
+pub const JINJA_NESTING: usize = 500;
 /// Nested lists and mappings in one value.
 pub const DATA_DEPTH: usize = 200;
 /// The nodes of one YAML document once its aliases are expanded.

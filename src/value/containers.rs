@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::cell::{Cell, Content, Snapshot};
 use super::watch::Watch;
 use super::{Kind, Marks, Value};
+use crate::source::{Result, limits};
 
 pub type Entries = IndexMap<Value, Value, FxBuildHasher>;
 
@@ -321,25 +322,32 @@ impl Value {
         self.all_own_marks() | within & (Marks::CONTAGIOUS | Marks::UNKNOWN)
     }
 
-    /// Refuses to put `item` into this container if it would then hold itself, or nest without end.
-    pub fn check_can_hold(&self, item: &Value) -> crate::source::Result<()> {
-        fn reaches(from: &Value, target: usize, depth: usize) -> bool {
-            fn any_child<F: Copy, T: Content>(cell: &Cell<F, T>, target: usize, depth: usize) -> bool {
-                !cell.is_untouched_view()
-                    && cell.finished().children().any(|(_, child)| reaches(child, target, depth + 1))
-            }
-            match &from.kind {
-                _ if depth > crate::source::limits::DATA_DEPTH => true,
-                Kind::List(list) => list.identity() == target || any_child(&list.0, target, depth),
-                Kind::Map(map) => map.identity() == target || any_child(&map.0, target, depth),
-                _ => false,
-            }
-        }
+    /// Refuses to put `item` into this container if it would then hold itself, or nest or branch without end.
+    pub fn check_can_hold(&self, item: &Value) -> Result<()> {
         let target = self.as_map().map(Map::identity).or(self.as_sequence().map(List::identity)).unwrap_or_default();
-        if reaches(item, target, 0) {
-            return Err(crate::source::limits::exceeded(crate::source::limits::DATA_DEPTH, "levels of nested data"));
+        item.check_nesting(target, 0, &mut 0)
+    }
+
+    /// Counts a container each time that it is reached, as printing or comparing would visit it.
+    fn check_nesting(&self, holder: usize, depth: usize, nodes: &mut usize) -> Result<()> {
+        fn children<F: Copy, T: Content>(cell: &Cell<F, T>, mut check: impl FnMut(&Value) -> Result<()>) -> Result<()> {
+            if cell.is_untouched_view() {
+                Ok(())
+            } else {
+                cell.finished().children().try_for_each(|(_, child)| check(child))
+            }
         }
-        Ok(())
+        *nodes += 1;
+        if *nodes > limits::YAML_NODES {
+            return Err(limits::exceeded(limits::YAML_NODES, "items in nested data"));
+        }
+        let check = |child: &Value| child.check_nesting(holder, depth + 1, nodes);
+        match &self.kind {
+            Kind::List(list) if list.identity() != holder && depth < limits::DATA_DEPTH => children(&list.0, check),
+            Kind::Map(map) if map.identity() != holder && depth < limits::DATA_DEPTH => children(&map.0, check),
+            Kind::List(_) | Kind::Map(_) => Err(limits::exceeded(limits::DATA_DEPTH, "levels of nested data")),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -81,6 +81,10 @@ impl Run {
 }
 
 impl Text {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ..Self::default() }
+    }
+
     /// Text that stands in a file just so, from `start` on.
     pub fn literal(text: &str, start: Place) -> Self {
         let mut literal = Self::default();

@@ -1,0 +1,179 @@
+//! Applies filters and tests. It deals with undefined and unknown input and passes marks on, so that they need not.
+
+use super::Evaluator;
+use super::calls::{computed, summary};
+use super::doubt::SOFT;
+use super::expressions::{about, as_text};
+use super::objects::{Native, explain_method, is_foreign, native};
+use crate::jinja::ast::Applied;
+use crate::jinja::parse::{unknown_filter, unknown_test};
+use crate::jinja::{Filter, Foreign, Needs, Runtime, Settings, TestFn, filters, predicates};
+use crate::source::{Place, Problem, Result};
+use crate::value::{Args, Kind, Marks, Str, Value};
+
+/// Tests that a string answers alike whatever is in it.
+const TESTS_OF_TYPE: [&str; 15] = [
+    "defined",
+    "undefined",
+    "none",
+    "string",
+    "mapping",
+    "sequence",
+    "iterable",
+    "list",
+    "number",
+    "integer",
+    "float",
+    "boolean",
+    "true",
+    "false",
+    "callable",
+];
+
+impl Evaluator<'_> {
+    pub fn evaluate_filter(&mut self, filter: &Applied<Filter>, place: Place) -> Result<Value> {
+        let input = self.evaluate(&filter.input)?;
+        let args = match self.arguments(&filter.args)? {
+            Ok(args) => args,
+            Err(unknown) => return Ok(unknown),
+        };
+        self.locate(place);
+        match filter.found {
+            Some(found) => self.apply_filter(&filter.name, found, input, args),
+            None => self.filter(&filter.name, input, args),
+        }
+    }
+
+    pub fn evaluate_test(&mut self, test: &Applied<TestFn>, place: Place) -> Result<Value> {
+        let input = self.evaluate(&test.input)?;
+        let args = match self.arguments(&test.args)? {
+            Ok(args) => args,
+            Err(unknown) => return Ok(unknown),
+        };
+        self.locate(place);
+        self.apply_test(&test.name, test.found.ok_or_else(|| unknown_test(&test.name))?, &input, args)
+    }
+
+    pub fn escaped(&mut self, value: Value) -> Result<Value> {
+        self.filter("escape", value, Args::default())
+    }
+
+    fn apply_filter(&mut self, name: &str, filter: Filter, mut input: Value, args: Args) -> Result<Value> {
+        if let Kind::Object(_) = input.kind {
+            match name {
+                "length" | "count" if is_foreign(&input) => {
+                    return self.world.foreign(&input, Foreign::Length, self.place);
+                }
+                "attr" | "default" | "d" => {}
+                _ => input = as_text(&input).clone().marked(input.marks & SOFT),
+            }
+        }
+        let mut inputs = summary([&input]).marked(input.all_own_marks() & SOFT);
+        if filter.needs != Needs::Nothing {
+            about(input.strictly_defined(), [&input])?;
+            inputs = args.values().fold(inputs, Value::derived_from);
+            let unknown_in = |value: &Value| match (filter.needs, &value.kind) {
+                (Needs::All, _) | (_, Kind::Unknown(_)) => value.first_unknown(),
+                _ => None,
+            };
+            if let Some(unknown) = unknown_in(&input).or_else(|| args.values().find_map(unknown_in)) {
+                return Ok(unknown.derived_from(&inputs));
+            }
+        }
+        let within = match filter.needs {
+            Needs::All => args.values().chain([&input]).map(Value::deep_marks).collect::<Marks>() & Marks::CONTAGIOUS,
+            _ => Marks::empty(),
+        };
+        // A mark on one run of a text follows that run into the data that is loaded from it.
+        let on_runs = match &input.kind {
+            Kind::Str(Str::Traced(text)) if filter.needs != Needs::All => text.marks(),
+            _ => Marks::empty(),
+        };
+        let method = matches!(native(&input), Some(Native::Method { .. })).then(|| input.clone());
+        let (place, guesses) = (self.place, self.doubt.guesses_made);
+        let result = (filter.run)(self, input, args).map_err(|problem| {
+            let problem = method.iter().fold(problem, explain_method);
+            problem.at(place).doubted((inputs.marks | within).in_doubt())
+        })?;
+        let guessed = if self.doubt.guesses_made == guesses { Marks::empty() } else { Marks::GUESSED };
+        if result.is_container() {
+            inputs.marks -= on_runs;
+        } else {
+            inputs.marks |= within;
+        }
+        let result = match filter.needs {
+            Needs::All => computed(result, &inputs),
+            _ => result.derived_from(&inputs),
+        };
+        Ok(self.placed(result.marked(guessed)))
+    }
+
+    /// True, false or unknown.
+    fn apply_test(&mut self, name: &str, test: TestFn, input: &Value, args: Args) -> Result<Value> {
+        let inputs = summary(args.values().chain([input]));
+        let unknown = match (&input.kind, native(input), name) {
+            (Kind::Unknown(_), ..) => Some(input.clone()),
+            (_, Some(Native::SaltFunction(function)), "defined" | "undefined") => {
+                Some(self.world.has_function(function, self.place)?).filter(Value::is_unknown)
+            }
+            (_, Some(object), "callable") => return Ok(object.is_callable().into()),
+            _ if TESTS_OF_TYPE.contains(&name) => None,
+            _ => args.values().chain([input]).find_map(Value::first_unknown),
+        };
+        let answer = match unknown {
+            Some(unknown) => unknown,
+            None => about(test(self, input, args), [input, &inputs])?.into(),
+        };
+        Ok(answer.derived_from(&inputs))
+    }
+}
+
+impl Runtime for Evaluator<'_> {
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn call(&mut self, callee: &Value, args: Args) -> Result<Value> {
+        self.call_value(callee, args)
+    }
+
+    fn attribute(&mut self, owner: &Value, name: &str) -> Result<Value> {
+        self.get_attribute(owner, name)
+    }
+
+    fn item(&mut self, owner: &Value, key: &Value) -> Result<Value> {
+        self.get_item(owner, key)
+    }
+
+    fn filter(&mut self, name: &str, value: Value, args: Args) -> Result<Value> {
+        self.step()?;
+        let filter = filters::filter(name, &self.settings).ok_or_else(|| unknown_filter(name))?;
+        self.apply_filter(name, filter, value, args)
+    }
+
+    /// A test of an unknown fails, and the result of the filter that asked is then marked as guessed.
+    fn test(&mut self, name: &str, value: &Value, args: Args) -> Result<bool> {
+        let answer = self.apply_test(name, predicates::test(name).ok_or_else(|| unknown_test(name))?, value, args)?;
+        if let Kind::Unknown(unknown) = answer.kind {
+            self.guess(self.place, unknown);
+        }
+        Ok(answer.is_true())
+    }
+
+    fn iterate(&mut self, value: &Value) -> Result<Vec<Value>> {
+        self.items_of(value)
+    }
+
+    fn undefined(&self, reason: &str) -> Value {
+        self.missing_because(reason.into(), !self.settings.allow_undefined)
+    }
+
+    fn warn(&mut self, problem: Box<Problem>) {
+        self.add_warning(problem);
+    }
+
+    fn ask_host(&mut self, filter: &str, value: Value, mut args: Args) -> Result<Value> {
+        args.positional.insert(0, value);
+        self.call_function(&format!("|{filter}"), args)
+    }
+}

@@ -1,0 +1,267 @@
+//! Calls: of Salt's functions, of methods, of macros, and of whatever else can be called.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Evaluator;
+use super::doubt::SOFT;
+use super::expressions::about;
+use super::objects::{Closure, Native, is_foreign, native};
+use crate::jinja::ast::{Argument, Call, Form, Name, Passing};
+use crate::jinja::{Foreign, methods};
+use crate::source::{Place, Problem, Result};
+use crate::value::{Args, Input, Kind, Marks, Value, exception};
+
+/// The arguments of a call, or the unknown that one of its `*` or `**` was.
+pub type Arguments = Result<Args, Value>;
+
+impl Evaluator<'_> {
+    pub fn arguments(&mut self, written: &[Argument]) -> Result<Arguments> {
+        let mut args = Args::default();
+        for Argument { passing, value: expression } in written {
+            let value = self.evaluate(expression)?;
+            match passing {
+                Passing::ByPosition => args.positional.push(value),
+                Passing::ByName(name) => args.named.push((name.clone(), value)),
+                _ if matches!(value.kind, Kind::Unknown(_)) => return Ok(Err(value)),
+                Passing::Items => {
+                    self.locate(expression.place);
+                    args.positional.extend(self.items_of(&value)?);
+                }
+                Passing::Entries => {
+                    self.locate(expression.place);
+                    spread(&value, &mut args)?;
+                }
+            }
+        }
+        Ok(Ok(args))
+    }
+
+    pub fn evaluate_call(&mut self, call: &Call, place: Place) -> Result<Value> {
+        // The two commonest kinds of call need no value for the callee.
+        let function =
+            call.function.as_ref().filter(|(salt, _)| matches!(native(&self.variable(salt)), Some(Native::Salt)));
+        let (callee, method) = match &call.callee.form {
+            _ if function.is_some() => (Value::NONE, None),
+            Form::Attribute(owner, name) => {
+                let owner = self.evaluate(owner)?;
+                self.locate(place);
+                match &owner.kind {
+                    Kind::Unknown(_) => (owner, None),
+                    Kind::Undefined(_) | Kind::Object(_) => (self.get_attribute(&owner, name)?, None),
+                    _ if methods::has_method(&owner, name) => (owner, Some(name)),
+                    _ => (self.get_attribute(&owner, name)?, None),
+                }
+            }
+            _ => (self.evaluate(&call.callee)?, None),
+        };
+        let args = match self.arguments(&call.args)? {
+            Ok(args) => args,
+            Err(unknown) => {
+                if method.is_some_and(|name| methods::mutates(name)) {
+                    callee.mark_shared(Marks::GUESSED);
+                }
+                return Ok(unknown);
+            }
+        };
+        self.locate(place);
+        match (function, method) {
+            (Some((_, name)), _) => self.call_function(name, args),
+            (None, Some(name)) => self.call_method(&callee, name, args),
+            (None, None) => self.call_value(&callee, args),
+        }
+    }
+
+    pub fn call_value(&mut self, callee: &Value, args: Args) -> Result<Value> {
+        let result = match native(about(callee.defined(), [callee])?) {
+            Some(Native::Macro(closure)) => self.call_macro(closure, args),
+            Some(Native::SaltFunction(name)) => self.call_function(name, args),
+            Some(Native::Method { receiver, name }) => self.call_method(receiver, name, args),
+            Some(Native::Global(global)) => self.call_global(*global, args),
+            Some(Native::Loop(handle)) => self.recurse(self.scopes.index(*handle)?, args),
+            Some(&Native::Block { scope, index }) => {
+                let scope = self.scopes.index(scope)?;
+                Ok(self.capture(|this| this.run_block(scope, index))?.0)
+            }
+            Some(Native::Joiner { separator, turns }) => {
+                Ok(if turns.fetch_add(1, Relaxed) == 0 { "".into() } else { separator.clone() })
+            }
+            Some(Native::SaltModule(name)) => Err(exception(format!("`{name}` is a module: call `{name}.FUNCTION`"))),
+            _ if callee.is_unknown() => Ok(callee.first_unknown().unwrap_or_else(|| callee.clone())),
+            _ if is_foreign(callee) => {
+                let inputs = summary(args.values());
+                self.world.foreign(callee, Foreign::Call(args), self.place).map(|result| result.derived_from(&inputs))
+            }
+            _ => Err(exception(format!("this is {}, which cannot be called", callee.described()))),
+        };
+        let doubt = callee.marks & SOFT;
+        result.map(|result| result.marked(doubt)).map_err(|problem| problem.doubted(!doubt.is_empty()))
+    }
+
+    pub fn call_function(&mut self, function: &str, args: Args) -> Result<Value> {
+        let (inputs, place) = (summary(args.values()), self.place);
+        let first = args.positional.first().map_or(Marks::empty(), |first| first.marks & SOFT);
+        let result = self.world.call(function, args, place);
+        self.locate(place);
+        let result = result.map_err(|problem| problem.at(place).doubted(inputs.marks.in_doubt()))?;
+        // What has an origin was looked up or passed through, and has its own marks: a default that was not needed
+        // says nothing about it.
+        if !result.origin.is_none() {
+            return Ok(result.marked(first));
+        }
+        Ok(self.placed(computed(result, &inputs)))
+    }
+
+    /// Gives a new value that has no other origin that of the current operation.
+    pub fn placed(&self, value: Value) -> Value {
+        if value.origin.is_none() { Value { origin: self.place, ..value }.marked(Marks::LITERAL) } else { value }
+    }
+
+    fn call_method(&mut self, receiver: &Value, name: &str, args: Args) -> Result<Value> {
+        match native(receiver) {
+            Some(Native::Salt) => {
+                let ([function], [default]) = args.bind("get", ["key"], ["default"])?;
+                let found = self.get_item(receiver, &function)?;
+                let exists = found.is_unknown() || matches!(native(&found), Some(Native::SaltFunction(_)));
+                Ok(if exists { found } else { default.unwrap_or_default() })
+            }
+            Some(Native::Loop(handle)) => self.loop_method(self.scopes.index(*handle)?, name, args),
+            Some(Native::Cycler { turns, .. }) if name == "reset" => {
+                turns.store(0, Relaxed);
+                Ok(Value::NONE)
+            }
+            Some(Native::Cycler { items, turns }) => Ok(items[turns.fetch_add(1, Relaxed) % items.len()].clone()),
+            _ => {
+                if name == "get" {
+                    self.check_colon(receiver, &args);
+                }
+                if !self.doubt.current.is_empty() && methods::mutates(name) {
+                    receiver.mark_shared(self.doubt.current);
+                }
+                let in_doubt = receiver.marks.in_doubt() || args.values().any(|value| value.marks.in_doubt());
+                let result = methods::call_method(self, receiver, name, args);
+                result.map_err(|problem| problem.doubted(in_doubt || receiver.all_own_marks().in_doubt()))
+            }
+        }
+    }
+
+    /// Only Salt's own `pillar.get` and `grains.get` follow colons.
+    fn check_colon(&mut self, receiver: &Value, args: &Args) {
+        let Some(key) = args.positional.first().filter(|key| key.as_str().is_some_and(|key| key.contains(':'))) else {
+            return;
+        };
+        let name = match receiver.as_map().filter(|map| map.key(key).is_none()).and_then(|map| map.watched_path()) {
+            Some((Input::Pillar, path)) if path.is_empty() => "pillar",
+            Some((Input::Grains, path)) if path.is_empty() => "grains",
+            _ => return,
+        };
+        let key = key.shown();
+        let message =
+            format!("`{name}.get({key})` looks for one key with a colon in its name, so it always gives its default");
+        let help = format!("to follow the path, write `salt['{name}.get']({key})`");
+        self.add_warning(Problem::warning("colon-in-dict-get", message).with_help(help));
+    }
+
+    fn call_macro(&mut self, closure: &Closure, args: Args) -> Result<Value> {
+        let (definition, scope) = (&closure.definition, self.scopes.index(closure.scope)?);
+        let (text, _) = self.in_scope(scope, |this| {
+            let defaulted = this.bind_parameters(closure, args)?;
+            let run = |this: &mut Self| {
+                // A default may use the other parameters.
+                for (name, default) in defaulted.into_iter().map(|index| &definition.parameters[index]) {
+                    let value = match default {
+                        Some(default) => this.evaluate(default)?,
+                        None => this.missing_because(
+                            format!("`{}` was called without its argument `{}`", definition.name, name.text),
+                            !this.settings.allow_undefined,
+                        ),
+                    };
+                    this.bind(name, value);
+                }
+                let autoescape = std::mem::replace(&mut this.autoescape, closure.autoescape);
+                let flow = this.run(&definition.body);
+                this.autoescape = autoescape;
+                flow
+            };
+            this.nested(|| format!("`{}` is called here", definition.name), |this| this.capture(run))
+        })?;
+        Ok(text)
+    }
+
+    /// Binds the arguments in the current frame, and lists the parameters that got none.
+    fn bind_parameters(&mut self, Closure { definition, .. }: &Closure, mut args: Args) -> Result<Vec<usize>> {
+        let (given, mut defaulted) = (args.positional.len(), vec![]);
+        let mut positional = std::mem::take(&mut args.positional).into_iter();
+        for (index, (name, _)) in definition.parameters.iter().enumerate() {
+            match positional.next().or_else(|| args.take(&name.text)) {
+                Some(value) => self.bind(name, value),
+                None => defaulted.push(index),
+            }
+        }
+        let refuse = |message: String| exception(message).with_note(definition.place, "the macro is defined here");
+        if definition.takes_caller {
+            let reason = || format!("`{}` uses `caller`, but was not called with `{{% call %}}`", definition.name);
+            let caller =
+                args.take("caller").unwrap_or_else(|| self.missing_because(reason(), !self.settings.allow_undefined));
+            self.bind(&Name::new("caller"), caller);
+        }
+        if definition.takes_kwargs {
+            let place = self.place;
+            let entries = args.named.into_iter().map(|(name, value)| (Value::from(name).at(place), value));
+            self.bind(&Name::new("kwargs"), Value::map(entries));
+        } else if let Some((name, _)) = args.named.first() {
+            let known = || definition.parameters.iter().map(|(name, _)| &name.text);
+            return Err(match name.as_str() {
+                _ if known().any(|known| known == name) => {
+                    refuse(format!("`{}` got two values for `{name}`", definition.name))
+                }
+                "caller" => {
+                    refuse(format!("`{}` never uses `caller`, so it cannot take a `call` block", definition.name))
+                }
+                _ => refuse(format!("`{}` has no argument called `{name}`", definition.name)).suggesting(name, known()),
+            });
+        }
+        if definition.takes_varargs {
+            self.bind(&Name::new("varargs"), Value::tuple(positional));
+        } else if given > definition.parameters.len() {
+            let most = definition.parameters.len();
+            return Err(refuse(format!(
+                "`{}` takes at most {most} arguments, but {given} were given",
+                definition.name
+            )));
+        }
+        Ok(defaulted)
+    }
+}
+
+/// `**entries`
+fn spread(entries: &Value, args: &mut Args) -> Result<()> {
+    let Some(map) = entries.defined()?.as_map() else {
+        return about(Err(exception(format!("`**` needs a mapping, not {}", entries.described()))), [entries]);
+    };
+    let (marks, earlier) = (entries.all_own_marks() & Marks::CONTAGIOUS, args.named.len());
+    for (key, value) in map.read().iter() {
+        let name = key.as_str().ok_or_else(|| exception(format!("{} cannot name an argument", key.shown())))?;
+        if args.named[..earlier].iter().any(|(given, _)| given == name) {
+            return Err(exception(format!("the argument `{}` is given twice", key.named())));
+        }
+        args.named.push((name.into(), value.clone().marked(marks)));
+    }
+    Ok(())
+}
+
+/// A stand-in with the marks and the best origin of some inputs, which can then be given away.
+pub fn summary<'a>(inputs: impl IntoIterator<Item = &'a Value>) -> Value {
+    inputs.into_iter().fold(Value::NONE, Value::derived_from)
+}
+
+/// A new value that was made from `inputs`. All that is in a list or mapping made from a secret is secret.
+pub fn computed(result: Value, inputs: &Value) -> Value {
+    if inputs.is_secret() && result.is_container() {
+        return result.all_secret().derived_from(&Value {
+            marks: inputs.marks - Marks::SECRET,
+            kind: Kind::None,
+            ..*inputs
+        });
+    }
+    result.derived_from(inputs)
+}

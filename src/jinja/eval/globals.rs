@@ -1,0 +1,145 @@
+//! The functions that every template can call: Jinja's and Salt's.
+
+use smol_str::SmolStr;
+
+use super::Evaluator;
+use super::calls::summary;
+use super::expressions::{about, kept_under};
+use super::objects::Native;
+use crate::jinja::ast::Name;
+use crate::source::{Problem, Result, limits};
+use crate::value::{Args, Entries, Kind, Map, Mapping, Marks, Sequence, Unknown, Value, exception};
+
+#[derive(Clone, Copy)]
+pub enum Global {
+    Range,
+    Dict(Mapping),
+    Namespace,
+    Cycler,
+    Joiner,
+    Lipsum,
+    Raise,
+    IfElse,
+    ShowFullContext,
+}
+
+pub const NAMES: [(&str, Global); 10] = [
+    ("range", Global::Range),
+    ("dict", Global::Dict(Mapping::Plain)),
+    ("odict", Global::Dict(Mapping::Ordered)),
+    ("namespace", Global::Namespace),
+    ("cycler", Global::Cycler),
+    ("joiner", Global::Joiner),
+    ("lipsum", Global::Lipsum),
+    ("raise", Global::Raise),
+    ("ifelse", Global::IfElse),
+    ("show_full_context", Global::ShowFullContext),
+];
+
+/// The longest `range` that Jinja's sandbox allows.
+const LONGEST_RANGE: i128 = 100_000;
+
+impl Evaluator<'_> {
+    pub fn global(&mut self, name: &str) -> Option<Value> {
+        if name == "self" {
+            let root = self.scopes.root_of(self.scopes.current);
+            return Some(Native::Blocks(self.scopes.keep(root)).into());
+        }
+        NAMES.iter().find(|(known, _)| *known == name).map(|(_, global)| Native::Global(*global).into())
+    }
+
+    pub fn call_global(&mut self, global: Global, args: Args) -> Result<Value> {
+        let made = match global {
+            Global::Range => self.range(&args)?,
+            Global::Dict(_) | Global::Namespace if args.positional.first().is_some_and(Value::is_unknown) => {
+                args.positional[0].first_unknown().unwrap_or_default()
+            }
+            Global::Dict(flavour) => {
+                let marks = args.positional.first().map_or(Marks::empty(), Value::all_own_marks) & Marks::CONTAGIOUS;
+                Value::from(Map::new(flavour, self.entries(args)?)).marked(marks)
+            }
+            Global::Namespace => {
+                let named = |(key, value): (Value, Value)| (Name::new(&key.to_text()), value);
+                let values = self.entries(args)?.into_iter().map(named);
+                let frame = self.scopes.detached(None, values);
+                Native::Namespace(self.scopes.handle(frame)).into()
+            }
+            Global::Cycler if args.positional.is_empty() => return Err(exception("`cycler` needs at least one item")),
+            Global::Cycler => Native::Cycler { items: args.positional.into_vec(), turns: 0.into() }.into(),
+            Global::Joiner => {
+                let ([], [separator]) = args.bind("joiner", [], ["sep"])?;
+                Native::Joiner { separator: separator.unwrap_or_else(|| ", ".into()), turns: 0.into() }.into()
+            }
+            Global::Lipsum => Unknown::new("lipsum()").into(),
+            Global::Raise => {
+                let ([message], []) = args.bind("raise", ["msg"], [])?;
+                let problem = Problem::error("template-raised", message.strictly_defined()?.named());
+                return Err(problem.doubted(message.marks.intersects(super::doubt::SOFT)));
+            }
+            Global::IfElse => self.call_function("match.ifelse", args)?,
+            Global::ShowFullContext => self.full_context(),
+        };
+        Ok(self.placed(made))
+    }
+
+    fn range(&mut self, args: &Args) -> Result<Value> {
+        if let Some(unknown) = args.values().find_map(Value::first_unknown) {
+            return Ok(unknown);
+        }
+        let integer = |bound: &Value| {
+            let refusal = || exception(format!("`range` needs whole numbers, not {}", bound.shown()));
+            about(bound.defined()?.as_int().map(i128::from).ok_or_else(refusal), [bound])
+        };
+        let (start, stop, step) = match (&args.positional[..], args.named.is_empty()) {
+            ([stop], true) => (0, integer(stop)?, 1),
+            ([start, stop], true) => (integer(start)?, integer(stop)?, 1),
+            ([start, stop, step], true) => (integer(start)?, integer(stop)?, integer(step)?),
+            _ => return Err(exception("`range` takes one, two or three numbers")),
+        };
+        let length = (stop - start + step - step.signum()).checked_div(step);
+        let length = length.ok_or_else(|| exception("the step of a `range` cannot be zero"))?.max(0);
+        if length > LONGEST_RANGE {
+            return Err(limits::exceeded(LONGEST_RANGE, "items in a `range`, which is Jinja's own"));
+        }
+        self.steps += length as u64;
+        let items = (0..length).map(|index| (start + index * step) as i64);
+        Ok(Value::sequence(Sequence::Range, items).derived_from(&summary(args.values())))
+    }
+
+    /// The entries that Python's `dict` makes of these arguments.
+    fn entries(&mut self, Args { positional, named }: Args) -> Result<Entries> {
+        let mut entries = match &positional[..] {
+            [] => Entries::default(),
+            [Value { kind: Kind::Map(map), .. }] => Entries::clone(&map.read()),
+            [pairs] => {
+                let pairs = self.items_of(pairs)?;
+                let pair = |pair: &Value| match <[Value; 2]>::try_from(self.items_of(pair)?) {
+                    Ok([key, value]) => Ok((key.hashable()?.clone(), value)),
+                    Err(_) => Err(exception(format!("{} is not a pair of a key and a value", pair.shown()))),
+                };
+                pairs.iter().map(pair).collect::<Result<_>>()?
+            }
+            _ => return Err(exception("a mapping is made from at most one argument without a name")),
+        };
+        for (name, value) in named {
+            Value::NONE.check_can_hold(&value)?;
+            let key = Value::from(name).at(self.place).marked(Marks::LITERAL);
+            let value = kept_under(&key, value);
+            entries.insert(key, value);
+        }
+        Ok(entries)
+    }
+
+    fn full_context(&mut self) -> Value {
+        let mut entries = self.context.clone();
+        let root = self.scopes.root_of(self.scopes.current);
+        let top_level: Vec<(SmolStr, Value)> = self.in_frame(root, |this| {
+            this.scopes.visible().map(|(name, value)| (name.text.clone(), value.clone())).collect()
+        });
+        entries.extend(top_level.into_iter().rev().map(|(name, value)| (name.into(), value)));
+        Value::from(Map::new(Mapping::Plain, entries)).transformed(&mut |value| match value.kind {
+            Kind::Object(_) | Kind::Undefined(_) => value.repr().into(),
+            _ => value,
+        })
+    }
+}

@@ -1,0 +1,249 @@
+//! `for`. As in Python, items are taken one at a time: a loop sees what its body appends, and its `if` sees what
+//! earlier turns have done.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::doubt::SOFT;
+use super::lookup::taken_from;
+use super::objects::Native;
+use super::scope::FrameId;
+use super::statements::Flow;
+use super::{Evaluator, noted};
+use crate::jinja::ast::{For, Name, Target};
+use crate::source::{Place, Result};
+use crate::value::{Args, Kind, Marks, Sequence, Value, exception};
+
+/// How far one run of a loop has come.
+pub struct Progress {
+    each: Arc<For>,
+    /// The frame around the loop.
+    scope: FrameId,
+    subject: Value,
+    source: Source,
+    /// Items that have passed the condition and are not yet due, with the doubt about that.
+    ahead: VecDeque<(Value, Marks)>,
+    turns: usize,
+    previous: Option<Value>,
+    current: Option<Value>,
+    depth: usize,
+    last_changed: Option<Value>,
+    /// The doubt about which items there are.
+    doubt: Marks,
+}
+
+enum Source {
+    /// The next index in a list that may grow or shrink.
+    Live(usize),
+    /// With the number of items that there were.
+    Fixed(std::vec::IntoIter<Value>, usize),
+}
+
+impl Evaluator<'_> {
+    pub fn run_loop(&mut self, each: &Arc<For>, subject: Value, depth: usize) -> Result<Flow> {
+        self.locate(each.items.place);
+        let source = match &subject.kind {
+            Kind::List(list) if list.flavour() == Sequence::List => Source::Live(0),
+            _ => {
+                let items = self.items_of(&subject).map_err(|problem| problem.at(each.items.place))?;
+                let count = items.len();
+                Source::Fixed(items.into_iter(), count)
+            }
+        };
+        let doubt = subject.all_own_marks() & SOFT | if subject.is_unknown() { Marks::GUESSED } else { Marks::empty() };
+        let (index, scope) = (self.loops.len(), self.scopes.current);
+        self.loops.push(Progress {
+            each: each.clone(),
+            scope,
+            subject,
+            source,
+            ahead: VecDeque::new(),
+            turns: 0,
+            previous: None,
+            current: None,
+            depth,
+            last_changed: None,
+            doubt,
+        });
+        let (outer, outer_rest) = (self.doubt.current, std::mem::take(&mut self.doubt.rest_of_loop));
+        let finished = self.doubting(doubt, |this| this.turns(each, index));
+        let doubt = self.loops[index].doubt | std::mem::replace(&mut self.doubt.rest_of_loop, outer_rest);
+        let has_run = self.loops[index].turns > 0;
+        self.doubt.current = outer;
+        self.loops.truncate(index);
+        if !doubt.is_empty() {
+            self.doubt_turns(&each.body, doubt, has_run);
+            self.doubt_turns(&each.otherwise, doubt, true);
+        }
+        if finished? {
+            return Ok(Flow::Onward);
+        }
+        self.doubting(doubt, |this| this.in_scope(scope, |this| this.run(&each.otherwise)))
+    }
+
+    /// Says whether any turn reached the end of the body. If none did, Jinja runs the `else`.
+    fn turns(&mut self, each: &For, index: usize) -> Result<bool> {
+        let named_loop =
+            each.uses_loop.then(|| (Name::new("loop"), Value::from(Native::Loop(self.scopes.handle(index)))));
+        let (mut finished, mut lost_sets) = (false, vec![]);
+        while let Some((item, doubt)) = self.next_item(index)? {
+            let progress = &mut self.loops[index];
+            progress.turns += 1;
+            progress.previous = progress.current.replace(item.clone());
+            let turn = |this: &mut Self| {
+                this.locate(each.items.place);
+                this.assign_item(each, index, item)?;
+                named_loop.iter().for_each(|(name, object)| this.bind(name, object.clone()));
+                let flow = this.run(&each.body)?;
+                this.note_lost_sets(each, &mut lost_sets);
+                Ok(flow)
+            };
+            let flow = self.doubting(doubt, |this| this.in_scope(this.scopes.current, turn));
+            let item = &self.loops[index].current;
+            match flow.map_err(|problem| noted(problem, each.items.place, || at_item(&each.target, item.as_ref())))? {
+                Flow::Onward => finished = true,
+                Flow::Continue => {}
+                Flow::Break => break,
+            }
+        }
+        for (name, place, value) in lost_sets {
+            if let Some(outer) = self.scopes.find_own(name).filter(|outer| differ(&outer.value, &value)) {
+                outer.lost_set = outer.lost_set.or(place);
+            }
+        }
+        Ok(finished)
+    }
+
+    fn assign_item(&mut self, each: &For, index: usize, item: Value) -> Result<()> {
+        self.assign(&each.target, item).map_err(|problem| match self.loops[index].subject.as_map() {
+            Some(_) => problem.with_help("a loop over a mapping sees only its keys: add `.items()`"),
+            None => problem,
+        })
+    }
+
+    /// Remembers the values that this turn has set and that nothing in it reads afterwards.
+    fn note_lost_sets<'a>(&mut self, each: &'a For, lost: &mut Vec<(&'a Name, Place, Value)>) {
+        let current = self.scopes.current;
+        for (name, place) in &each.unread_sets {
+            let set = self.scopes.frame(current).variables.get(name);
+            if let Some(set) = set.filter(|set| set.set_at == *place && !set.value.marks.in_doubt()) {
+                lost.retain(|(_, earlier, _)| earlier != place);
+                lost.push((name, *place, set.value.clone()));
+            }
+        }
+    }
+
+    fn next_item(&mut self, index: usize) -> Result<Option<(Value, Marks)>> {
+        self.loops[index].ahead.pop_front().map_or_else(|| self.pull(index), |next| Ok(Some(next)))
+    }
+
+    /// Takes items from the source until one passes the loop's condition.
+    fn pull(&mut self, index: usize) -> Result<Option<(Value, Marks)>> {
+        let (each, scope) = (self.loops[index].each.clone(), self.loops[index].scope);
+        loop {
+            self.step()?;
+            self.locate(each.items.place);
+            let Progress { subject, source, .. } = &mut self.loops[index];
+            let item = match source {
+                Source::Live(next) => {
+                    *next += 1;
+                    subject.as_list().and_then(|list| list.get(*next - 1)).map(|item| taken_from(subject, item))
+                }
+                Source::Fixed(_, count) if subject.as_map().is_some_and(|map| map.len() != *count) => {
+                    return Err(exception("this mapping changed size during the loop over it").at(each.items.place));
+                }
+                Source::Fixed(items, _) => items.next(),
+            };
+            let Some(item) = item else { return Ok(None) };
+            let Some(condition) = &each.condition else { return Ok(Some((item, Marks::empty()))) };
+            let decided = self.in_scope(scope, |this| {
+                this.assign_item(&each, index, item.clone())?;
+                this.decide(condition).map_err(|problem| this.suggest_variable(problem))
+            });
+            let (holds, doubt) =
+                decided.map_err(|problem| noted(problem, each.items.place, || at_item(&each.target, Some(&item))))?;
+            self.loops[index].doubt |= doubt;
+            if holds {
+                return Ok(Some((item, doubt)));
+            }
+        }
+    }
+
+    /// Makes sure that `count` items are waiting, if there are that many.
+    fn look_ahead(&mut self, index: usize, count: usize) -> Result<usize> {
+        let place = self.place;
+        while self.loops[index].ahead.len() < count
+            && let Some(next) = self.pull(index)?
+        {
+            self.loops[index].ahead.push_back(next);
+        }
+        self.locate(place);
+        Ok(self.loops[index].ahead.len())
+    }
+
+    fn running(&mut self, index: usize) -> Result<&mut Progress> {
+        self.loops.get_mut(index).ok_or_else(|| exception("this loop is over"))
+    }
+
+    pub fn loop_attribute(&mut self, index: usize, name: &str) -> Result<Option<Value>> {
+        let Progress { turns, depth, .. } = *self.running(index)?;
+        let value: Option<Value> = match name {
+            "index" => Some(turns.into()),
+            "index0" => Some(turns.saturating_sub(1).into()),
+            "first" => Some((turns == 1).into()),
+            "depth" => Some((depth + 1).into()),
+            "depth0" => Some(depth.into()),
+            "last" => Some((self.look_ahead(index, 1)? == 0).into()),
+            "length" => Some((turns + self.look_ahead(index, usize::MAX)?).into()),
+            "revindex" => Some((self.look_ahead(index, usize::MAX)? + 1).into()),
+            "revindex0" => Some(self.look_ahead(index, usize::MAX)?.into()),
+            "previtem" => self.loops[index].previous.clone(),
+            "nextitem" => {
+                self.look_ahead(index, 1)?;
+                self.loops[index].ahead.front().map(|(item, _)| item.clone())
+            }
+            _ => None,
+        };
+        Ok(value.map(|value| value.marked(self.loops[index].doubt)))
+    }
+
+    /// `loop.cycle(…)` and `loop.changed(…)`.
+    pub fn loop_method(&mut self, index: usize, name: &str, args: Args) -> Result<Value> {
+        let progress = self.running(index)?;
+        if name == "cycle" {
+            let at = progress.turns.saturating_sub(1).checked_rem(args.positional.len());
+            return at.map(|at| args.positional[at].clone()).ok_or_else(|| exception("`loop.cycle` needs some values"));
+        }
+        let now = Value::tuple(args.positional);
+        let changed = progress.last_changed.replace(now.clone()).is_none_or(|before| before != now);
+        Ok(now.first_unknown().unwrap_or_else(|| Value::from(changed).marked(now.deep_marks() & SOFT)))
+    }
+
+    /// `loop(items)`.
+    pub fn recurse(&mut self, index: usize, args: Args) -> Result<Value> {
+        let ([items], []) = args.bind("loop", ["iterable"], [])?;
+        let progress = self.running(index)?;
+        let (each, scope, depth) = (progress.each.clone(), progress.scope, progress.depth + 1);
+        if !each.recursive {
+            return Err(exception("only a loop that is marked `recursive` can be called"));
+        }
+        let run =
+            |this: &mut Self| this.capture(|this| this.in_frame(scope, |this| this.run_loop(&each, items, depth)));
+        Ok(self.nested(|| "the loop is called again here".into(), run)?.0)
+    }
+}
+
+fn differ(outer: &Value, set: &Value) -> bool {
+    !outer.is_undefined() && !set.is_undefined() && outer != set
+}
+
+fn at_item(target: &Target, item: Option<&Value>) -> String {
+    let first_part = item.and_then(Value::as_sequence).and_then(|parts| parts.get(0));
+    match (target, item) {
+        (Target::Name(name), Some(item)) => format!("in this loop, when `{}` is {}", name.text, item.shown()),
+        (Target::Unpack(parts), _) if !parts.is_empty() && first_part.is_some() => {
+            at_item(&parts[0], first_part.as_ref())
+        }
+        _ => format!("in this loop, at the item {}", item.map(Value::shown).unwrap_or_default()),
+    }
+}

@@ -1,0 +1,148 @@
+//! The evaluator: it walks a template with Jinja2's sandboxed semantics, and passes origins and marks along.
+
+mod apply;
+mod calls;
+mod doubt;
+mod expressions;
+mod globals;
+mod lookup;
+mod loops;
+mod modules;
+mod objects;
+mod print;
+mod scope;
+mod statements;
+
+use std::sync::Arc;
+
+use super::{Guess, Rendering, Settings, Template, World};
+use crate::source::{Place, Problem, Result, limits};
+use crate::value::{Entries, Marks, ReadLog, Run, Text, Undefined, Value};
+pub use objects::salt_object;
+
+/// Renders a template. `context` is both its variables and the globals that every imported template sees.
+pub fn render(
+    template: &Arc<Template>,
+    context: Entries,
+    settings: Settings,
+    log: &Arc<ReadLog>,
+    world: &mut dyn World,
+) -> Rendering {
+    let mut evaluator = Evaluator {
+        world,
+        log,
+        settings,
+        context,
+        main: template,
+        scopes: scope::Scopes::new(),
+        loader: modules::Loader::default(),
+        loops: vec![],
+        out: Text::with_capacity(template.bytes),
+        autoescape: false,
+        doubt: doubt::Doubt::default(),
+        place: Place::NONE,
+        steps: 0,
+        depth: 0,
+        warnings: vec![],
+        guesses: vec![],
+    };
+    let outer_site = log.site();
+    let done = evaluator.run_template(template, None);
+    log.set_site(outer_site);
+    let Evaluator { mut out, warnings, guesses, .. } = evaluator;
+    if let Some(place) = template.final_newline {
+        out.push("\n", Run::literal(place));
+    }
+    Rendering { text: done.map(|_| out), warnings, guesses }
+}
+
+struct Evaluator<'a> {
+    world: &'a mut dyn World,
+    log: &'a ReadLog,
+    settings: Settings,
+    context: Entries,
+    main: &'a Template,
+    scopes: scope::Scopes,
+    loader: modules::Loader,
+    loops: Vec<loops::Progress>,
+    /// The text being written: the result, or what a macro or a block is capturing.
+    out: Text,
+    autoescape: bool,
+    doubt: doubt::Doubt,
+    /// The operation under way.
+    place: Place,
+    steps: u64,
+    depth: usize,
+    warnings: Vec<Problem>,
+    guesses: Vec<Guess>,
+}
+
+impl Evaluator<'_> {
+    /// Says which operation is next, for its errors and for the record of what it reads.
+    fn locate(&mut self, place: Place) {
+        self.place = place;
+        self.log.set_site(place);
+    }
+
+    fn step(&mut self) -> Result<()> {
+        self.steps += 1;
+        if self.steps > limits::JINJA_STEPS {
+            return Err(limits::exceeded(limits::JINJA_STEPS, "Jinja statements and loop turns in one file"));
+        }
+        Ok(())
+    }
+
+    /// Runs something that may lead back to itself. If it fails, `led_here` joins the chain of notes.
+    fn nested<T>(&mut self, led_here: impl FnOnce() -> String, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let place = self.place;
+        if self.depth >= limits::JINJA_DEPTH {
+            return Err(limits::exceeded(limits::JINJA_DEPTH, "nested macro calls, imports and includes").at(place));
+        }
+        self.depth += 1;
+        let result = run(self);
+        self.depth -= 1;
+        self.locate(place);
+        result.map_err(|problem| noted(problem, place, led_here))
+    }
+
+    /// The text that `write` emits, as a value, and what `write` returned.
+    fn capture<T>(&mut self, write: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Value, T)> {
+        let (outer, omitted) = (std::mem::take(&mut self.out), std::mem::take(&mut self.doubt.omitted));
+        let result = write(self);
+        let text = std::mem::replace(&mut self.out, outer);
+        let omitted = std::mem::replace(&mut self.doubt.omitted, omitted);
+        let markup = if self.autoescape { Marks::MARKUP } else { Marks::empty() };
+        Ok((Value::from(text).marked(omitted | markup), result?))
+    }
+
+    /// What a failed look-up of `name` in `owner`, or else among the variables, leaves behind.
+    fn missing(&self, name: Value, owner: Option<&Value>) -> Value {
+        let doubt = (name.marks | owner.map_or(Marks::empty(), Value::all_own_marks)) & doubt::SOFT;
+        let (owner, strict) = (owner.cloned(), !self.settings.allow_undefined);
+        Value::from(Undefined { name, owner, reason: None, strict, place: self.place }).marked(doubt)
+    }
+
+    fn missing_because(&self, reason: String, strict: bool) -> Value {
+        Undefined { name: Value::NONE, owner: None, reason: Some(reason), strict, place: self.place }.into()
+    }
+
+    fn add_warning(&mut self, problem: Box<Problem>) {
+        const MOST: usize = 200;
+        let problem = problem.at(self.place).doubted(!self.doubt.current.is_empty());
+        let is_repeat = |earlier: &Problem| (earlier.place, earlier.code) == (problem.place, problem.code);
+        if self.warnings.len() < MOST && !self.warnings.iter().any(is_repeat) {
+            self.warnings.push(*problem);
+        }
+    }
+}
+
+/// Adds a link to the chain that led to a problem. Recursion adds each link once.
+fn noted(problem: Box<Problem>, place: Place, message: impl FnOnce() -> String) -> Box<Problem> {
+    if problem.place.is_none() {
+        problem.at(place)
+    } else if problem.notes.iter().any(|note| note.place == place) {
+        problem
+    } else {
+        problem.with_note(place, message())
+    }
+}

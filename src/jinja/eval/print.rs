@@ -1,0 +1,120 @@
+//! `{{ … }}`. Salt prints a mapping of any flavour in braces, so that the result reads as YAML.
+
+use std::fmt::Write;
+
+use super::Evaluator;
+use super::doubt::SOFT;
+use super::expressions::{about, as_text};
+use super::objects::{Native, explain_method, native};
+use crate::source::{Place, Problem, Result, limits};
+use crate::value::{Kind, Marks, Run, Sequence, Text, Value};
+
+impl Evaluator<'_> {
+    pub fn print(&mut self, value: &Value) -> Result<()> {
+        let marks = self.doubt.current | about(value.strictly_defined(), [value])?.marks & SOFT;
+        if let Some(Native::Method { name, .. }) = native(value) {
+            let problem = Problem::warning("jinja-error", format!("this prints the method `{name}`, not a value"));
+            self.add_warning(explain_method(problem, value));
+        }
+        if self.autoescape {
+            let mut text = Text::default();
+            Printer { out: &mut text, site: Place::NONE }.write(value, marks, Within::Nothing)?;
+            let escaped = self.escaped(Value::from(text).marked(value.marks & Marks::MARKUP))?;
+            self.out.push_value(&escaped, self.place, marks);
+            return Ok(());
+        }
+        let before = self.out.len();
+        Printer { out: &mut self.out, site: self.place }.write(value, marks, Within::Nothing)?;
+        if self.out.len() == before {
+            self.doubt.omitted |= value.marks & SOFT;
+        }
+        Ok(())
+    }
+}
+
+struct Printer<'a> {
+    out: &'a mut Text,
+    site: Place,
+}
+
+/// What a value is printed as part of. Each has its own way with strings and objects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    Nothing,
+    Sequence,
+    Mapping,
+}
+
+impl Printer<'_> {
+    /// Each key and item gets a run of its own, so that it keeps its origin and its marks in the loaded YAML.
+    fn write(&mut self, value: &Value, marks: Marks, within: Within) -> Result<()> {
+        limits::check_text(self.out.len())?;
+        let inner = marks | value.all_own_marks() & Marks::CONTAGIOUS;
+        match &value.kind {
+            Kind::Map(map) => {
+                self.node("{", value, marks);
+                for (index, (key, item)) in map.inspect().iter().enumerate() {
+                    self.glue(if index == 0 { "" } else { ", " }, inner);
+                    self.node(&key.repr(), key, inner);
+                    self.glue(": ", inner);
+                    self.write(item, inner, Within::Mapping)?;
+                }
+                self.glue("}", inner);
+            }
+            Kind::List(list) if matches!(list.flavour(), Sequence::List | Sequence::Tuple) => {
+                let (items, is_list) = (list.inspect(), list.flavour() == Sequence::List);
+                self.node(if is_list { "[" } else { "(" }, value, marks);
+                for (index, item) in items.iter().enumerate() {
+                    self.glue(if index == 0 { "" } else { ", " }, inner);
+                    self.write(item, inner, Within::Sequence)?;
+                }
+                self.glue(
+                    if is_list {
+                        "]"
+                    } else if items.len() == 1 {
+                        ",)"
+                    } else {
+                        ")"
+                    },
+                    inner,
+                );
+            }
+            _ if within == Within::Nothing => self.out.push_value(as_text(value), self.site, marks),
+            Kind::Str(text) if within == Within::Mapping && text.contains(['\n', '\r', '\t']) => {
+                self.node(&double_quoted(text), value, marks);
+            }
+            Kind::Undefined(_) if within == Within::Mapping => drop(value.strictly_defined()?),
+            _ => self.node(&value.repr(), value, marks | value.deep_marks() & (Marks::CONTAGIOUS | Marks::UNKNOWN)),
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, text: &str, value: &Value, marks: Marks) {
+        let run = Run::node(value);
+        self.out.push(text, Run { site: self.site, marks: run.marks | marks, ..run });
+    }
+
+    /// Punctuation is a run of its own: it is no part of a secret before it.
+    fn glue(&mut self, text: &str, marks: Marks) {
+        self.out.push(text, Run { site: self.site, marks: marks | Marks::LITERAL, ..Run::default() });
+    }
+}
+
+/// A string as libyaml writes it between double quotes.
+fn double_quoted(text: &str) -> String {
+    const SPECIAL: &str = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}";
+    const LETTERS: &str = "0abtnvfre\"\\NLP";
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        let letter = SPECIAL.chars().zip(LETTERS.chars()).find(|(special, _)| *special == character);
+        // Writing to a string cannot fail.
+        let _ = match (letter, u32::from(character)) {
+            (Some((_, letter)), _) => write!(quoted, "\\{letter}"),
+            (None, code @ (..0x20 | 0x7f..0xa0)) => write!(quoted, "\\x{code:02X}"),
+            (None, code @ (0xfeff | 0xfffe | 0xffff)) => write!(quoted, "\\u{code:04X}"),
+            (None, code @ 0x10000..) => write!(quoted, "\\U{code:08X}"),
+            (None, _) => quoted.write_char(character),
+        };
+    }
+    quoted + "\""
+}

@@ -1,0 +1,147 @@
+//! Runs statements.
+
+use super::objects::{Native, native};
+use super::scope::Variable;
+use super::{Evaluator, lookup};
+use crate::jinja::ast::{Action, Body, Expr, Statement, Target};
+use crate::source::{Result, limits};
+use crate::value::{Kind, Marks, Run, Value, exception, secret};
+
+/// How a body ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Onward,
+    Break,
+    Continue,
+}
+
+impl Evaluator<'_> {
+    pub fn run(&mut self, body: &[Statement]) -> Result<Flow> {
+        for statement in body {
+            match self.execute(statement) {
+                Ok(Flow::Onward) => {}
+                Ok(flow) => return Ok(flow),
+                Err(problem) => {
+                    let problem = problem.at(statement.place).doubted(!self.doubt.current.is_empty());
+                    return Err(self.suggest_variable(problem));
+                }
+            }
+        }
+        Ok(Flow::Onward)
+    }
+
+    fn execute(&mut self, Statement { place, action }: &Statement) -> Result<Flow> {
+        self.step()?;
+        match action {
+            Action::Text(text) => self.out.push(text, Run { marks: self.doubt.current, ..Run::literal(*place) }),
+            Action::Print(expression) => {
+                let value = self.evaluate(expression)?;
+                self.locate(*place);
+                self.print(&value)?;
+            }
+            Action::Emit(expression) => {
+                let value = self.evaluate(expression)?;
+                self.out.push_value(value.strictly_defined()?, *place, self.doubt.current);
+            }
+            Action::Do(expression) => drop(self.evaluate(expression)?),
+            Action::If(arms, otherwise) => return self.branch(arms, otherwise),
+            Action::For(each) => {
+                let items = self.evaluate(&each.items)?;
+                return self.run_loop(each, items, 0);
+            }
+            Action::Break => return Ok(Flow::Break),
+            Action::Continue => return Ok(Flow::Continue),
+            Action::Set(target, expression) => {
+                let mut value = self.evaluate(expression)?.marked(self.doubt.current);
+                if let (Target::Name(name) | Target::Attribute(_, name), Kind::Str(text)) = (target, &value.kind)
+                    && value.marks.contains(Marks::LITERAL)
+                    && !text.is_empty()
+                    && secret::key_is_secret(&name.text)
+                {
+                    value.marks |= Marks::SECRET;
+                }
+                self.locate(*place);
+                self.assign(target, value)?;
+            }
+            Action::With(assignments, body) => return self.with(assignments, body),
+            Action::Autoescape(enabled, body) => {
+                let enabled = self.evaluate(enabled)?.strictly_defined()?.is_true();
+                let outer = std::mem::replace(&mut self.autoescape, enabled);
+                let flow = self.in_scope(self.scopes.current, |this| this.run(body));
+                self.autoescape = outer;
+                return flow;
+            }
+            Action::Include { template, with_context, ignore_missing } => {
+                self.include(template, *with_context, *ignore_missing)?;
+            }
+            Action::Import { template, with_context, imported } => self.import(template, *with_context, imported)?,
+            Action::Extends(template) => self.extend(template)?,
+            Action::Block(block) => {
+                self.locate(*place);
+                self.place_block(block)?;
+            }
+        }
+        limits::check_text(self.out.len())?;
+        Ok(Flow::Onward)
+    }
+
+    fn branch(&mut self, arms: &[(Expr, Body)], otherwise: &Body) -> Result<Flow> {
+        // The first arm whose condition is in doubt: with the real answer, any from there on might be taken.
+        let (mut taken, mut first_doubted, mut doubt) = (otherwise, arms.len(), Marks::empty());
+        for (index, (condition, body)) in arms.iter().enumerate() {
+            let (holds, marks) = self.doubting(doubt, |this| this.decide(condition))?;
+            if !marks.is_empty() {
+                (first_doubted, doubt) = (first_doubted.min(index), doubt | marks);
+            }
+            if holds {
+                taken = body;
+                break;
+            }
+        }
+        if doubt.is_empty() {
+            return self.run(taken);
+        }
+        let flow = self.doubting(doubt, |this| this.run(taken))?;
+        let others = arms[first_doubted..].iter().map(|(_, body)| body).chain([otherwise]);
+        others.for_each(|body| self.doubt_effects(body, doubt, std::ptr::eq(body, taken)));
+        Ok(flow)
+    }
+
+    fn with(&mut self, assignments: &[(Target, Expr)], body: &Body) -> Result<Flow> {
+        let values = assignments.iter().map(|(_, value)| self.evaluate(value)).collect::<Result<Vec<_>>>()?;
+        self.in_scope(self.scopes.current, |this| {
+            assignments.iter().zip(values).try_for_each(|((target, _), value)| this.assign(target, value))?;
+            this.run(body)
+        })
+    }
+
+    pub fn assign(&mut self, target: &Target, value: Value) -> Result<()> {
+        match target {
+            Target::Name(name) => self.bind(name, value),
+            Target::Attribute(owner, name) => {
+                let Some(&Native::Namespace(handle)) = native(&self.variable(owner)) else {
+                    let problem = exception(format!("`{}` is not a namespace, so `set` cannot change it", owner.text));
+                    let help = format!("for a mapping, use `{{% do {}.update({{'{}': …}}) %}}`", owner.text, name.text);
+                    return Err(problem.with_help(help));
+                };
+                let frame = self.scopes.index(handle)?;
+                self.scopes.frame(frame).variables.insert(name.clone(), Variable::new(value, self.place));
+            }
+            Target::Unpack(targets) if matches!(value.kind, Kind::Unknown(_)) => {
+                for (index, target) in targets.iter().enumerate() {
+                    self.assign(target, lookup::part_of_unknown(&value, format_args!("[{index}]")))?;
+                }
+            }
+            Target::Unpack(targets) => {
+                let items = self.items_of(&value)?;
+                if items.len() != targets.len() {
+                    let (wanted, found) = (targets.len(), items.len());
+                    let message = format!("cannot unpack {} into {wanted} names: its length is {found}", value.shown());
+                    return Err(exception(message).doubted(value.all_own_marks().in_doubt()));
+                }
+                targets.iter().zip(items).try_for_each(|(target, item)| self.assign(target, item))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! From text to a [`Template`]: newlines are normalised, tags that minijinja would refuse are rewritten,
+//! minijinja parses, and its tree is lowered to ours.
+
+mod draft;
+mod expressions;
+mod nesting;
+mod rewrite;
+mod statements;
+mod strings;
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::ast::{Action, Block, Body};
+use super::{Syntax, filters, predicates};
+use crate::source::{Place, Problem, Result};
+use crate::value::{Run, Text};
+use draft::Source;
+use statements::Lowering;
+
+pub struct Template {
+    pub(super) body: Body,
+    pub(super) blocks: Vec<Arc<Block>>,
+    /// Filters that it cannot compile without, and that not every release has.
+    pub(super) newer_filters: Vec<(SmolStr, Place)>,
+    /// The newline at the end of the file, which Jinja drops and Salt puts back.
+    pub(super) final_newline: Option<Place>,
+    /// The size of its source, as a guess at the size of its output.
+    pub(super) bytes: usize,
+    syntax: Syntax,
+}
+
+impl Template {
+    /// A template to import or include. `start` is the place of the first byte of `text`.
+    pub fn parse(text: &str, start: Place, syntax: &Syntax) -> Result<Self> {
+        Self::build(&Source::new(text, start, None, syntax), syntax.clone())
+    }
+
+    /// A template to render. It may start with a `#jinja2:` header, and keeps its final newline.
+    pub fn parse_main(text: &str, start: Place, syntax: &Syntax) -> Result<Self> {
+        let mut syntax = syntax.clone();
+        let header = syntax.read_header(text);
+        let source = Source::new(text, start, header, &syntax);
+        let final_newline = text.ends_with('\n').then(|| source.original_place(text.len() - 1));
+        Ok(Self { final_newline, ..Self::build(&source, syntax)? })
+    }
+
+    pub fn syntax(&self) -> &Syntax {
+        &self.syntax
+    }
+
+    /// What it renders to, if that needs no evaluation.
+    pub(super) fn plain_text(&self) -> Option<Text> {
+        let mut plain = Text::default();
+        for statement in &self.body {
+            let Action::Text(text) = &statement.action else { return None };
+            plain.push(text, Run::literal(statement.place));
+        }
+        Some(plain)
+    }
+
+    pub(super) fn is_plain(&self) -> bool {
+        self.body.iter().all(|statement| matches!(statement.action, Action::Text(_)))
+    }
+
+    fn build(source: &Source, syntax: Syntax) -> Result<Self> {
+        let (body, blocks, newer_filters) = if syntax.occurs_in(source.text()) {
+            let config = syntax.config().map_err(|problem| problem.at(source.place(0)))?;
+            let draft = rewrite::rewrite(source, &syntax, config.clone())?;
+            let tree = minijinja::machinery::parse(&draft.text, "", config).map_err(|error| {
+                let offset = error.range().map_or(0, |range| range.start);
+                syntax_error(reworded(&error, &syntax), source.place(draft.before_edits(offset)))
+            })?;
+            let mut lowering = Lowering::new(source, &draft, &syntax);
+            (lowering.body(std::slice::from_ref(&tree))?, lowering.blocks, lowering.newer_filters)
+        } else {
+            (source.literal(0..source.text().len(), &syntax).collect(), vec![], vec![])
+        };
+        Ok(Self { body, blocks, newer_filters, final_newline: None, bytes: source.text().len(), syntax })
+    }
+}
+
+pub(super) fn unknown_filter(name: &str) -> Box<Problem> {
+    Problem::error("unknown-filter", format!("there is no filter called `{name}`")).suggesting(name, filters::names())
+}
+
+pub(super) fn unknown_test(name: &str) -> Box<Problem> {
+    Problem::error("unknown-filter", format!("there is no test called `{name}`")).suggesting(name, predicates::names())
+}
+
+fn syntax_error(message: impl Into<String>, place: Place) -> Box<Problem> {
+    Problem::error("jinja-syntax", message).at(place)
+}
+
+/// minijinja's complaint, in the terms of someone who writes templates. It never quotes a string.
+fn reworded(error: &minijinja::Error, syntax: &Syntax) -> String {
+    error
+        .detail()
+        .unwrap_or("this string has an escape that is not valid")
+        .replace("end of variable block", &format!("`{}`", syntax.variable[1]))
+        .replace("end of block", &format!("`{}`", syntax.block[1]))
+        .replace("unexpected identifier", "unexpected name")
+        .replace("expected identifier", "expected a name")
+        .replace("assignment operator", "`=`")
+}

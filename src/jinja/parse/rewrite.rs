@@ -1,0 +1,255 @@
+//! Reads a template tag by tag. It respells what Jinja or Salt allows and minijinja refuses, and reports a tag that
+//! is never closed where it opens. Lowering tells a respelt tag by the word that stands in the source.
+
+use std::ops::Range;
+
+use minijinja::machinery::{Token, tokenize};
+use minijinja::syntax::SyntaxConfig;
+
+use super::draft::{Draft, Edit, Source};
+use super::nesting::Nesting;
+use super::{reworded, syntax_error};
+use crate::jinja::Syntax;
+use crate::source::{Problem, Result, limits};
+
+/// Put before a name that minijinja will not assign to.
+pub const DISGUISE: &str = "__disguised_";
+
+struct Word<'a> {
+    token: Token<'a>,
+    range: Range<usize>,
+    /// Whether it stands outside all brackets.
+    is_outermost: bool,
+}
+
+struct Bracket {
+    closer: &'static str,
+    offset: usize,
+    /// The length of the chain that it is part of.
+    chain: usize,
+}
+
+struct Rewriter<'a> {
+    source: &'a Source<'a>,
+    syntax: &'a Syntax,
+    nesting: Nesting<'a>,
+    edits: Vec<Edit>,
+    /// Where the open tag starts, and the delimiters of its kind.
+    tag: Option<(usize, [&'a str; 2])>,
+    brackets: Vec<Bracket>,
+    /// Tokens since the last comma. The parser's tree can be that deep.
+    chain: usize,
+}
+
+pub fn rewrite<'a>(source: &'a Source<'a>, syntax: &'a Syntax, config: SyntaxConfig) -> Result<Draft<'a>> {
+    let nesting = Nesting::new(source);
+    let mut rewriter = Rewriter { source, syntax, nesting, edits: vec![], tag: None, brackets: vec![], chain: 0 };
+    let (mut words, mut done) = (vec![], 0);
+    for token in tokenize(source.text(), false, config) {
+        let (token, span) = token.map_err(|error| rewriter.unreadable(&error, done))?;
+        let range = span.start_offset as usize..span.end_offset as usize;
+        done = range.end;
+        match token {
+            Token::TemplateData(_) => {}
+            Token::VariableStart => rewriter.tag = Some((range.start, syntax.variable.each_ref().map(|text| &**text))),
+            Token::BlockStart => rewriter.tag = Some((range.start, syntax.block.each_ref().map(|text| &**text))),
+            Token::VariableEnd | Token::BlockEnd => {
+                match token {
+                    Token::BlockEnd => rewriter.statement(&words)?,
+                    _ => rewriter.wrap_tuple(&words),
+                }
+                rewriter.expression(&words);
+                words.clear();
+                (rewriter.tag, rewriter.chain) = (None, 0);
+            }
+            token => words.push(rewriter.word(token, range)?),
+        }
+    }
+    if let Some(problem) = rewriter.unclosed_tag() {
+        return Err(problem);
+    }
+    rewriter.nesting.finish()?;
+    Ok(Draft::new(source.text(), rewriter.edits))
+}
+
+impl Word<'_> {
+    fn is(&self, name: &str) -> bool {
+        matches!(self.token, Token::Ident(word) if word == name)
+    }
+
+    /// Whether an operand can end with it.
+    fn ends_operand(&self) -> bool {
+        use Token::{BraceClose, BracketClose, Float, Ident, Int, Int128, ParenClose, Str, String};
+        match self.token {
+            Ident(word) => !matches!(word, "and" | "or" | "not" | "in" | "if" | "elif" | "else" | "do" | "print"),
+            Str(_) | String(_) | Int(_) | Int128(_) | Float(_) | ParenClose | BracketClose | BraceClose => true,
+            _ => false,
+        }
+    }
+}
+
+impl<'a> Rewriter<'a> {
+    /// Takes in one token inside a tag.
+    fn word(&mut self, token: Token<'a>, range: Range<usize>) -> Result<Word<'a>> {
+        let (offset, is_outermost) = (range.start, self.brackets.is_empty());
+        let (text, rest) = (&self.source.text()[range.clone()], &self.source.text()[offset..]);
+        self.chain += 1;
+        match token {
+            Token::BraceOpen if rest.starts_with("{{") || rest.starts_with("{%") => return Err(self.tag_in_tag(offset)),
+            Token::ParenOpen => self.brackets.push(Bracket { closer: ")", offset, chain: self.chain }),
+            Token::BracketOpen => self.brackets.push(Bracket { closer: "]", offset, chain: self.chain }),
+            Token::BraceOpen => self.brackets.push(Bracket { closer: "}", offset, chain: self.chain }),
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => match self.brackets.pop() {
+                Some(bracket) if bracket.closer == text => self.chain = bracket.chain,
+                bracket => return Err(self.mismatch(bracket, text, offset)),
+            },
+            Token::Comma => self.chain = self.brackets.last().map_or(0, |bracket| bracket.chain),
+            Token::Int(1..) if text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                let problem = syntax_error("a number in Jinja cannot start with 0", self.source.place(offset));
+                return Err(problem.with_help("put a file mode in quotes"));
+            }
+            _ if self.chain > limits::JINJA_NESTING * 4 => {
+                let problem = limits::exceeded(limits::JINJA_NESTING, "nested operations in an expression");
+                return Err(problem.at(self.source.place(offset)));
+            }
+            _ => {}
+        }
+        Ok(Word { token, range, is_outermost })
+    }
+
+    fn statement(&mut self, words: &[Word]) -> Result<()> {
+        let [Word { token: Token::Ident(tag), range, .. }, rest @ ..] = words else { return Ok(()) };
+        let assigns = *tag == "set" && rest.iter().any(|word| word.is_outermost && matches!(word.token, Token::Assign));
+        let opens_body = !assigns && self.nesting.see(tag, range.start)?;
+        // As in Python, a colon may stand before a body.
+        let (rest, colon) = match rest {
+            [rest @ .., last] if opens_body && matches!(last.token, Token::Colon) => (rest, Some(last.range.clone())),
+            _ => (rest, None),
+        };
+        let end = rest.last().map_or(range.end, |last| last.range.end);
+        match (*tag, rest) {
+            ("import_yaml" | "import_json" | "import_text", _) => self.edits.push((range.clone(), "import")),
+            ("load_yaml" | "load_json" | "load_text" | "profile", _) => {
+                let Some(word) = rest.first().filter(|word| word.is("as")) else {
+                    return Err(syntax_error(
+                        format!("`{tag}` must be followed by `as`"),
+                        self.source.place(range.start),
+                    ));
+                };
+                self.edits.push((range.start..word.range.end, if *tag == "profile" { "if" } else { "set" }));
+            }
+            ("endload", _) => self.edits.push((range.clone(), "endset")),
+            ("endprofile", _) => self.edits.push((range.clone(), "endif")),
+            ("do" | "print", [_, ..]) => self.edits.extend([(range.clone(), "do _("), (end..end, ")")]),
+            ("else", [word, ..]) if word.is("if") => {
+                let problem = syntax_error("Jinja has no `else if`", self.source.place(range.start));
+                return Err(problem.meaning("else if", "elif"));
+            }
+            ("if" | "elif", _) => self.wrap_tuple(rest),
+            ("for", _) => {
+                let mut parts =
+                    rest.split(|word| word.is_outermost && ["in", "if", "recursive"].iter().any(|w| word.is(w)));
+                self.wrap_tuple(parts.nth(1).unwrap_or_default());
+            }
+            _ => {}
+        }
+        self.edits.extend(colon.map(|colon| (colon, "")));
+        Ok(())
+    }
+
+    /// `a, b` is a tuple even without parentheses.
+    fn wrap_tuple(&mut self, words: &[Word]) {
+        if let [first, .., last] = words
+            && words.iter().any(|word| word.is_outermost && matches!(word.token, Token::Comma))
+        {
+            self.edits.extend([(first.range.start..first.range.start, "("), (last.range.end..last.range.end, ")")]);
+        }
+    }
+
+    fn expression(&mut self, words: &[Word]) {
+        for (index, word) in words.iter().enumerate() {
+            let start = word.range.start;
+            match (&word.token, &words[..index]) {
+                (Token::Ident("self" | "loop"), _) => self.edits.push((start..start, DISGUISE)),
+                // A sign after a test is an operator, not the start of its argument.
+                (Token::Plus | Token::Minus, [.., is, _]) if is.is("is") => self.edits.push((start..start, "()")),
+                (Token::Plus, [.., dot, _]) if matches!(dot.token, Token::Dot) => {}
+                (Token::Plus, before) if !before.last().is_some_and(Word::ends_operand) => {
+                    self.edits.push((word.range.clone(), " -"));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn unclosed_tag(&self) -> Option<Box<Problem>> {
+        let (offset, [opener, closer]) = self.tag?;
+        Some(syntax_error(format!("this `{opener}` is never closed by `{closer}`"), self.source.place(offset)))
+    }
+
+    fn is_on_first_line_of_tag(&self, offset: usize) -> bool {
+        self.tag.is_some_and(|(start, _)| !self.source.text()[start..offset].contains('\n'))
+    }
+
+    /// Whether the line of `offset` goes on with the tag, as far as one can tell without parsing.
+    fn is_within_tag(&self, offset: usize) -> bool {
+        self.is_on_first_line_of_tag(offset) || !self.brackets.is_empty()
+    }
+
+    fn tag_in_tag(&self, offset: usize) -> Box<Problem> {
+        let place = self.source.place(offset);
+        match self.unclosed_tag().filter(|_| !self.is_within_tag(offset)) {
+            Some(problem) => problem.with_note(place, "the next tag opens here"),
+            None => {
+                syntax_error(format!("`{}` cannot stand inside a tag", &self.source.text()[offset..offset + 2]), place)
+                    .with_help("inside a tag, write a variable without braces; or close the tag before this one")
+            }
+        }
+    }
+
+    fn mismatch(&self, open: Option<Bracket>, found: &str, offset: usize) -> Box<Problem> {
+        let place = self.source.place(offset);
+        match (open, self.unclosed_tag()) {
+            (Some(Bracket { closer, offset, .. }), _) => {
+                let opener = &self.source.text()[offset..=offset];
+                syntax_error(format!("this `{opener}` is never closed by `{closer}`"), self.source.place(offset))
+                    .with_note(place, format!("`{found}` comes first"))
+            }
+            (None, Some(problem)) if found == "}" => problem.with_note(place, "this `}` does not close it"),
+            (None, _) => syntax_error(format!("this `{found}` closes nothing"), place),
+        }
+    }
+
+    /// The tokenizer gave up somewhere after `done`.
+    fn unreadable(&self, error: &minijinja::Error, done: usize) -> Box<Problem> {
+        let (text, [open_comment, close_comment]) = (self.source.text(), &self.syntax.comment);
+        let find = |what: &str, from: usize| from + text[from..].find(what).unwrap_or(0);
+        let next = text.len() - text[done..].trim_start().len();
+        let message = match error.detail() {
+            Some("unexpected end of comment") => {
+                let closed = text[done..].rfind(&**close_comment).map_or(done, |at| done + at);
+                let start = find(open_comment, closed);
+                let message = format!("this `{open_comment}` opens a Jinja comment that no `{close_comment}` closes");
+                let help = "if it is meant as text, as in the shell's `${#name}`, put it in `{% raw %}…{% endraw %}`";
+                return syntax_error(message, self.source.place(start)).with_help(help);
+            }
+            Some("unexpected end of raw block") => {
+                return syntax_error("this `raw` is never closed by `endraw`", self.source.place(find("raw", done)));
+            }
+            Some("unexpected end of string") => "this string is never closed".into(),
+            Some("unexpected character") => {
+                format!("`{}` means nothing in a Jinja tag", text[next..].chars().next().unwrap_or(' ').escape_debug())
+            }
+            _ => reworded(error, self.syntax),
+        };
+        // Past the first line, the likelier mistake is a missing delimiter or quote further up.
+        match self.unclosed_tag().filter(|_| !self.is_within_tag(next)) {
+            Some(problem) => problem.with_note(self.source.place(next), message),
+            None => match self.tag.filter(|_| !self.is_on_first_line_of_tag(next)) {
+                Some((start, _)) => syntax_error(message, self.source.place(next))
+                    .with_note(self.source.place(start), "the tag opens here"),
+                None => syntax_error(message, self.source.place(next)),
+            },
+        }
+    }
+}

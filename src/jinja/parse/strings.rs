@@ -1,0 +1,59 @@
+//! String literals as Jinja decodes them, which is by Python's `unicode-escape`.
+
+use std::fmt::Write;
+use std::iter::Peekable;
+use std::str::Chars;
+
+/// The value of one or more adjacent literals, quotes and all; or what is wrong with an escape.
+pub fn decode(literals: &str, newline: &str) -> Result<String, &'static str> {
+    let mut decoded = String::with_capacity(literals.len());
+    let (mut rest, mut quote) = (literals.chars().peekable(), None);
+    while let Some(character) = rest.next() {
+        match character {
+            '\'' | '"' if quote.is_none() => quote = Some(character),
+            _ if quote.is_none() => {}
+            _ if quote == Some(character) => quote = None,
+            '\\' => escape(&mut rest, &mut decoded)?,
+            '\n' => decoded.push_str(newline),
+            _ => decoded.push(character),
+        }
+    }
+    Ok(decoded)
+}
+
+fn escape(rest: &mut Peekable<Chars>, decoded: &mut String) -> Result<(), &'static str> {
+    const INVALID: &str = "this string has an escape that is not valid";
+    let letter = rest.next().ok_or(INVALID)?;
+    let mut hexadecimal = |digits| (0..digits).try_fold(0, |code: u32, _| Some(code << 4 | rest.next()?.to_digit(16)?));
+    let code = match letter {
+        '\n' => return Ok(()),
+        '\\' | '\'' | '"' => Some(letter.into()),
+        'a' => Some(7),
+        'b' => Some(8),
+        't' => Some(9),
+        'n' => Some(10),
+        'v' => Some(11),
+        'f' => Some(12),
+        'r' => Some(13),
+        'x' => hexadecimal(2),
+        'u' => hexadecimal(4),
+        'U' => hexadecimal(8),
+        'N' => return Err("`\\N{…}` is not supported; write the character itself, or double the backslash"),
+        '0'..='7' => {
+            let more = std::iter::from_fn(|| rest.next_if(|digit| digit.is_digit(8))).take(2);
+            [letter].into_iter().chain(more).try_fold(0, |code, digit| Some(code * 8 + digit.to_digit(8)?))
+        }
+        // Jinja first turns all that is not ASCII into escapes, whose backslash this one then escapes.
+        _ => {
+            let written = match u32::from(letter) {
+                ..0x80 => write!(decoded, "\\{letter}"),
+                code @ ..0x100 => write!(decoded, "\\x{code:02x}"),
+                code @ ..0x10000 => write!(decoded, "\\u{code:04x}"),
+                code => write!(decoded, "\\U{code:08x}"),
+            };
+            return written.map_err(|_| INVALID);
+        }
+    };
+    decoded.push(code.and_then(char::from_u32).ok_or(INVALID)?);
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! What a render asks of its surroundings, and what it hands back.
+
+use std::sync::Arc;
+
+use super::{Syntax, Template};
+use crate::source::{Place, Problem, Result};
+use crate::value::{Args, Text, Unknown, Value};
+use crate::yaml;
+
+pub trait World {
+    /// `name` is relative to the roots; `./` and `../` have been resolved. `Ok(None)`: there is no such file.
+    fn template(&mut self, name: &str, syntax: &Syntax) -> Result<Option<Arc<Template>>>;
+    /// The problem for a template that is not there.
+    fn no_template(&mut self, name: &str) -> Box<Problem>;
+    /// The data in a file that has no Jinja in it, for `import_yaml`: loaded once, and safe to write to.
+    fn data(&mut self, template: &Arc<Template>, load: &dyn Fn() -> Result<yaml::Document>) -> Result<Value>;
+    /// `salt['a.b'](…)` and `salt.a.b(…)`; and host filters, as `|name` with the input as first argument.
+    fn call(&mut self, function: &str, args: Args, site: Place) -> Result<Value>;
+    /// `'a.b' in salt`: true, false or unknown.
+    fn has_function(&mut self, function: &str, site: Place) -> Result<Value>;
+    /// Does something to an object that the evaluator did not make, such as a handle on a Python object.
+    fn foreign(&mut self, object: &Value, operation: Foreign, site: Place) -> Result<Value>;
+}
+
+/// An attribute or item that is not there is an error with `missing` set.
+pub enum Foreign<'a> {
+    Attribute(&'a str),
+    Item(&'a Value),
+    Call(Args),
+    Iterate,
+    Length,
+    Truth,
+    Contains(&'a Value),
+    /// The operator as Python spells it, and its right side.
+    Compare(&'static str, &'a Value),
+}
+
+/// A condition or a loop on an unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Guess {
+    pub place: Place,
+    pub unknown: Unknown,
+}
+
+pub struct Rendering {
+    pub text: Result<Text>,
+    pub warnings: Vec<Problem>,
+    pub guesses: Vec<Guess>,
+}
