@@ -164,6 +164,12 @@ impl Text {
         Locator::new(other).copy(range, self);
     }
 
+    /// Keeps only the first `length` bytes.
+    pub fn truncate(&mut self, length: usize) {
+        self.text.truncate(self.text.floor_char_boundary(length));
+        self.runs.truncate(self.runs.partition_point(|run| (run.start as usize) < self.text.len()));
+    }
+
     fn index_at(&self, offset: usize) -> usize {
         self.runs.partition_point(|run| run.start as usize <= offset).saturating_sub(1)
     }

@@ -57,6 +57,30 @@ pub fn load(text: &Text, options: LoadOptions) -> Result<Document> {
     Ok(Document { value, has_aliases: loader.has_aliases, warnings: loader.warnings })
 }
 
+/// Reads as `load_yaml` and `import_yaml` do, which then copy the data: aliases come apart, and bytes become text.
+pub fn load_decoded(text: &Text, options: LoadOptions) -> Result<Document> {
+    let document = load(text, options)?;
+    // Only a tag can make bytes or a tuple.
+    if !document.has_aliases && memchr::memchr(b'!', text.as_str().as_bytes()).is_none() {
+        return Ok(document);
+    }
+    let mut failure = None;
+    let value = document.value.transformed(&mut |value| match &value.kind {
+        Kind::Bytes(bytes) => {
+            let text = str::from_utf8(bytes).inspect_err(|_| failure = Some(value.site));
+            Value { kind: Value::from(text.unwrap_or_default()).kind, ..value }
+        }
+        Kind::List(list) if list.flavour() == Sequence::Tuple => {
+            Value { kind: Value::list(list.read().iter()).kind, ..value }
+        }
+        _ => value,
+    });
+    match failure {
+        Some(site) => Err(diagnose::invalid("`!!binary` data that a template loads must be UTF-8 text").at(site)),
+        None => Ok(Document { value, has_aliases: false, ..document }),
+    }
+}
+
 /// Reads every document in `text`.
 pub fn load_all(text: &Text, options: LoadOptions) -> Result<Vec<Value>> {
     let (mut loader, mut documents) = (Loader::new(text, options), vec![]);

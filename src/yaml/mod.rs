@@ -2,14 +2,21 @@
 //! It knows nothing of templates, only of the runs that they leave in text.
 
 mod diagnose;
+mod dump;
+pub mod json;
 mod libyaml;
 mod load;
 mod origin;
+mod quote;
 mod scalar;
 mod surprises;
 #[cfg(test)]
 mod tests;
+pub mod toml;
 pub mod yamlex;
 
-pub use load::{Document, LoadOptions, Schema, load, load_all, load_scalar_or_flow};
+pub use dump::{DumpOptions, Dumper, dump};
+pub use libyaml::{Layout, Style};
+pub use load::{Document, LoadOptions, Schema, load, load_all, load_decoded, load_scalar_or_flow};
+pub use quote::{double_quoted, encode_scalar, single_quoted};
 pub use scalar::decode_base64;

@@ -1,4 +1,4 @@
-//! Where a loaded node comes from, told by the runs of the text that it was read from.
+//! Carries the places and marks of nodes through text: out of its runs on loading, and into them on dumping.
 
 use std::ops::Range;
 
@@ -75,5 +75,36 @@ impl Source {
             value.marks |= Marks::SECRET;
         }
         value
+    }
+}
+
+/// The run for `value` when it is written inside the node that has the run `parent`.
+pub fn node_run(value: &Value, parent: &Run) -> Run {
+    let run = Run::node(value);
+    let (origin, literal) =
+        if run.origin.is_none() { (parent.origin, Marks::LITERAL) } else { (run.origin, Marks::empty()) };
+    Run { origin, marks: run.marks | parent.marks & (Marks::CONTAGIOUS | literal), ..run }
+}
+
+/// Builds serialized text with a run for each node.
+#[derive(Default)]
+pub struct NodeWriter {
+    pub text: Text,
+    last: Run,
+}
+
+impl NodeWriter {
+    pub fn node(&mut self, text: &str, run: Run) {
+        self.text.push(text, run);
+        self.last = run;
+    }
+
+    /// It joins the run of the node before it, unless that would hide it as a secret.
+    pub fn punctuation(&mut self, text: &str) {
+        if self.last.marks.contains(Marks::SECRET) && !text.is_empty() {
+            self.node(text, Run { marks: self.last.marks - Marks::SECRET, ..self.last });
+        } else {
+            self.text.push_glue(text);
+        }
     }
 }

@@ -1,5 +1,4 @@
-//! A safe face on libyaml, and the only unsafe code in the crate.
-#![allow(unsafe_code)]
+//! libyaml's parser, which turns text into events.
 
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
