@@ -24,6 +24,8 @@ pub const YAML_NODES: usize = 5_000_000;
 pub const REGEX_BACKTRACKS: usize = 1_000_000;
 /// SLS files that include each other, in depth.
 pub const INCLUDE_DEPTH: usize = 200;
+/// The words of one target once its nodegroups are spelt out.
+pub const TARGET_WORDS: usize = 100_000;
 /// The stack of each thread that compiles. Only what is used takes memory.
 pub const STACK_BYTES: usize = 256 << 20;
 

@@ -33,6 +33,11 @@ impl Unknown {
         Self(id)
     }
 
+    /// A grain that an assumed minion lacks.
+    pub fn grain(name: &Value) -> Self {
+        Self::new(&format!("grains[{}]", name.shown()))
+    }
+
     pub fn question(self) -> Arc<str> {
         QUESTIONS.read().get(&self.0).cloned().unwrap_or_default()
     }
