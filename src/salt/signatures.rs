@@ -1,0 +1,149 @@
+//! The state and execution functions that each release ships. `assets/signatures/make.py` describes the tables,
+//! which are searched where they lie.
+
+use super::Release;
+
+/// A state function's parameters.
+#[derive(Clone, Copy, Debug)]
+pub struct Signature(&'static str);
+
+impl Signature {
+    pub fn parameters(self) -> impl Iterator<Item = &'static str> + Clone {
+        words(self.0).map(|word| word.trim_end_matches('!'))
+    }
+
+    /// Those that have no default, `name` among them.
+    pub fn required(self) -> impl Iterator<Item = &'static str> + Clone {
+        words(self.0).filter_map(|word| word.strip_suffix('!'))
+    }
+
+    pub fn has(self, parameter: &str) -> bool {
+        self.parameters().any(|known| known == parameter)
+    }
+
+    /// Whether it takes `**kwargs`.
+    pub fn takes_any(self) -> bool {
+        self.0.ends_with("**")
+    }
+}
+
+/// The arguments that every state accepts, such as `require` and `onlyif`.
+pub fn keywords(release: Release) -> impl Iterator<Item = &'static str> + Clone {
+    lines(release, &["k "]).flat_map(words)
+}
+
+pub fn is_keyword(release: Release, name: &str) -> bool {
+    keywords(release).any(|keyword| keyword == name)
+}
+
+/// Whether a state function such as `file.managed` names this parameter.
+pub fn takes(release: Release, function: &str, parameter: &str) -> bool {
+    entry(release, &["s ", function]).is_some_and(|rest| Signature(rest).has(parameter))
+}
+
+pub fn state_modules(release: Release) -> impl Iterator<Item = &'static str> + Clone {
+    lines(release, &["m "]).filter_map(|line| words(line).next())
+}
+
+pub fn has_state_module(release: Release, module: &str) -> bool {
+    entry(release, &["m ", module]).is_some()
+}
+
+/// Whether the release ships the module, and it reacts to `watch`.
+pub fn has_mod_watch(release: Release, module: &str) -> bool {
+    entry(release, &["m ", module]).is_some_and(|rest| rest.contains("mod_watch"))
+}
+
+/// Whether a state module makes up more functions than are listed.
+pub fn state_module_is_open(release: Release, module: &str) -> bool {
+    entry(release, &["m ", module]).is_some_and(|rest| rest.ends_with('*'))
+}
+
+/// Without the module's name.
+pub fn state_functions(release: Release, module: &str) -> impl Iterator<Item = &'static str> + Clone + use<> {
+    lines(release, &["s ", module, "."]).filter_map(|line| words(line).next())
+}
+
+pub fn state_function(release: Release, module: &str, function: &str) -> Option<Signature> {
+    entry(release, &["s ", module, ".", function]).map(Signature)
+}
+
+pub fn execution_modules(release: Release) -> impl Iterator<Item = &'static str> + Clone {
+    lines(release, &["x "]).filter_map(|line| words(line).next())
+}
+
+/// Without the module's name.
+pub fn execution_functions(release: Release, module: &str) -> impl Iterator<Item = &'static str> + Clone + use<> {
+    words(entry(release, &["x ", module]).unwrap_or_default())
+}
+
+/// Whether `salt['module.function']` may exist; nothing if the release does not ship the module.
+pub fn has_execution_function(release: Release, module: &str, function: &str) -> Option<bool> {
+    entry(release, &["x ", module]).map(|rest| rest.ends_with('*') || words(rest).any(|known| known == function))
+}
+
+fn table(release: Release) -> &'static str {
+    match release {
+        Release::V3006 | Release::V3007 => include_str!("../../assets/signatures/3006.txt"),
+        Release::V3008 => include_str!("../../assets/signatures/3008.txt"),
+    }
+}
+
+fn words(line: &'static str) -> impl Iterator<Item = &'static str> + Clone {
+    line.split(' ').filter(|word| !word.is_empty() && !word.starts_with('*'))
+}
+
+/// The rest of the line whose first two words are `key`. A space sorts before any letter, so that line comes first.
+fn entry(release: Release, key: &[&str]) -> Option<&'static str> {
+    lines(release, key).next().filter(|rest| rest.is_empty() || rest.starts_with(' '))
+}
+
+/// The rest of each line that starts with the pieces of `prefix`.
+fn lines(release: Release, prefix: &[&str]) -> impl Iterator<Item = &'static str> + Clone + use<> {
+    let table = table(release);
+    let wanted = || prefix.iter().flat_map(|piece| piece.bytes());
+    // Both bounds are always the starts of lines.
+    let (mut low, mut high) = (0, table.len());
+    while low < high {
+        let start = table[..low.midpoint(high)].rfind('\n').map_or(0, |end| end + 1);
+        if table[start..].bytes().lt(wanted()) {
+            low = table[start..].find('\n').map_or(table.len(), |end| start + end + 1);
+        } else {
+            high = start;
+        }
+    }
+    let length = wanted().count();
+    let shared = table.get(low..low + length).filter(|start| start.bytes().eq(wanted()));
+    table[low..].lines().map_while(move |line| line.strip_prefix(shared?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_is_found() {
+        for release in Release::ALL {
+            for line in table(release).lines() {
+                let key: Vec<_> = line.splitn(3, ' ').collect();
+                assert!(entry(release, &[key[0], " ", key[1]]).is_some_and(|rest| line.ends_with(rest)), "{line}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_start_of_a_name_is_not_the_name() {
+        assert!(has_state_module(Release::V3008, "pkg") && !has_state_module(Release::V3008, "pk"));
+        assert!(state_function(Release::V3008, "file", "manage").is_none());
+        assert_eq!(has_execution_function(Release::V3008, "zzz", "get"), None);
+    }
+
+    #[test]
+    fn signatures_follow_the_release() {
+        let append = |release| state_function(release, "file", "append").unwrap();
+        assert!(append(Release::V3006).has("encoding") && !append(Release::V3008).has("encoding"));
+        let symlink = state_function(Release::V3008, "file", "symlink").unwrap();
+        assert_eq!((symlink.required().collect::<Vec<_>>(), symlink.takes_any()), (vec!["name", "target"], true));
+        assert!(keywords(Release::V3008).any(|keyword| keyword == "no_log"));
+    }
+}
