@@ -4,6 +4,7 @@
 //! and then the three views `tui`, `lsp` and `cli`.
 
 pub mod jinja;
+pub mod salt;
 pub mod source;
 pub mod value;
 pub mod yaml;

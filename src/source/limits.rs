@@ -16,6 +16,8 @@ pub const JINJA_STEPS: u64 = 20_000_000;
 pub const JINJA_DEPTH: usize = 200;
 /// Nested blocks and operations in one template. `a ~ b ~ c` nests too.
 pub const JINJA_NESTING: usize = 500;
+/// Renders that start one another, through `slsutil.renderer` or the tree's Python.
+pub const NESTED_RENDERS: usize = 20;
 /// Nested lists and mappings in one value.
 pub const DATA_DEPTH: usize = 200;
 /// The nodes of one YAML document once its aliases are expanded.

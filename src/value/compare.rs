@@ -98,11 +98,21 @@ impl Value {
         hasher.finish()
     }
 
-    /// Like [`Value::fingerprint`], leaving out what a list or mapping holds.
-    pub fn shallow_fingerprint(&self) -> u64 {
-        if !self.is_container() {
-            return self.fingerprint();
+    /// The fingerprint of what is at `path`. Unless `whole`, it leaves out what a list or mapping there holds.
+    pub fn fingerprint_at(&self, path: &[Value], whole: bool) -> Option<u64> {
+        let Some((key, rest)) = path.split_first() else {
+            return Some(if whole || !self.is_container() { self.fingerprint() } else { self.shallow_fingerprint() });
+        };
+        match &self.kind {
+            Kind::Map(map) => map.0.finished().get(key)?.fingerprint_at(rest, whole),
+            Kind::List(list) => {
+                list.0.finished().get(usize::try_from(key.as_int()?).ok()?)?.fingerprint_at(rest, whole)
+            }
+            _ => None,
         }
+    }
+
+    fn shallow_fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         (self.site, self.origin, self.all_own_marks(), self.type_name()).hash(&mut hasher);
         hasher.finish()

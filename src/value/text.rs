@@ -54,7 +54,7 @@ pub struct Run {
     pub origin: Place,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Text {
     text: String,
     runs: Vec<Run>,

@@ -112,8 +112,8 @@ impl Watch {
     }
 
     pub fn read_key(&self, key: Value, found: Option<Value>) -> Option<Value> {
-        let stand_in = (found.is_none() && self.incomplete)
-            .then(|| Value::from(Unknown::new(&format!("grains[{}]", key.shown()))).at(self.log.site()));
+        let stand_in =
+            (found.is_none() && self.incomplete).then(|| Value::from(Unknown::grain(&key)).at(self.log.site()));
         let mut path = self.path();
         path.push(key);
         self.log(path, if found.is_some() { Extent::Key } else { Extent::Absent }, self.is_covered());

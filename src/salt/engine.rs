@@ -1,0 +1,158 @@
+//! One unchanging view of a tree, with everything that has been worked out about it so far.
+
+use std::hash::Hash;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::render::RenderCache;
+use super::{Found, Host, Listing, Options, Roots, Side};
+use crate::jinja::{Syntax, Template};
+use crate::source::{Changes, FileId, Problem, Result, SourceFile, Sources, suggest};
+use crate::value::glob;
+use crate::yaml::Document;
+
+pub struct Engine {
+    pub sources: Sources,
+    pub options: Arc<Options>,
+    pub host: Arc<dyn Host>,
+    pub(super) renders: RenderCache,
+    templates: Memo<(FileId, Syntax, bool), Arc<Parsed>>,
+    sls_files: Memo<(u64, SmolStr, SmolStr), Option<Found>>,
+    files: Memo<(u64, SmolStr, SmolStr), Arc<Search>>,
+    listings: Memo<(u64, SmolStr), Arc<Listing>>,
+}
+
+pub(super) struct Parsed {
+    pub template: Result<Arc<Template>>,
+    /// Its content as YAML, once a template has imported it and if it has no Jinja.
+    pub data: OnceLock<Result<Document>>,
+}
+
+/// The files that were tried for a name, up to the one that is there.
+pub(super) struct Search {
+    pub tried: Vec<FileId>,
+    pub found: Option<FileId>,
+}
+
+struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RwLock::default())
+    }
+}
+
+impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+        if let Some(known) = self.0.read().get(&key) {
+            return known.clone();
+        }
+        let made = make();
+        self.0.write().entry(key).or_insert(made).clone()
+    }
+
+    fn keeping(&self, keep: impl Fn(&K) -> bool) -> Self {
+        Self(RwLock::new(
+            self.0.read().iter().filter(|(key, _)| keep(key)).map(|(k, v)| (k.clone(), v.clone())).collect(),
+        ))
+    }
+}
+
+impl Engine {
+    pub fn new(sources: Sources, options: Arc<Options>, host: Arc<dyn Host>) -> Self {
+        let (renders, templates, sls_files, files, listings) = Default::default();
+        Self { sources, options, host, renders, templates, sls_files, files, listings }
+    }
+
+    /// The view after a save. It reuses all that did not depend on what changed.
+    pub fn after(&self, changes: &Changes) -> Self {
+        self.over(self.sources.without(changes), changes)
+    }
+
+    /// The same site over other sources, which differ from this view's by `changes` and no more.
+    pub fn over(&self, sources: Sources, changes: &Changes) -> Self {
+        Self {
+            renders: self.renders.without(changes),
+            templates: self.templates.keeping(|(file, ..)| !changes.files.contains(file)),
+            listings: self.listings.keeping(|_| changes.folders.is_empty()),
+            ..Self::new(sources, self.options.clone(), self.host.clone())
+        }
+    }
+
+    /// Keeps even the renders that only this minion can use, for a view that compiles it again and again.
+    pub fn favour(&self, minion: &str) {
+        self.renders.favour(minion);
+    }
+
+    pub fn find_sls(&self, roots: &Roots, env: &str, sls: &str) -> Option<Found> {
+        self.sls_files.get((roots.id, env.into(), sls.into()), || roots.all_sls(&self.sources, env, sls).next())
+    }
+
+    pub fn find_file(&self, roots: &Roots, env: &str, name: &str) -> Option<Found> {
+        Some(Found { file: self.search(roots, env, name).found?, name: name.into() })
+    }
+
+    /// It walks every root the first time, so it is for globs and suggestions only.
+    pub fn listing(&self, roots: &Roots, env: &str) -> Arc<Listing> {
+        self.listings.get((roots.id, env.into()), || Arc::new(roots.list(&self.sources, env)))
+    }
+
+    /// The SLS names that a name or glob matches, in order.
+    pub fn expand_sls(&self, roots: &Roots, env: &str, pattern: &str) -> Vec<SmolStr> {
+        if glob::is_pattern(pattern) {
+            return self.listing(roots, env).states.iter().filter(|sls| glob::matches(pattern, sls)).cloned().collect();
+        }
+        // A name can lead to a file without being listed: `web/init` and `web.init` both do.
+        let is_listed = |found: &Found| super::roots::sls_name(&found.name).is_some_and(|listed| listed == pattern);
+        self.find_sls(roots, env, pattern).filter(is_listed).map(|_| pattern.into()).into_iter().collect()
+    }
+
+    /// The problem for an SLS that is not there, with the likeliest reason.
+    pub fn no_sls(&self, roots: &Roots, env: &str, sls: &str) -> Box<Problem> {
+        let what = if roots.side == Side::Master { "pillar file" } else { "SLS" };
+        let place = if env == "base" { String::new() } else { format!(" in the environment `{env}`") };
+        let problem = Problem::error("missing-sls", format!("there is no {what} `{sls}`{place}")).missing(sls);
+        let (listing, path) = (self.listing(roots, env), sls.replace('.', "/"));
+        let is_listed = |name: &str| listing.states.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok();
+        if is_listed(sls) {
+            return problem.with_help(format!(
+                "a dot in an SLS name means a folder, so Salt looks for {path}.sls: rename the file"
+            ));
+        }
+        if let Some(stem) = sls.strip_suffix(".sls").filter(|stem| is_listed(stem)) {
+            return problem
+                .meaning(sls, stem)
+                .with_help(format!("an SLS name takes no suffix: did you mean `{stem}`?"));
+        }
+        if let Some(other) = roots.names().find(|other| *other != env && self.find_sls(roots, other, sls).is_some()) {
+            return problem.with_help(format!("the environment `{other}` has one"));
+        }
+        match suggest::nearest(sls, &listing.states) {
+            Some(near) => problem.meaning(sls, near),
+            None => problem.with_help(format!("no root has {path}.sls or {path}/init.sls")),
+        }
+    }
+
+    pub(super) fn search(&self, roots: &Roots, env: &str, name: &str) -> Arc<Search> {
+        self.files.get((roots.id, env.into(), name.into()), || {
+            let mut tried = roots.candidates(env, name);
+            let position = tried.iter().position(|file| self.sources.exists(*file));
+            tried.truncate(position.map_or(tried.len(), |index| index + 1));
+            Arc::new(Search { found: position.map(|index| tried[index]), tried })
+        })
+    }
+
+    /// A main template is the one that a render starts from; the others are imported or included.
+    pub(super) fn parse(&self, file: &SourceFile, syntax: &Syntax, is_main: bool) -> Arc<Parsed> {
+        self.templates.get((file.id, syntax.clone(), is_main), || {
+            let parse = if is_main { Template::parse_main } else { Template::parse };
+            Arc::new(Parsed {
+                template: parse(&file.text, file.id.start(), syntax).map(Arc::new),
+                data: OnceLock::new(),
+            })
+        })
+    }
+}

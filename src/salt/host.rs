@@ -1,0 +1,57 @@
+//! What the engine asks of the world outside the tree. Every answer defaults to "cannot say".
+
+use super::{External, Renderer, Scope};
+use crate::jinja::Foreign;
+use crate::source::Result;
+use crate::value::{Args, Entries, Value, exception};
+
+/// An answer that depends on more than what was read through the [`Scope`] must say so, with
+/// [`Scope::only_for_this_minion`] or [`Scope::never_reuse`].
+pub trait Host: Send + Sync {
+    /// Stubs, the tree's Python and the mine. It is asked before the built-in functions.
+    fn call(&self, _scope: &mut Scope, _function: &str, _args: &Args) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    fn has_function(&self, _scope: &mut Scope, _function: &str) -> Option<bool> {
+        None
+    }
+
+    /// Does something to an object that `call` returned.
+    fn foreign(&self, _scope: &mut Scope, object: &Value, _operation: Foreign) -> Result<Value> {
+        Err(exception(format!("a {} cannot be used like this", object.type_name())))
+    }
+
+    /// Runs a renderer that is not built in, such as `py`, on text or on the data of the renderer before it.
+    fn render(
+        &self,
+        _scope: &mut Scope,
+        _renderer: &str,
+        _arguments: &str,
+        _input: &Value,
+        _variables: &Entries,
+    ) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    /// `cipher` is `gpg` or `nacl`.
+    fn decrypt(&self, _cipher: &str, _ciphertext: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// One entry of `ext_pillar`, given the pillar so far.
+    fn ext_pillar(
+        &self,
+        _renderer: &mut Renderer,
+        _name: &Value,
+        _settings: &Value,
+        _pillar: &Value,
+    ) -> Result<Option<External>> {
+        Ok(None)
+    }
+}
+
+/// A host that knows nothing.
+pub struct NoHost;
+
+impl Host for NoHost {}

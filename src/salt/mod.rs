@@ -1,0 +1,22 @@
+//! What Salt does: options, roots, targeting, top files, renderers, `salt[...]`, pillar, highstate and lowstate.
+//! It does not know where a site's inputs come from, and asks a [`Host`] for what the tree cannot say.
+
+mod engine;
+mod host;
+mod options;
+mod outcome;
+pub mod pillar;
+mod release;
+pub mod render;
+mod roots;
+pub mod target;
+pub mod top;
+
+pub use engine::Engine;
+pub use host::{Host, NoHost};
+pub use options::{Minion, Options, Side};
+pub use outcome::{Gap, GapKind, Outcome};
+pub use pillar::{External, Pillar};
+pub use release::Release;
+pub use render::{Record, Render, Renderer, Request, Role, Scope};
+pub use roots::{Environments, Found, Listing, Roots, sls_name};

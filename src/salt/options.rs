@@ -1,0 +1,182 @@
+//! Salt's options as the master and a minion hold them, and the minion that a compile is for.
+
+use std::sync::{Arc, OnceLock};
+
+use smol_str::SmolStr;
+
+use super::{Environments, Release, Roots};
+use crate::source::Place;
+use crate::value::{Entries, Map, Mapping, Text, Value};
+use crate::yaml;
+
+/// Of the master's options, a minion's states see only these.
+const SENT_TO_MINIONS: [&str; 18] = [
+    "file_roots",
+    "renderer",
+    "failhard",
+    "state_top",
+    "state_top_saltenv",
+    "nodegroups",
+    "state_auto_order",
+    "env_order",
+    "top_file_merging_strategy",
+    "default_top",
+    "state_events",
+    "state_aggregate",
+    "jinja_env",
+    "jinja_sls_env",
+    "jinja_lstrip_blocks",
+    "jinja_trim_blocks",
+    "file_ignore_regex",
+    "file_ignore_glob",
+];
+
+/// Where a template runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    /// Pillar is compiled on the master.
+    Master,
+    /// States and managed files are compiled on the minion.
+    Minion,
+}
+
+#[derive(Clone, Debug)]
+pub struct Minion {
+    pub id: SmolStr,
+    /// Finished, and with `id`.
+    pub grains: Value,
+    /// Its grains are not all known, so one that it lacks is unknown.
+    pub assumed: bool,
+    pub release: Release,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    /// What is configured, without Salt's defaults. Both are finished mappings.
+    pub master: Value,
+    pub minion: Value,
+    pub file_roots: Arc<Roots>,
+    pub pillar_roots: Arc<Roots>,
+    /// Beats all other pillar, as `pillar=` does on Salt's command line.
+    pub pillar_override: Value,
+    /// Every pillar value counts as a secret.
+    pub mask_all: bool,
+    /// By side and by whether the defaults are the older ones.
+    with_defaults: [[OnceLock<Entries>; 2]; 2],
+}
+
+impl Options {
+    /// `saltenv` and `pillarenv` belong in `minion_options`: the minion asks for them.
+    pub fn new(master: Value, minion_options: Value, file_roots: Environments, pillar_roots: Environments) -> Self {
+        let sent = SENT_TO_MINIONS.iter().filter_map(|name| Some((Value::from(*name), master.get(name)?)));
+        let own = minion_options
+            .as_map()
+            .map(|own| own.read().iter().map(|(k, v)| (k.clone(), v.clone())).collect::<Vec<_>>());
+        Self {
+            minion: Value::map(sent.chain(own.unwrap_or_default())),
+            file_roots: Arc::new(Roots::new(Side::Minion, file_roots, &master)),
+            pillar_roots: Arc::new(Roots::new(Side::Master, pillar_roots, &master)),
+            master,
+            pillar_override: Map::default().into(),
+            mask_all: false,
+            with_defaults: Default::default(),
+        }
+    }
+
+    /// A configured option. Null counts as not set.
+    pub fn get(&self, side: Side, name: &str) -> Option<Value> {
+        self.configured(side).get(name).filter(|value| !value.is_none())
+    }
+
+    pub fn text(&self, side: Side, name: &str) -> Option<String> {
+        self.get(side, name).filter(Value::is_true).map(|value| value.to_text().into_owned())
+    }
+
+    pub fn flag(&self, side: Side, name: &str, default: bool) -> bool {
+        self.get(side, name).map_or(default, |value| value.is_true())
+    }
+
+    /// An option that holds a list of names, or a single one.
+    pub fn names(&self, side: Side, name: &str) -> Vec<String> {
+        names_in(self.get(side, name))
+    }
+
+    pub fn saltenv(&self) -> Option<String> {
+        self.text(Side::Minion, "saltenv").or_else(|| self.text(Side::Minion, "environment"))
+    }
+
+    /// The only pillar environment that is read, if there is such a limit.
+    pub fn pillarenv(&self) -> Option<String> {
+        let follows = [Side::Minion, Side::Master].iter().any(|side| self.flag(*side, "pillarenv_from_saltenv", false));
+        let asked = self.text(Side::Minion, "pillarenv");
+        asked.or_else(|| if follows { self.saltenv() } else { self.text(Side::Master, "pillarenv") })
+    }
+
+    /// The name of the top file, relative to the roots.
+    pub fn top_file(&self, side: Side) -> String {
+        let name = self.text(side, "state_top").unwrap_or_else(|| "top.sls".into());
+        name.trim_start_matches("salt://").trim_start_matches('/').into()
+    }
+
+    /// The `opts` of a template.
+    pub fn seen_by(&self, minion: &Minion, side: Side, pillar: &Value) -> Value {
+        let older = minion.release.has_older_defaults();
+        let shared = self.with_defaults[side as usize][usize::from(older)].get_or_init(|| self.complete(side, older));
+        let mut entries = shared.clone();
+        entries.extend([("id".into(), minion.id.clone().into()), ("grains".into(), minion.grains.clone())]);
+        match side {
+            Side::Master => entries.insert("minion_id".into(), minion.id.clone().into()),
+            Side::Minion => entries.insert("pillar".into(), pillar.clone()),
+        };
+        Map::new(Mapping::Plain, entries).into()
+    }
+
+    fn configured(&self, side: Side) -> &Value {
+        match side {
+            Side::Master => &self.master,
+            Side::Minion => &self.minion,
+        }
+    }
+
+    fn complete(&self, side: Side, older: bool) -> Entries {
+        let (newest, changes) = match side {
+            Side::Master => (
+                include_str!("../../assets/options/master.json"),
+                include_str!("../../assets/options/master-3006.json"),
+            ),
+            Side::Minion => (
+                include_str!("../../assets/options/minion.json"),
+                include_str!("../../assets/options/minion-3006.json"),
+            ),
+        };
+        let parse = |json| yaml::json::load(&Text::literal(json, Place::NONE)).ok();
+        let layers = [parse(newest), older.then(|| parse(changes)).flatten(), Some(self.configured(side).clone())];
+        let mut entries = Entries::default();
+        for layer in layers.iter().flatten().filter_map(Value::as_map) {
+            entries.extend(layer.read().iter().map(|(name, value)| (name.clone(), value.clone())));
+            for absent in names_in(entries.swap_remove(&Value::from("__absent__"))) {
+                entries.shift_remove(&Value::from(absent));
+            }
+        }
+        let mut set = |name: &str, value: Value| entries.insert(name.into(), value);
+        set("file_roots", self.file_roots.to_value());
+        set("state_top", format!("salt://{}", self.top_file(side)).into());
+        set("saltenv", self.saltenv().into());
+        if side == Side::Master {
+            set("pillar_roots", self.pillar_roots.to_value());
+            set("pillarenv", self.pillarenv().into());
+            set("file_client", "local".into());
+        }
+        entries
+    }
+}
+
+pub(super) fn names_in(option: Option<Value>) -> Vec<String> {
+    match option.filter(Value::is_true) {
+        Some(value) => match value.as_sequence() {
+            Some(list) => list.inspect().iter().map(|name| name.to_text().into_owned()).collect(),
+            None => vec![value.to_text().into_owned()],
+        },
+        None => vec![],
+    }
+}

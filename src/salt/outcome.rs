@@ -1,0 +1,75 @@
+//! How a stage of the compile went, apart from its data.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::Render;
+use crate::source::{Place, Problem};
+use crate::value::{Args, Unknown};
+
+/// Something that only a minion could answer, and where it was needed.
+#[derive(Clone, Debug)]
+pub struct Gap {
+    pub place: Place,
+    pub unknown: Unknown,
+    pub kind: GapKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum GapKind {
+    /// A function or filter that a stub could answer.
+    Call { function: SmolStr, args: Arc<Args> },
+    /// A grain that an assumed minion lacks, or ciphertext.
+    Value,
+    /// A condition, loop or target on an unknown, taken to be false.
+    Guess,
+    /// A whole file or external pillar that could not be run.
+    Source,
+}
+
+#[derive(Clone, Default)]
+pub struct Outcome {
+    /// Salt would refuse the minion at this stage.
+    pub failed: bool,
+    /// Those that belong to no one render.
+    pub problems: Vec<Problem>,
+    pub gaps: Vec<Gap>,
+    pub renders: Vec<Arc<Render>>,
+}
+
+impl Gap {
+    /// Whether data may be missing or wrong because of it, with no unknown value to show for it.
+    pub fn hides_data(&self) -> bool {
+        matches!(self.kind, GapKind::Guess | GapKind::Source)
+    }
+}
+
+impl Outcome {
+    /// Reports a problem over which Salt refuses the minion.
+    pub fn refuse(&mut self, problem: Box<Problem>) {
+        self.failed = true;
+        self.report(problem);
+    }
+
+    /// Reports a problem that Salt compiles past.
+    #[expect(clippy::boxed_local, reason = "problems are built and returned in boxes")]
+    pub fn report(&mut self, problem: Box<Problem>) {
+        self.problems.push(*problem);
+    }
+
+    pub fn all_problems(&self) -> impl Iterator<Item = &Problem> {
+        self.renders.iter().flat_map(|render| &render.problems).chain(&self.problems)
+    }
+
+    pub fn all_gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.renders.iter().flat_map(|render| &render.record.gaps).chain(&self.gaps)
+    }
+
+    pub fn absorb(&mut self, other: Outcome) {
+        self.failed |= other.failed;
+        self.problems.extend(other.problems);
+        self.gaps.extend(other.gaps);
+        self.renders.extend(other.renders);
+    }
+}

@@ -1,0 +1,231 @@
+//! The pillar files that a top file lists, with their includes.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{External, Layer, Merger, Source};
+use crate::salt::top::Top;
+use crate::salt::{Gap, GapKind, Render, Renderer, Request, Role, Roots, Side};
+use crate::source::{Problem, limits};
+use crate::value::{Map, Value, unknown};
+
+/// Merges the files over `start`.
+pub fn compile(renderer: &mut Renderer, roots: &Arc<Roots>, top: &Top, merger: &Merger, start: Value) -> External {
+    let options = &renderer.engine.options;
+    let includes_win = options.flag(Side::Master, "pillar_includes_override_sls", false);
+    let order = options.names(Side::Master, "env_order");
+    let mut matches: Vec<_> = top.matches().iter().collect();
+    matches.sort_by_key(|(env, _)| order.iter().position(|listed| listed == env).unwrap_or(usize::MAX));
+
+    let mut all = External { data: start, layers: vec![] };
+    for (env, names) in matches {
+        if !roots.serves(env) && env != "base" {
+            let problem = Problem::error("malformed-top", format!("there is no pillar environment `{env}`"));
+            let place = names.first().map(|name| name.site);
+            place
+                .into_iter()
+                .for_each(|place| renderer.outcome.refuse(problem.clone().at(place).suggesting(env, roots.names())));
+            continue;
+        }
+        let mut files =
+            Files { renderer, roots, top, env, merger, includes_win, rendered: FxHashMap::default(), via: vec![] };
+        for name in names {
+            files.via = vec![name.clone()];
+            let text = name.to_text();
+            for sls in or_as_written(files.expand(&text), &text) {
+                if let Some(part) = files.load(&sls, None) {
+                    files.absorb(&mut all, part);
+                }
+            }
+        }
+    }
+    all
+}
+
+struct Files<'f, 'a> {
+    renderer: &'f mut Renderer<'a>,
+    roots: &'f Arc<Roots>,
+    top: &'f Top,
+    env: &'f SmolStr,
+    merger: &'f Merger,
+    includes_win: bool,
+    /// An include of one of these takes the earlier render, without that file's own includes.
+    rendered: FxHashMap<SmolStr, (Arc<Render>, Option<Value>)>,
+    via: Vec<Value>,
+}
+
+/// One item of `include`.
+struct Include {
+    name: Value,
+    key: Option<Value>,
+}
+
+fn or_as_written(matched: Vec<SmolStr>, name: &str) -> Vec<SmolStr> {
+    if matched.is_empty() { vec![name.into()] } else { matched }
+}
+
+impl Files<'_, '_> {
+    fn expand(&self, pattern: &str) -> Vec<SmolStr> {
+        self.renderer.engine.expand_sls(self.roots, self.env, pattern)
+    }
+
+    fn absorb(&mut self, all: &mut External, part: External) {
+        self.merger.merge(&mut all.data, part.data, &mut self.renderer.outcome);
+        all.layers.extend(part.layers);
+    }
+
+    fn refuse(&mut self, message: String, at: &Value) {
+        self.renderer.outcome.refuse(Problem::error("malformed-pillar", message).at(at.site));
+    }
+
+    /// One file with its includes merged in.
+    fn load(&mut self, sls: &SmolStr, defaults: Option<Value>) -> Option<External> {
+        let named = self.via.last().cloned().unwrap_or_default();
+        if self.via.len() > limits::INCLUDE_DEPTH {
+            self.renderer.outcome.refuse(limits::exceeded(limits::INCLUDE_DEPTH, "nested includes").at(named.site));
+            return None;
+        }
+        let Some(found) = self.renderer.engine.find_sls(self.roots, self.env, sls) else {
+            self.report_missing(sls, &named);
+            return None;
+        };
+        let is_init = found.is_init();
+        let (roots, env, role) = (self.roots.clone(), self.env.clone(), Role::Sls(sls.clone()));
+        let render = self.renderer.render(&Request { found, roots, env, role, variables: defaults.clone() });
+        self.rendered.insert(sls.clone(), (render.clone(), defaults.clone()));
+        if render.data.is_true() && render.data.as_map().is_none() {
+            let message = format!("a pillar file must be a mapping, but this is {}", render.data.described());
+            self.refuse(message, &render.data.clone().at(render.data.site.or(render.file.start())));
+        }
+        let own = self.own_part(&render)?;
+        let Some(includes) = render.data.get("include") else { return Some(own) };
+        let Some(includes) = includes.as_list() else {
+            self.refuse(format!("`include` must be a list, but this is {}", includes.described()), &includes);
+            return Some(own);
+        };
+
+        let package = if is_init { sls.as_str() } else { sls.rsplit_once('.').map_or("", |(package, _)| package) };
+        // Salt keeps the defaults in one variable, so they leak into the plain includes that follow.
+        let (mut parts, mut defaults) = (vec![], defaults);
+        for item in includes.inspect().iter() {
+            if let Some(include) = self.read_include(item, &mut defaults) {
+                self.via.push(include.name.clone());
+                parts.extend(self.include(package, &include, &defaults));
+                self.via.pop();
+            }
+        }
+        parts.insert(if self.includes_win { 0 } else { parts.len() }, own);
+        parts.into_iter().reduce(|mut all, part| {
+            self.absorb(&mut all, part);
+            all
+        })
+    }
+
+    fn own_part(&self, render: &Render) -> Option<External> {
+        let (mut finished, mut data) = (render.data.clone(), render.fresh_data());
+        if finished.as_map()?.get_str("include").is_some() {
+            data.as_map()?.remove(&"include".into());
+            (finished, data) = (data.clone(), data.deep_copy());
+        }
+        let (roots, env, name) = (self.roots.clone(), self.env.clone(), render.sls()?.clone());
+        let layer = Layer {
+            data: finished,
+            source: Source::Sls { roots, env, name, file: render.file, under: vec![] },
+            via: self.via.clone(),
+        };
+        Some(External { data, layers: vec![layer] })
+    }
+
+    fn read_include(&mut self, item: &Value, defaults: &mut Option<Value>) -> Option<Include> {
+        let entries = item.as_map().map(Map::inspect);
+        let (name, settings) = match entries.as_ref().and_then(|entries| entries.first()) {
+            Some((name, settings)) => (name, Some(settings)),
+            None => (item, None),
+        };
+        if name.as_str().is_none() && !name.is_unknown() {
+            self.refuse(format!("{} is not the name of a pillar file", name.shown()), name);
+            return None;
+        }
+        let Some(settings) = settings else { return Some(Include { name: name.clone(), key: None }) };
+        *defaults = settings.get("defaults").filter(|given| !given.is_none());
+        if settings.as_map().is_none() || defaults.as_ref().is_some_and(|given| given.as_map().is_none()) {
+            let message = format!("the options of the include `{}` and its `defaults` must be mappings", name.named());
+            let problem = Problem::error("malformed-pillar", message)
+                .with_help("indent `key` and `defaults` further than the name");
+            self.renderer.outcome.refuse(problem.at(name.site));
+            return None;
+        }
+        Some(Include { name: name.clone(), key: settings.get("key").filter(Value::is_true) })
+    }
+
+    fn include(&mut self, package: &str, include: &Include, defaults: &Option<Value>) -> Vec<External> {
+        let written = include.name.to_text();
+        let full = match written.strip_prefix('.') {
+            Some(rest) if package.is_empty() => rest.to_string(),
+            Some(rest) => format!("{package}.{rest}"),
+            None => written.to_string(),
+        };
+        // Salt looks the name up twice, with and without its package, and merges all that it finds.
+        let mut matched = self.expand(&written.trim_start_matches('.').replace('/', "."));
+        matched.extend(self.expand(&full));
+        let mut parts: Vec<External> = vec![];
+        let mut seen = vec![];
+        for sls in or_as_written(matched, &full) {
+            let is_repeat = seen.contains(&sls);
+            let part = match self.rendered.get(&sls).cloned() {
+                Some((render, first_defaults)) => {
+                    if !is_repeat && defaults.is_some() && *defaults != first_defaults {
+                        self.warn_of_lost_defaults(&sls, include);
+                    }
+                    self.own_part(&render)
+                }
+                None => self.load(&sls, defaults.clone()),
+            };
+            let Some(mut part) = part.filter(|part| part.data.is_true()) else { continue };
+            if is_repeat {
+                // The second merge of a file is no second definition: only its place in the order changes.
+                let is_same = |layer: &Layer| matches!(&layer.source, Source::Sls { name, .. } if *name == sls);
+                parts.iter_mut().for_each(|earlier| earlier.layers.retain(|layer| !is_same(layer)));
+            }
+            if let Some(key) = &include.key {
+                let path: Vec<_> = key.to_text().split(':').map(|part| Value::from(part).at(key.site)).collect();
+                part.data = nest(&path, part.data);
+                for layer in &mut part.layers {
+                    layer.data = nest(&path, layer.data.clone());
+                    if let Source::Sls { under, .. } = &mut layer.source {
+                        under.splice(0..0, path.iter().cloned());
+                    }
+                }
+            }
+            seen.push(sls);
+            parts.push(part);
+        }
+        parts
+    }
+
+    fn warn_of_lost_defaults(&mut self, sls: &str, include: &Include) {
+        let message = format!("`{sls}` was rendered before, so Salt reuses that result and ignores these `defaults`");
+        let problem = Problem::warning("ignored-defaults", message).with_help("make it a macro, or loop inside it");
+        self.renderer.outcome.report(problem.at(include.name.site));
+    }
+
+    fn report_missing(&mut self, sls: &str, named: &Value) {
+        let mut lenient =
+            self.top.entries.iter().filter(|entry| entry.block.ignore_missing && entry.block.env == *self.env);
+        if let Some((_, unknown)) = unknown::tokens(sls).next() {
+            self.renderer.outcome.gaps.push(Gap { place: named.site, unknown, kind: GapKind::Source });
+        } else if !lenient.any(|entry| entry.block.names().any(|name| name.as_str() == Some(sls)))
+            && !self.roots.folders(self.env).is_empty()
+        {
+            let problem = self.renderer.engine.no_sls(self.roots, self.env, sls);
+            self.renderer.outcome.refuse(problem.at(named.site).doubted(named.marks.in_doubt()));
+        }
+    }
+}
+
+/// Puts data under a path of keys.
+pub fn nest(path: &[Value], data: Value) -> Value {
+    path.iter().rev().fold(data, |inner, key| Value::map([(key, inner)]).at(key.site))
+}

@@ -1,0 +1,225 @@
+//! Compiling a minion's pillar: files, then external pillar, then the override, each merged over the last.
+
+mod files;
+mod merge;
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::top::{self, Top};
+use super::{Engine, Found, Gap, GapKind, Minion, Outcome, Renderer, Request, Role, Roots, Side};
+use crate::source::{FileId, Problem, Result};
+use crate::value::{Map, Unknown, Value, data};
+pub use merge::Merger;
+
+#[derive(Clone)]
+pub struct Pillar {
+    /// Finished. If the compile failed, it is all that did compile.
+    pub data: Value,
+    /// What was merged, from first to last.
+    pub layers: Vec<Layer>,
+    pub top: Top,
+    pub outcome: Outcome,
+}
+
+/// One source's share of the pillar, before it was merged.
+#[derive(Clone)]
+pub struct Layer {
+    /// Finished, without `include`, and nested under the `key` that it was included with.
+    pub data: Value,
+    pub source: Source,
+    /// The names that led here, each with its line: first the entry of the top file, then each include.
+    pub via: Vec<Value>,
+}
+
+#[derive(Clone)]
+pub enum Source {
+    /// `under` is the path that includes with a `key` put it under.
+    Sls {
+        roots: Arc<Roots>,
+        env: SmolStr,
+        name: SmolStr,
+        file: FileId,
+        under: Vec<Value>,
+    },
+    /// The name of an `ext_pillar`, with its line in the configuration.
+    External(Value),
+    Override,
+}
+
+/// What one entry of `ext_pillar` gave.
+#[derive(Clone, Default)]
+pub struct External {
+    pub data: Value,
+    /// Its parts, if it merged several. If there are none, `data` is the only one.
+    pub layers: Vec<Layer>,
+}
+
+impl Engine {
+    pub fn pillar(&self, minion: &Minion) -> Pillar {
+        let (options, merger) = (&self.options, Merger::new(&self.options));
+        let mut renderer = Renderer::new(self, minion, Side::Master, Map::default().into());
+        let (roots, pillarenv) = (&options.pillar_roots, options.pillarenv());
+        let external_first = options.flag(Side::Master, "ext_pillar_first", false);
+        let (mut merged, mut layers) = (Value::from(Map::default()), vec![]);
+
+        let tops = top::pillar_top(&mut renderer, roots, pillarenv.as_deref());
+        if external_first {
+            add_external(&mut renderer, &merger, &mut merged, &mut layers);
+            renderer.pillar = merged.deep_copy();
+        }
+        let top = tops.matched(&mut renderer, pillarenv.as_deref());
+        let files = files::compile(&mut renderer, roots, &top, &merger, options.pillar_override.view());
+        layers.extend(files.layers);
+        if external_first {
+            merger.merge(&mut merged, files.data, &mut renderer.outcome);
+        } else {
+            merged = files.data;
+            if minion.release.keeps_writes_to_pillar() && renderer.pillar.is_true() {
+                merged = Value::map(entries(&renderer.pillar.view()).into_iter().chain(entries(&merged)));
+            }
+            add_external(&mut renderer, &merger, &mut merged, &mut layers);
+        }
+        if let (true, Some(map)) = (options.flag(Side::Master, "pillar_opts", false), merged.as_map()) {
+            map.insert("master", renderer.input(crate::value::Input::Options).view());
+        }
+        if options.pillar_override.is_true() {
+            merger.merge(&mut merged, options.pillar_override.view(), &mut renderer.outcome);
+            layers.push(Layer { data: options.pillar_override.clone(), source: Source::Override, via: vec![] });
+        }
+        if let Err(problem) = decrypt_keys(&mut renderer, &merged) {
+            renderer.outcome.refuse(problem);
+        }
+        if options.mask_all {
+            merged = merged.all_secret();
+            layers.iter_mut().for_each(|layer| layer.data = layer.data.all_secret());
+        }
+        Pillar { data: merged, layers, top, outcome: renderer.outcome }
+    }
+}
+
+/// The pillar that the top file of other roots gives, as each remote of `git_pillar` does.
+pub fn compile_roots(renderer: &mut Renderer, roots: &Arc<Roots>, pillarenv: Option<&str>) -> External {
+    let top = top::pillar_top(renderer, roots, pillarenv).matched(renderer, pillarenv);
+    files::compile(renderer, roots, &top, &Merger::new(&renderer.engine.options), Map::default().into())
+}
+
+impl Engine {
+    /// What some pillar files would give a minion on their own, whatever the top file says.
+    pub fn pillar_of(&self, minion: &Minion, env: &str, names: Vec<Value>) -> External {
+        let mut renderer = Renderer::new(self, minion, Side::Master, Map::default().into());
+        files::compile(
+            &mut renderer,
+            &self.options.pillar_roots,
+            &Top::of(env, names),
+            &Merger::new(&self.options),
+            Map::default().into(),
+        )
+    }
+
+    /// What the files that a layer's file hides would have given in its place.
+    pub fn hidden_layers(&self, minion: &Minion, layer: &Layer) -> Vec<Layer> {
+        let Source::Sls { roots, env, name, under, .. } = &layer.source else { return vec![] };
+        let mut renderer = Renderer::new(self, minion, Side::Master, Map::default().into());
+        let hidden = |found: Found| {
+            let source = Source::Sls {
+                roots: roots.clone(),
+                env: env.clone(),
+                name: name.clone(),
+                file: found.file,
+                under: under.clone(),
+            };
+            let request = Request {
+                found,
+                roots: roots.clone(),
+                env: env.clone(),
+                role: Role::Sls(name.clone()),
+                variables: None,
+            };
+            let data = renderer.render(&request).data.clone();
+            let data = files::nest(under, if self.options.mask_all { data.all_secret() } else { data });
+            Layer { data, source, via: layer.via.clone() }
+        };
+        roots.all_sls(&self.sources, env, name).skip(1).map(hidden).collect()
+    }
+}
+
+fn entries(value: &Value) -> Vec<(Value, Value)> {
+    value
+        .as_map()
+        .map(|map| map.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect())
+        .unwrap_or_default()
+}
+
+fn add_external(renderer: &mut Renderer, merger: &Merger, merged: &mut Value, layers: &mut Vec<Layer>) {
+    let engine = renderer.engine;
+    let Some(configured) = engine.options.get(Side::Master, "ext_pillar") else { return };
+    let runs =
+        configured.as_list().map(|runs| runs.inspect()).filter(|runs| runs.iter().all(|run| run.as_map().is_some()));
+    let Some(runs) = runs else {
+        let problem = Problem::error("bad-setting", "`ext_pillar` must be a list of mappings").at(configured.site);
+        return renderer.outcome.refuse(problem);
+    };
+    let excluded = engine.options.names(Side::Master, "exclude_ext_pillar");
+    for (name, settings) in
+        runs.iter().flat_map(entries).filter(|(name, _)| !excluded.iter().any(|other| *other == name.to_text()))
+    {
+        // External pillar sees what was merged before it, as `pillar` and through `pillar.get`.
+        renderer.pillar = merged.deep_copy();
+        let so_far = renderer.pillar.clone();
+        let answer = match engine.host.ext_pillar(renderer, &name, &settings, &so_far) {
+            Ok(None) if name.as_str() == Some("gpg") => {
+                let clear = renderer.scoped(&engine.options.pillar_roots, "base", name.site.file(), |scope| {
+                    scope.decrypt("gpg", &so_far)
+                });
+                clear.map(|clear| *merged = clear).map(|()| Some(External::default()))
+            }
+            answer => answer,
+        };
+        match answer {
+            Ok(Some(external)) if !external.data.is_true() => {}
+            Ok(Some(External { data, layers: parts })) => {
+                merger.merge(merged, data.deep_copy(), &mut renderer.outcome);
+                let whole =
+                    parts.is_empty().then(|| Layer { data, source: Source::External(name.clone()), via: vec![] });
+                for mut layer in parts.into_iter().chain(whole) {
+                    layer.via.insert(0, name.clone());
+                    layers.push(layer);
+                }
+            }
+            Ok(None) => {
+                let unknown = Unknown::new(&format!("ext_pillar.{}", name.named()));
+                renderer.outcome.gaps.push(Gap { place: name.site, unknown, kind: GapKind::Source });
+            }
+            Err(problem) => renderer.outcome.refuse(problem.at(name.site)),
+        }
+    }
+}
+
+/// The `decrypt_pillar` option names keys whose values go through a cipher once everything is merged.
+fn decrypt_keys(renderer: &mut Renderer, merged: &Value) -> Result<()> {
+    let options = &renderer.engine.options;
+    let Some(configured) = options.get(Side::Master, "decrypt_pillar") else { return Ok(()) };
+    let delimiter = options.text(Side::Master, "decrypt_pillar_delimiter").unwrap_or_else(|| ":".into());
+    let default = options.text(Side::Master, "decrypt_pillar_default").unwrap_or_else(|| "gpg".into());
+    let items = configured.as_list().map_or_else(|| vec![configured.clone()], |items| items.inspect().to_vec());
+    let pairs = |item: Value| if item.as_map().is_some() { entries(&item) } else { vec![(item, Value::NONE)] };
+    for (path, cipher) in items.into_iter().flat_map(pairs) {
+        let text = path.to_text();
+        let (parent, key) = match text.rsplit_once(&delimiter) {
+            Some((above, key)) => (data::traverse(merged, &above.into(), &delimiter), key),
+            None => (Some(merged.clone()), &*text),
+        };
+        let Some((parent, value)) = parent.as_ref().and_then(|parent| Some((parent.as_map()?, parent.get(key)?)))
+        else {
+            continue;
+        };
+        let cipher = cipher.as_str().unwrap_or(&default);
+        parent.insert(
+            key,
+            renderer.scoped(&options.pillar_roots, "base", path.site.file(), |scope| scope.decrypt(cipher, &value))?,
+        );
+    }
+    Ok(())
+}

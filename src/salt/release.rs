@@ -1,0 +1,67 @@
+//! Salt's releases. Whatever differs between them is a method here.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::jinja;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Release {
+    V3006,
+    /// Follows 3006's rules.
+    V3007,
+    #[default]
+    V3008,
+}
+
+impl Release {
+    pub const ALL: [Self; 3] = [Self::V3006, Self::V3007, Self::V3008];
+
+    pub fn number(self) -> u32 {
+        match self {
+            Self::V3006 => 3006,
+            Self::V3007 => 3007,
+            Self::V3008 => 3008,
+        }
+    }
+
+    fn is_3008(self) -> bool {
+        self >= Self::V3008
+    }
+
+    pub fn jinja_settings(self, allow_undefined: bool) -> jinja::Settings {
+        let new = self.is_3008();
+        jinja::Settings { allow_undefined, regex_gives_match: new, entries_filters: new, pads_binary: new }
+    }
+
+    pub fn pads_binary(self) -> bool {
+        self.is_3008()
+    }
+
+    /// Whether the default options are those of `assets/options/*-3006.json`.
+    pub fn has_older_defaults(self) -> bool {
+        !self.is_3008()
+    }
+
+    /// Whether what pillar files write into the `pillar` variable ends up in the compiled pillar.
+    pub fn keeps_writes_to_pillar(self) -> bool {
+        self.is_3008()
+    }
+}
+
+impl FromStr for Release {
+    type Err = String;
+
+    /// Takes `3006`, and `3006.29` too.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let major = text.split('.').next().unwrap_or_default().parse().ok();
+        let found = Self::ALL.into_iter().find(|release| Some(release.number()) == major);
+        found.ok_or_else(|| format!("`{text}` is not a Salt release that saltscope knows: use 3006, 3007 or 3008"))
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.number().fmt(f)
+    }
+}

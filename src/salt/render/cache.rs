@@ -1,0 +1,165 @@
+//! Reuses a render, across minions and across saves, while all that it read is unchanged.
+//!
+//! A template is deterministic, so what it reads next follows from what it has read so far. The renders of one file
+//! therefore form a decision tree: ask for one value, and its fingerprint leads to the next question or to the
+//! result. A look-up costs as many steps as the render made reads, however many variants there are.
+
+use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::RwLock;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
+use super::{Product, Render, Reuse};
+use crate::source::{Changes, FileId};
+use crate::value::{Extent, Input, Read, Text, Value};
+
+/// Roughly the most memory that cached renders take. Past it, new ones are not kept.
+const BUDGET_BYTES: usize = 256 << 20;
+/// A file with this many variants depends on something that minions do not share.
+const MOST_VARIANTS: usize = 4096;
+/// Variants are dropped after growing over this many saves, so that stale ones do not pile up.
+const MOST_SAVES: u32 = 16;
+
+#[derive(Default)]
+pub struct RenderCache {
+    /// By a hash of the request.
+    files: RwLock<FxHashMap<u64, Arc<Variants>>>,
+    bytes: AtomicUsize,
+    favourite: RwLock<Option<SmolStr>>,
+    saves: u32,
+}
+
+#[derive(Clone, Default)]
+struct Variants {
+    /// By a hash of the questions and answers on the way there.
+    steps: FxHashMap<u64, Step>,
+    /// By a hash of their text.
+    products: FxHashMap<u64, Arc<Product>>,
+    depends_on: FxHashSet<FileId>,
+    listed: bool,
+    count: usize,
+    bytes: usize,
+    last_save: u32,
+    saves_grown: u32,
+}
+
+#[derive(Clone)]
+enum Step {
+    /// The read at this index of a render that came this way.
+    Ask(Arc<Render>, usize),
+    Done(Arc<Render>),
+}
+
+/// Which render is wanted, apart from what it will read.
+pub struct Key<'a> {
+    pub request: u64,
+    pub variables: u64,
+    pub minion: &'a str,
+}
+
+impl RenderCache {
+    pub fn favour(&self, minion: &str) {
+        *self.favourite.write() = Some(minion.into());
+    }
+
+    pub fn without(&self, changes: &Changes) -> Self {
+        let holds = |variants: &Variants| {
+            let is_stale =
+                !variants.depends_on.is_disjoint(&changes.files) || variants.listed && !changes.folders.is_empty();
+            !is_stale && variants.saves_grown < MOST_SAVES
+        };
+        let files: FxHashMap<_, _> =
+            self.files.read().iter().filter(|(_, v)| holds(v)).map(|(key, v)| (*key, v.clone())).collect();
+        Self {
+            bytes: files.values().map(|variants| variants.bytes).sum::<usize>().into(),
+            files: files.into(),
+            favourite: self.favourite.read().clone().into(),
+            saves: self.saves.wrapping_add(1),
+        }
+    }
+
+    pub fn find<'v>(&self, key: &Key, input: impl Fn(Input) -> &'v Value) -> Option<Arc<Render>> {
+        let files = self.files.read();
+        let steps = &files.get(&key.request)?.steps;
+        let follow = |mut path: u64| loop {
+            match steps.get(&path)? {
+                Step::Ask(render, index) => path = advance(path, &render.record.reads[*index], &input),
+                Step::Done(render) => return Some(render.clone()),
+            }
+        };
+        follow(key.variables).or_else(|| follow(mix(key.variables, key.minion)))
+    }
+
+    /// `input` gives the inputs as they were before the render.
+    pub fn keep<'v>(&self, key: &Key, render: &Arc<Render>, input: impl Fn(Input) -> &'v Value) {
+        let record = &render.record;
+        let start = match if record.reads.iter().any(names_the_minion) {
+            record.reuse.max(Reuse::ThisMinion)
+        } else {
+            record.reuse
+        } {
+            Reuse::AnyMinion if self.bytes.load(Relaxed) < BUDGET_BYTES => key.variables,
+            Reuse::Never => return,
+            _ if self.favourite.read().as_deref() == Some(key.minion) => mix(key.variables, key.minion),
+            _ => return,
+        };
+        let (mut steps, mut path, mut asked) = (vec![], start, FxHashSet::default());
+        for (index, read) in record.reads.iter().enumerate() {
+            if !read.covered && asked.insert((read.input, &read.path, read.extent)) {
+                steps.push((path, Step::Ask(render.clone(), index)));
+                path = advance(path, read, &input);
+            }
+        }
+        let text = render.text.as_ref().map(|text| (FxBuildHasher.hash_one(text.as_str()), text.len()));
+
+        let mut files = self.files.write();
+        let variants = Arc::make_mut(files.entry(key.request).or_default());
+        if variants.count >= MOST_VARIANTS && start == key.variables {
+            return;
+        }
+        // Rough sizes: a read with its path and step, and loaded YAML against its text.
+        let mut bytes = 300 + record.reads.len() * 200;
+        if let Some((hash, length)) = text {
+            variants.products.entry(hash).or_insert_with(|| {
+                bytes += length * if render.data.is_none() { 4 } else { 30 };
+                render.product.clone()
+            });
+        }
+        variants.steps.extend(steps);
+        variants.steps.insert(path, Step::Done(render.clone()));
+        variants.depends_on.extend(&record.files);
+        variants.listed |= record.listed;
+        variants.count += 1;
+        variants.bytes += bytes;
+        variants.saves_grown += u32::from(std::mem::replace(&mut variants.last_save, self.saves) != self.saves);
+        self.bytes.fetch_add(bytes, Relaxed);
+    }
+
+    /// What an earlier render of the same file made of the very same text.
+    pub fn product(&self, request: u64, text: &Text) -> Option<Arc<Product>> {
+        let hash = FxBuildHasher.hash_one(text.as_str());
+        let product = self.files.read().get(&request)?.products.get(&hash)?.clone();
+        (product.text.as_ref() == Some(text)).then_some(product)
+    }
+}
+
+fn names_the_minion(read: &Read) -> bool {
+    let is_id = |key: &Value| matches!(key.as_str(), Some("id" | "minion_id"));
+    read.input != Input::Pillar && read.path.first().is_none_or(is_id)
+}
+
+fn advance<'v>(path: u64, read: &Read, input: &impl Fn(Input) -> &'v Value) -> u64 {
+    let is_whole = read.extent == Extent::Whole;
+    let answer = input(read.input).fingerprint_at(&read.path, is_whole);
+    // The question is part of the hash, so a step that was overwritten can only lead to a miss.
+    mix(path, (FxBuildHasher.hash_one((read.input, &read.path, is_whole)), answer))
+}
+
+fn mix(path: u64, more: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (path, more).hash(&mut hasher);
+    hasher.finish()
+}

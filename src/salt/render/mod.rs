@@ -1,0 +1,134 @@
+//! Turning one file into data or text for one minion, and reusing the result while what it read stays the same.
+
+mod cache;
+mod cipher;
+mod context;
+mod pipeline;
+mod renderer;
+mod scope;
+
+use std::any::Any;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use smol_str::SmolStr;
+
+use super::{Found, Gap, Roots};
+use crate::source::{FileId, Problem};
+use crate::value::{Input, Read, Text, Value};
+pub(super) use cache::RenderCache;
+pub use renderer::Renderer;
+pub use scope::Scope;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Top,
+    Sls(SmolStr),
+    /// The template of a managed file: Jinja alone, whatever its first line says.
+    Managed,
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub found: Found,
+    pub roots: Arc<Roots>,
+    pub env: SmolStr,
+    pub role: Role,
+    /// More variables for the template, as a finished mapping.
+    pub variables: Option<Value>,
+}
+
+pub struct Render {
+    pub file: FileId,
+    /// The file's path from its root.
+    pub name: SmolStr,
+    pub env: SmolStr,
+    pub role: Role,
+    pub failed: bool,
+    pub problems: Vec<Problem>,
+    pub record: Record,
+    product: Arc<Product>,
+}
+
+/// What a render made. Renders of one file that read different things but gave the same text share it.
+#[derive(Default)]
+pub struct Product {
+    /// The text after Jinja, even if it then failed to load.
+    pub text: Option<Text>,
+    /// Finished. It is null if the render failed or is unknown, and for a managed file.
+    pub data: Value,
+    pub has_aliases: bool,
+    problems: Vec<Problem>,
+    failed: bool,
+    derived: Derived,
+}
+
+/// All that a render depended on.
+#[derive(Clone, Default)]
+pub struct Record {
+    /// Each file that it read or looked for in vain.
+    pub files: Vec<FileId>,
+    /// It asked which files there are.
+    pub listed: bool,
+    pub reads: Vec<Read>,
+    pub gaps: Vec<Gap>,
+    /// The inputs that it wrote to, as it left them for the files rendered after it.
+    pub writes: Vec<(Input, Value)>,
+    pub reuse: Reuse,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reuse {
+    #[default]
+    AnyMinion,
+    ThisMinion,
+    Never,
+}
+
+/// A chain of values of different types that only ever grows, so that references into it stay good.
+#[derive(Default)]
+struct Derived(OnceLock<Box<(Box<dyn Any + Send + Sync>, Derived)>>);
+
+impl Deref for Render {
+    type Target = Product;
+
+    fn deref(&self) -> &Product {
+        &self.product
+    }
+}
+
+impl Product {
+    /// Works something out from the text and data once, for all minions that share them. There is one per type.
+    /// It may depend on the render's file, environment, role and release, but not on its record or problems.
+    pub fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
+        let mut link = &self.derived;
+        while let Some((held, next)) = link.0.get().map(|pair| &**pair) {
+            match held.downcast_ref() {
+                Some(found) => return found,
+                None => link = next,
+            }
+        }
+        let mut made = Some(Box::new((Box::new(make()) as Box<dyn Any + Send + Sync>, Derived::default())));
+        loop {
+            // Another thread, or `make` itself, may have filled this link meanwhile.
+            made = made.and_then(|pair| link.0.set(pair).err());
+            let Some((held, next)) = link.0.get().map(|pair| &**pair) else { continue };
+            match held.downcast_ref() {
+                Some(found) => return found,
+                None => link = next,
+            }
+        }
+    }
+
+    /// A copy of the data that is safe to write to.
+    pub fn fresh_data(&self) -> Value {
+        if self.has_aliases { self.data.deep_copy() } else { self.data.view() }
+    }
+}
+
+impl Render {
+    /// The SLS's name; nothing for a top file or a managed template.
+    pub fn sls(&self) -> Option<&SmolStr> {
+        if let Role::Sls(name) = &self.role { Some(name) } else { None }
+    }
+}

@@ -1,0 +1,249 @@
+//! Renderer pipelines such as `jinja|yaml`: which one a file asks for, and running each step.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::{Product, Request, Role, Scope, context};
+use crate::jinja::{self, Template};
+use crate::salt::{GapKind, Side};
+use crate::source::{Place, Problem, Result, SourceFile, suggest};
+use crate::value::{Entries, Locator, Map, Text, Unknown, Value};
+use crate::yaml::{self, LoadOptions, Schema};
+
+const BUILT_IN: [&str; 8] = ["jinja", "yaml", "json", "yamlex", "toml", "tomlmod", "gpg", "nacl"];
+/// Salt's own, which only the host can run.
+const SHIPPED: [&str; 11] =
+    ["py", "mako", "pyobjects", "stateconf", "msgpack", "pydsl", "wempy", "genshi", "cheetah", "json5", "hjson"];
+
+/// What one renderer hands to the next.
+enum Flow {
+    File(Arc<SourceFile>),
+    Text(Text),
+    Data(Value),
+    Unknown(Unknown),
+}
+
+struct Run<'s, 'a> {
+    scope: &'s mut Scope<'a>,
+    variables: Entries,
+    /// Pillar files are where their values come from, whatever was pasted into them.
+    own_origins: bool,
+    product: Product,
+}
+
+pub fn run(scope: &mut Scope, request: &Request, cache_key: u64) -> Arc<Product> {
+    let variables = context::file_variables(scope, request);
+    let own_origins = scope.side == Side::Master;
+    let mut run = Run { scope, variables, own_origins, product: Product::default() };
+    match run.request(request, cache_key) {
+        Ok(Some(shared)) => return shared,
+        Ok(None) => {}
+        Err(problem) => {
+            run.product.failed = true;
+            run.product.problems.push(*problem.at(request.found.file.start()));
+        }
+    }
+    Arc::new(run.product)
+}
+
+pub fn run_text(scope: &mut Scope, text: &Value, default: &str, variables: Entries) -> Result<Value> {
+    if let Some(unknown) = text.first_unknown().filter(|_| text.as_str().is_none()) {
+        return Ok(unknown);
+    }
+    let text = Text::of(text);
+    let pipeline = shebang(text.as_str()).unwrap_or(default).to_string();
+    run_nested(scope, Flow::Text(text), &pipeline, variables)
+}
+
+pub fn run_file(scope: &mut Scope, file: &Arc<SourceFile>, default: &str, variables: Entries) -> Result<Value> {
+    if file.text.trim().is_empty() {
+        return Ok(Map::default().into());
+    }
+    run_nested(scope, Flow::File(file.clone()), shebang(&file.text).unwrap_or(default), variables)
+}
+
+fn run_nested(scope: &mut Scope, input: Flow, pipeline: &str, variables: Entries) -> Result<Value> {
+    let mut run = Run { scope, variables, own_origins: false, product: Product::default() };
+    let pipeline = modern(pipeline);
+    let output = run.steps(&pipeline).into_iter().try_fold(input, |flow, step| run.step(step, flow))?;
+    run.product.problems.into_iter().for_each(|problem| scope.report(problem.into()));
+    Ok(output.into_value())
+}
+
+/// The pipeline that the first line names. `#!/bin/sh` names none.
+fn shebang(text: &str) -> Option<&str> {
+    text.strip_prefix("#!")
+        .filter(|rest| !rest.starts_with('/'))
+        .map(|rest| rest.lines().next().unwrap_or_default().trim())
+}
+
+/// `yaml_jinja` is the old way to write `jinja|yaml`.
+fn modern(pipeline: &str) -> Cow<'_, str> {
+    match pipeline.split_once('_') {
+        Some((format @ ("yaml" | "json" | "yamlex"), template @ ("jinja" | "mako" | "wempy"))) => {
+            format!("{template}|{format}").into()
+        }
+        _ => pipeline.into(),
+    }
+}
+
+impl Flow {
+    fn into_text(self, renderer: &str) -> Result<Text> {
+        match self {
+            Self::File(file) => Ok(Text::literal(&file.text, file.id.start())),
+            Self::Text(text) => Ok(text),
+            Self::Data(data) if data.as_str().is_some() => Ok(Text::of(&data)),
+            _ => Err(Problem::error(
+                "bad-renderer",
+                format!("`{renderer}` reads text, but the renderer before it gives data"),
+            )),
+        }
+    }
+
+    fn into_value(self) -> Value {
+        match self {
+            Self::File(file) => Text::literal(&file.text, file.id.start()).into(),
+            Self::Text(text) => text.into(),
+            Self::Data(data) => data,
+            Self::Unknown(unknown) => unknown.into(),
+        }
+    }
+}
+
+impl Run<'_, '_> {
+    /// Fills in the product, or gives one that an earlier render made of the same text.
+    fn request(&mut self, request: &Request, cache_key: u64) -> Result<Option<Arc<Product>>> {
+        let engine = self.scope.engine;
+        let file = self.scope.read_path(request.found.file)?;
+        let file = file.ok_or_else(|| Problem::error("unreadable-file", "this file is gone"))?;
+        if request.role != Role::Managed && file.text.trim().is_empty() {
+            self.product.data = Map::default().into();
+            return Ok(None);
+        }
+        let default = engine.options.text(self.scope.side, "renderer");
+        let pipeline = match request.role {
+            Role::Managed => "jinja".into(),
+            _ => modern(shebang(&file.text).or(default.as_deref()).unwrap_or("jinja|yaml")),
+        };
+        let steps = self.steps(&pipeline);
+        let mut flow = if steps.is_empty() { Flow::Data(Map::default().into()) } else { Flow::File(file.clone()) };
+        for (index, step) in steps.iter().enumerate() {
+            flow = self.step(*step, flow)?;
+            if let (Flow::Text(text), [] | [("yaml", _)]) = (&flow, &steps[index + 1..])
+                && let Some(shared) = engine.renders.product(cache_key, text)
+            {
+                return Ok(Some(shared));
+            }
+        }
+        match flow {
+            Flow::Unknown(_) => {}
+            Flow::Text(text) if request.role == Role::Managed => self.product.text = Some(text),
+            output => self.product.data = output.into_value(),
+        }
+        Ok(None)
+    }
+
+    /// Each renderer with its arguments. Salt runs none at all if one of them does not exist.
+    fn steps<'p>(&mut self, pipeline: &'p str) -> Vec<(&'p str, &'p str)> {
+        let (options, side) = (&self.scope.engine.options, self.scope.side);
+        let (allowed, refused) = (options.names(side, "renderer_whitelist"), options.names(side, "renderer_blacklist"));
+        let is_in = |list: &[String], name: &str| list.iter().any(|listed| listed == name);
+        let steps = pipeline.split('|').map(|step| step.trim().split_once(' ').unwrap_or((step.trim(), "")));
+        let steps: Vec<_> =
+            steps.filter(|(name, _)| (allowed.is_empty() || is_in(&allowed, name)) && !is_in(&refused, name)).collect();
+        for (name, _) in steps.iter().filter(|(name, _)| !BUILT_IN.contains(name) && !SHIPPED.contains(name)) {
+            let near = suggest::nearest(name, BUILT_IN);
+            if near.is_some() || !name.starts_with(char::is_alphabetic) {
+                let message = format!("there is no renderer `{name}`, so Salt reads this file as empty");
+                self.scope.report(Problem::warning("bad-renderer", message).suggesting(name, near));
+                return vec![];
+            }
+        }
+        steps
+    }
+
+    fn step(&mut self, (renderer, arguments): (&str, &str), input: Flow) -> Result<Flow> {
+        if matches!(input, Flow::Unknown(_)) {
+            return Ok(input);
+        }
+        match renderer {
+            "jinja" if !matches!(arguments.trim(), "" | "-s") => {
+                Err(Problem::error("bad-renderer", format!("`jinja` has no option `{arguments}`")))
+            }
+            "jinja" => self.jinja(input).map(Flow::Text),
+            "yaml" | "yamlex" | "json" | "toml" | "tomlmod" => {
+                let text = input.into_text(renderer)?;
+                let data = self.load(renderer, &text);
+                self.product.text = Some(text);
+                data.map(Flow::Data)
+            }
+            "gpg" | "nacl" => self.scope.decrypt(renderer, &input.into_value()).map(Flow::Data),
+            _ => self.on_host(renderer, arguments, input),
+        }
+    }
+
+    fn jinja(&mut self, input: Flow) -> Result<Text> {
+        let scope = &mut *self.scope;
+        let syntax = context::syntax(scope, &self.variables);
+        let template = match input {
+            Flow::File(file) => scope.engine.parse(&file, &syntax, true).template.clone()?,
+            other => {
+                let text = other.into_text("jinja")?;
+                let first = Locator::new(&text).run_at(0);
+                Arc::new(Template::parse_main(text.as_str(), first.site.or(first.origin).or(scope.site()), &syntax)?)
+            }
+        };
+        let settings =
+            scope.minion.release.jinja_settings(scope.engine.options.flag(scope.side, "allow_undefined", false));
+        let (variables, log) = (context::with_inputs(scope, self.variables.clone()), scope.log.clone());
+        let rendering = jinja::render(&template, variables, settings, &log, scope);
+        rendering.guesses.iter().for_each(|guess| scope.gap(guess.place, guess.unknown, GapKind::Guess));
+        rendering.warnings.into_iter().for_each(|warning| scope.report(warning.into()));
+        rendering.text
+    }
+
+    fn load(&mut self, format: &str, text: &Text) -> Result<Value> {
+        let data = match format {
+            "json" => {
+                let start = if text.as_str().starts_with("#!") { text.as_str().find('\n').unwrap_or(0) } else { 0 };
+                let mut body = Text::default();
+                body.push_slice(text, start..text.len());
+                return if body.as_str().trim().is_empty() {
+                    Ok(Map::default().into())
+                } else {
+                    yaml::json::load(&body)
+                };
+            }
+            "toml" | "tomlmod" => yaml::toml::load(text)?,
+            _ => {
+                let schema = if format == "yamlex" { Schema::Yamlex } else { Schema::Salt };
+                let pads_binary = self.scope.minion.release.pads_binary();
+                let document = yaml::load(
+                    text,
+                    LoadOptions { schema, ordered: true, pads_binary, own_origins: self.own_origins },
+                )?;
+                self.product.has_aliases |= document.has_aliases;
+                self.product.problems.extend(document.warnings);
+                document.value
+            }
+        };
+        Ok(if data.is_true() || data.is_unknown() { data } else { Map::default().into() })
+    }
+
+    fn on_host(&mut self, renderer: &str, arguments: &str, input: Flow) -> Result<Flow> {
+        let (engine, place): (_, Place) = (self.scope.engine, self.scope.site());
+        if let Some(output) =
+            engine.host.render(self.scope, renderer, arguments, &input.into_value(), &self.variables)?
+        {
+            // The host cannot be asked whether it handed out one object twice.
+            self.product.has_aliases = true;
+            return Ok(Flow::Data(output));
+        }
+        let unknown = Unknown::new(&format!("the `{renderer}` renderer"));
+        self.scope.gap(place, unknown, GapKind::Source);
+        let message =
+            format!("this file needs the `{renderer}` renderer, which was not run, so what it holds is unknown");
+        self.scope.report(Problem::note("unknown-renderer", message).at(place));
+        Ok(Flow::Unknown(unknown))
+    }
+}

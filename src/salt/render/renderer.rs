@@ -1,0 +1,88 @@
+//! Renders files one after another for one minion, as one stage of a compile does.
+
+use std::cell::OnceCell;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::cache::Key;
+use super::{Product, Render, Request, Role, Scope, pipeline};
+use crate::salt::{Engine, Found, Minion, Outcome, Roots, Side};
+use crate::source::{FileId, Result};
+use crate::value::{Input, Value};
+
+pub struct Renderer<'a> {
+    pub engine: &'a Engine,
+    pub minion: &'a Minion,
+    pub side: Side,
+    /// The inputs as the next file will see them: a template can write to them.
+    pub pillar: Value,
+    pub grains: Value,
+    options: OnceCell<Value>,
+    /// Every render so far, and whether one failed.
+    pub outcome: Outcome,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(engine: &'a Engine, minion: &'a Minion, side: Side, pillar: Value) -> Self {
+        let grains = minion.grains.clone();
+        Self { engine, minion, side, pillar, grains, options: OnceCell::new(), outcome: Outcome::default() }
+    }
+
+    pub fn render(&mut self, request: &Request) -> Arc<Render> {
+        let mut hasher = DefaultHasher::new();
+        (request.found.file, request.roots.id, &request.env, &request.role).hash(&mut hasher);
+        (self.side, self.minion.release, self.minion.assumed).hash(&mut hasher);
+        let variables = request.variables.as_ref().map_or(0, Value::fingerprint);
+        let key = Key { request: hasher.finish(), variables, minion: &self.minion.id };
+
+        let render = self.engine.renders.find(&key, |input| self.input(input)).unwrap_or_else(|| {
+            let mut scope = Scope::new(self, request);
+            let product = pipeline::run(&mut scope, request, key.request);
+            let render = Arc::new(scope.finish(request, product));
+            self.engine.renders.keep(&key, &render, |input| self.input(input));
+            render
+        });
+        self.adopt(&render);
+        render
+    }
+
+    /// Runs `work` as if it were a template of `file`, so that what it reads, asks and reports is on record.
+    /// Nothing of it is reused.
+    pub fn scoped<T>(
+        &mut self,
+        roots: &Arc<Roots>,
+        env: &str,
+        file: FileId,
+        work: impl FnOnce(&mut Scope) -> Result<T>,
+    ) -> Result<T> {
+        let found = Found { file, name: "".into() };
+        let request = Request { found, roots: roots.clone(), env: env.into(), role: Role::Managed, variables: None };
+        let mut scope = Scope::new(self, &request);
+        let result = work(&mut scope);
+        let render = Arc::new(scope.finish(&request, Arc::new(Product::default())));
+        self.adopt(&render);
+        result
+    }
+
+    pub fn input(&self, input: Input) -> &Value {
+        match input {
+            Input::Pillar => &self.pillar,
+            Input::Grains => &self.grains,
+            Input::Options => {
+                self.options.get_or_init(|| self.engine.options.seen_by(self.minion, self.side, &self.pillar))
+            }
+        }
+    }
+
+    fn adopt(&mut self, render: &Arc<Render>) {
+        for (input, value) in &render.record.writes {
+            match input {
+                Input::Pillar => self.pillar = value.clone(),
+                Input::Grains => self.grains = value.clone(),
+                Input::Options => self.options = value.clone().into(),
+            }
+        }
+        self.outcome.failed |= render.failed;
+        self.outcome.renders.push(render.clone());
+    }
+}

@@ -1,0 +1,234 @@
+//! One render in progress. Everything that a template, a `salt[...]` function or the host reads goes through it,
+//! and so is on record.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::{Product, Record, Render, Renderer, Request, Reuse, pipeline};
+use crate::jinja::{Foreign, Syntax, Template, World};
+use crate::salt::engine::Parsed;
+use crate::salt::{Engine, Gap, GapKind, Listing, Minion, Roots, Side};
+use crate::source::{FileId, Place, Problem, Result, SourceFile, limits};
+use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, Unknown, Value};
+use crate::yaml::Document;
+
+/// Modules whose answers are secrets, known or not.
+const SECRET_MODULES: [&str; 4] = ["vault.", "sdb.", "nacl.", "gpg."];
+
+pub struct Scope<'a> {
+    pub engine: &'a Engine,
+    pub minion: &'a Minion,
+    pub side: Side,
+    /// The file that the render started from.
+    pub file: FileId,
+    /// Where its imports are looked for.
+    pub roots: Arc<Roots>,
+    pub env: SmolStr,
+    /// Private, watched copies of the inputs.
+    pub pillar: Value,
+    pub grains: Value,
+    pub options: Value,
+    pub record: Record,
+    pub(super) log: Arc<ReadLog>,
+    problems: Vec<Problem>,
+    imported: Vec<Arc<Parsed>>,
+    depth: usize,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(renderer: &Renderer<'a>, request: &Request) -> Self {
+        let Renderer { engine, minion, side, .. } = *renderer;
+        let log = Arc::new(ReadLog::default());
+        log.set_site(request.found.file.start());
+        Self {
+            engine,
+            minion,
+            side,
+            file: request.found.file,
+            roots: request.roots.clone(),
+            env: request.env.clone(),
+            pillar: log.watch(Input::Pillar, &renderer.pillar, side == Side::Minion, false),
+            grains: log.watch(Input::Grains, &renderer.grains, true, minion.assumed),
+            options: log.watch(Input::Options, renderer.input(Input::Options), true, false),
+            record: Record::default(),
+            log,
+            problems: vec![],
+            imported: vec![],
+            depth: 0,
+        }
+    }
+
+    pub(super) fn finish(mut self, request: &Request, product: Arc<Product>) -> Render {
+        for (input, view) in
+            [(Input::Pillar, &self.pillar), (Input::Grains, &self.grains), (Input::Options, &self.options)]
+        {
+            if self.log.was_written(input) {
+                self.record.writes.push((input, view.deep_copy()));
+            }
+        }
+        self.record.reads = self.log.take();
+        let lacked = self.record.reads.iter().filter(|read| self.minion.assumed && read.input == Input::Grains);
+        for read in lacked.filter(|read| read.extent == Extent::Absent) {
+            if let [grain] = &read.path[..] {
+                self.record.gaps.push(Gap { place: read.site, unknown: Unknown::grain(grain), kind: GapKind::Value });
+            }
+        }
+        self.problems.extend(product.problems.iter().cloned());
+        let Request { found, env, role, .. } = request.clone();
+        let Self { problems, record, .. } = self;
+        Render { file: found.file, name: found.name, env, role, failed: product.failed, problems, record, product }
+    }
+
+    /// The expression that is being evaluated.
+    pub fn site(&self) -> Place {
+        self.log.site()
+    }
+
+    /// `salt[function](args)`: a stub or the tree's own function, else a built-in one, else unknown.
+    pub fn call(&mut self, function: &str, args: Args, site: Place) -> Result<Value> {
+        self.log.set_site(site);
+        let engine = self.engine;
+        let answer = match engine.host.call(self, function, &args)? {
+            Some(answer) => answer,
+            None => self.unknown(function, &args, site),
+        };
+        Ok(if SECRET_MODULES.iter().any(|module| function.starts_with(module)) { answer.all_secret() } else { answer })
+    }
+
+    /// The answer to a call that only a minion could make. The call is listed for the stubs file.
+    pub fn unknown(&mut self, function: &str, args: &Args, site: Place) -> Value {
+        let named = args.named.iter().map(|(name, value)| {
+            format!("{name}={}", crate::value::secret::under_key(&name.clone().into(), value.clone()).shown())
+        });
+        let written: Vec<_> = args.positional.iter().map(Value::shown).chain(named).collect();
+        let unknown = Unknown::new(&format!("{function}({})", written.join(", ")));
+        let kept = Args {
+            positional: args.positional.iter().map(Value::deep_copy).collect(),
+            named: args.named.iter().map(|(name, value)| (name.clone(), value.deep_copy())).collect(),
+        };
+        self.gap(site, unknown, GapKind::Call { function: function.into(), args: kept.into() });
+        Value::from(unknown).at(site).marked(args.values().map(|arg| arg.marks & Marks::SECRET).collect())
+    }
+
+    pub fn gap(&mut self, place: Place, unknown: Unknown, kind: GapKind) {
+        let is_same = |gap: &Gap| {
+            (gap.place, gap.unknown, gap.hides_data())
+                == (place, unknown, matches!(kind, GapKind::Guess | GapKind::Source))
+        };
+        // A loop asks the same thing again and again; looking further back would make long ones quadratic.
+        if !self.record.gaps.iter().rev().take(32).any(is_same) {
+            self.record.gaps.push(Gap { place, unknown, kind });
+        }
+    }
+
+    /// Reports something that does not stop the render, at the current expression unless it has a place.
+    pub fn report(&mut self, problem: Box<Problem>) {
+        let problem = *problem.at(self.site());
+        if !self.problems.iter().rev().take(32).any(|known| *known == problem) {
+            self.problems.push(problem);
+        }
+    }
+
+    pub fn only_for_this_minion(&mut self) {
+        self.record.reuse = self.record.reuse.max(Reuse::ThisMinion);
+    }
+
+    pub fn never_reuse(&mut self) {
+        self.record.reuse = Reuse::Never;
+    }
+
+    /// Finds a file by its path from the roots, without reading it.
+    pub fn find_file(&mut self, roots: &Roots, env: &str, name: &str) -> Option<FileId> {
+        let search = self.engine.search(roots, env, name);
+        self.record.files.extend(&search.tried);
+        search.found
+    }
+
+    pub fn read_file(&mut self, roots: &Roots, env: &str, name: &str) -> Result<Option<Arc<SourceFile>>> {
+        self.find_file(roots, env, name).map_or(Ok(None), |file| self.engine.sources.read(file))
+    }
+
+    pub fn read_path(&mut self, file: FileId) -> Result<Option<Arc<SourceFile>>> {
+        self.record.files.push(file);
+        self.engine.sources.read(file)
+    }
+
+    pub fn listing(&mut self, roots: &Roots, env: &str) -> Arc<Listing> {
+        self.record.listed = true;
+        self.engine.listing(roots, env)
+    }
+
+    /// Sends text through a pipeline such as `jinja|yaml`, unless its first line names another.
+    pub fn render_text(&mut self, text: Value, pipeline: &str, variables: Entries) -> Result<Value> {
+        self.nested(|scope| pipeline::run_text(scope, &text, pipeline, variables))
+    }
+
+    /// Like [`Scope::render_text`] for a file, which keeps its places and is parsed only once.
+    pub fn render_file(&mut self, file: &Arc<SourceFile>, pipeline: &str, variables: Entries) -> Result<Value> {
+        self.nested(|scope| pipeline::run_file(scope, file, pipeline, variables))
+    }
+
+    /// Replaces the ciphertext in a value by what it stands for, or by an unknown.
+    pub fn decrypt(&mut self, cipher: &str, value: &Value) -> Result<Value> {
+        super::cipher::decrypt(self, cipher, value)
+    }
+
+    fn nested(&mut self, render: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
+        if self.depth >= limits::NESTED_RENDERS {
+            return Err(limits::exceeded(limits::NESTED_RENDERS, "renders inside each other"));
+        }
+        let site = self.site();
+        self.depth += 1;
+        let result = render(self);
+        self.depth -= 1;
+        self.log.set_site(site);
+        result
+    }
+}
+
+impl World for Scope<'_> {
+    fn template(&mut self, name: &str, syntax: &Syntax) -> Result<Option<Arc<Template>>> {
+        let (roots, env) = (self.roots.clone(), self.env.clone());
+        let Some(file) = self.read_file(&roots, &env, name)? else { return Ok(None) };
+        let parsed = self.engine.parse(&file, syntax, false);
+        self.imported.push(parsed.clone());
+        parsed.template.clone().map(Some)
+    }
+
+    fn no_template(&mut self, name: &str) -> Box<Problem> {
+        let (roots, env) = (self.roots.clone(), self.env.clone());
+        let problem = Problem::error("missing-template", format!("there is no template `{name}`")).missing(name);
+        problem.suggesting(name, &self.listing(&roots, &env).files)
+    }
+
+    fn data(&mut self, template: &Arc<Template>, load: &dyn Fn() -> Result<Document>) -> Result<Value> {
+        let is_it = |parsed: &&Arc<Parsed>| parsed.template.as_ref().is_ok_and(|known| Arc::ptr_eq(known, template));
+        let Some(parsed) = self.imported.iter().rev().find(is_it).cloned() else { return Ok(load()?.value) };
+        let document = parsed.data.get_or_init(load).as_ref().map_err(Box::clone)?;
+        document.warnings.iter().for_each(|warning| self.report(Box::new(warning.clone())));
+        Ok(if document.has_aliases { document.value.deep_copy() } else { document.value.view() })
+    }
+
+    fn call(&mut self, function: &str, args: Args, site: Place) -> Result<Value> {
+        Scope::call(self, function, args, site)
+    }
+
+    fn has_function(&mut self, function: &str, site: Place) -> Result<Value> {
+        let engine = self.engine;
+        Ok(match engine.host.has_function(self, function) {
+            Some(known) => known.into(),
+            None => {
+                let unknown = Unknown::new(&format!("'{function}' in salt"));
+                self.gap(site, unknown, GapKind::Call { function: function.into(), args: Arc::default() });
+                Value::from(unknown).at(site)
+            }
+        })
+    }
+
+    fn foreign(&mut self, object: &Value, operation: Foreign, site: Place) -> Result<Value> {
+        self.log.set_site(site);
+        let engine = self.engine;
+        engine.host.foreign(self, object, operation)
+    }
+}

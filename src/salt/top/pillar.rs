@@ -1,0 +1,84 @@
+//! The pillar top: every environment's file speaks for any environment, and a later target replaces an equal one.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+use smol_str::SmolStr;
+
+use super::{Block, Item, Top, file};
+use crate::salt::{Render, Renderer, Roots, Side};
+use crate::value::Value;
+
+/// Rendered top files, which are matched in a step of their own: external pillar can come between the two.
+pub struct PillarTops(Vec<Arc<Render>>);
+
+pub fn pillar_top(renderer: &mut Renderer, roots: &Arc<Roots>, pillarenv: Option<&str>) -> PillarTops {
+    let engine = renderer.engine;
+    let options = &engine.options;
+    let saltenv = options.saltenv().unwrap_or_else(|| "base".into());
+    let reads_one = options.text(Side::Master, "pillar_source_merging_strategy").as_deref() == Some("none");
+    let envs: IndexSet<&str> = match pillarenv {
+        Some(env) => [env].into(),
+        None => roots
+            .names()
+            .map(|env| if env == "__env__" { &saltenv } else { env })
+            .filter(|env| !reads_one || *env == saltenv)
+            .collect(),
+    };
+
+    let mut renders = vec![];
+    for env in envs {
+        let Some(found) = engine.find_file(roots, env, &options.top_file(Side::Master)) else { continue };
+        let top = file::render(renderer, roots, env, found);
+        renders.push(top.clone());
+        for name in &file::read(renderer, &top).includes {
+            if let Some(found) = engine.find_sls(roots, env, &name.to_text()) {
+                renders.push(file::render(renderer, roots, env, found));
+            }
+        }
+    }
+    PillarTops(renders)
+}
+
+impl PillarTops {
+    pub fn matched(self, renderer: &mut Renderer, pillarenv: Option<&str>) -> Top {
+        let mut top = Top::default();
+        let mut merged: IndexMap<SmolStr, IndexMap<&Value, &Arc<Block>, FxBuildHasher>> = IndexMap::new();
+        for render in &self.0 {
+            let file = file::read(renderer, render);
+            let sections = file.sections.iter();
+            let unreadable =
+                sections.clone().flat_map(|section| section.blocks.iter().filter(|block| !block.list.is_container()));
+            let fatal = file.fatal.iter().chain(sections.flat_map(|section| &section.fatal));
+            for problem in fatal.chain(unreadable.flat_map(|block| &block.fatal)) {
+                renderer.outcome.refuse(Box::new(problem.clone()));
+            }
+            for block in file.sections.iter().flat_map(|section| &section.blocks) {
+                if let Some(earlier) = merged.entry(block.env.clone()).or_default().insert(&block.expression, block) {
+                    top.dropped.push((earlier.clone(), "a later top file has the same target"));
+                }
+            }
+        }
+        for (env, mut blocks) in merged {
+            if pillarenv.is_some_and(|only| only != env) {
+                top.dropped
+                    .extend(blocks.values().map(|block| (Arc::clone(block), "`pillarenv` names another environment")));
+                continue;
+            }
+            blocks.sort_by_key(|_, block| block.order);
+            for block in blocks.values() {
+                if top.try_block(renderer, block) {
+                    let names = top.names_in(&env);
+                    for item in &block.items {
+                        match item {
+                            Item::Name(name) if !names.contains(name) => names.push(name.clone()),
+                            _ => {}
+                        }
+                    }
+                }
+            }
+        }
+        top
+    }
+}
