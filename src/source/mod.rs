@@ -3,17 +3,23 @@
 
 mod boundary;
 mod files;
+mod git;
+mod graft;
 pub mod limits;
 pub mod marked;
 mod place;
 mod printable;
 mod problem;
+mod revision;
 mod store;
 pub mod suggest;
 
 pub use boundary::{Boundary, normalize};
 pub use files::{Changes, SourceFile, Sources};
+pub use git::Repository;
+pub use graft::Graft;
 pub use place::{FileId, Place};
 pub use printable::printable;
 pub use problem::{Fix, Note, Problem, Result, Severity};
+pub use revision::Revision;
 pub use store::{Disk, Entry, Stamp, Store};

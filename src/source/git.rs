@@ -1,0 +1,171 @@
+//! A git repository, read through the `git` program: its references, and the objects of its commits.
+//!
+//! The repository may be a stranger's, so only plumbing that reads objects is run, and in such a way that its
+//! configuration can neither start a program nor fetch. The index and the work tree are never looked at.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Problem, Result, limits};
+
+pub struct Repository {
+    git_dir: PathBuf,
+    work_tree: Option<PathBuf>,
+    reader: Mutex<Option<ObjectReader>>,
+}
+
+/// One `git cat-file --batch`, which serves every file of every revision.
+struct ObjectReader {
+    child: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Repository {
+    /// The repository whose work tree is `folder`, or which `folder` is.
+    pub fn open(folder: &Path) -> Option<Arc<Self>> {
+        let dot_git = folder.join(".git");
+        let (git_dir, work_tree) = if dot_git.is_file() {
+            let pointer = std::fs::read_to_string(&dot_git).ok()?;
+            (folder.join(pointer.strip_prefix("gitdir:")?.trim()), Some(folder.into()))
+        } else if dot_git.is_dir() {
+            (dot_git, Some(folder.into()))
+        } else {
+            (folder.into(), None)
+        };
+        git_dir.join("HEAD").is_file().then(|| Arc::new(Self { git_dir, work_tree, reader: Mutex::default() }))
+    }
+
+    /// The innermost repository whose work tree holds `path`.
+    pub fn around(path: &Path) -> Option<Arc<Self>> {
+        path.ancestors().filter(|folder| folder.join(".git").exists()).find_map(Self::open)
+    }
+
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// A bare repository has none.
+    pub fn work_tree(&self) -> Option<&Path> {
+        self.work_tree.as_deref()
+    }
+
+    /// The branch that is checked out.
+    pub fn branch(&self) -> Option<String> {
+        let head = std::fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
+        Some(head.trim_end().strip_prefix("ref: refs/heads/")?.into())
+    }
+
+    /// The full name of every branch and tag, such as `refs/tags/v1`, with the id of its object.
+    pub fn references(&self) -> Result<Vec<(String, String)>> {
+        let listed = self.run(&["for-each-ref", "--format=%(refname) %(objectname)"])?;
+        let pair = |line: &str| line.split_once(' ').map(|(name, id)| (name.into(), id.into()));
+        Ok(String::from_utf8_lossy(&listed).lines().filter_map(pair).collect())
+    }
+
+    /// The id of the commit that `revision` names, as in `HEAD~2` or `origin/main`.
+    pub fn commit(&self, revision: &str) -> Result<String> {
+        let absent = || {
+            let folder = self.work_tree().unwrap_or(&self.git_dir).display();
+            Problem::error("git-error", format!("`{revision}` is not a revision of the repository in {folder}"))
+        };
+        // A leading colon would name a path in the index.
+        if revision.starts_with(':') || revision.contains(char::is_control) {
+            return Err(absent());
+        }
+        match self.object(&format!("{revision}^{{commit}}")) {
+            Ok(found) => found.map(|(id, _)| id).ok_or_else(absent),
+            Err(error) => Err(absent().with_help(error.to_string())),
+        }
+    }
+
+    /// The output of `git ls-tree` for all of a commit, whose id came from git.
+    pub(super) fn entries(&self, commit: &str) -> Result<Vec<u8>> {
+        self.run(&["ls-tree", "-r", "-t", "-z", "--full-tree", commit])
+    }
+
+    /// The id and content of an object. Names travel on git's input, where none can pass for an option.
+    pub(super) fn object(&self, name: &str) -> io::Result<Option<(String, Vec<u8>)>> {
+        let mut slot = self.reader.lock();
+        let mut reader = match slot.take() {
+            Some(reader) => reader,
+            None => ObjectReader::start(self.command())?,
+        };
+        let found = reader.read(name)?;
+        // What is left of an object past the limit is still in the pipe.
+        if found.as_ref().is_none_or(|(_, content)| content.len() <= limits::FILE_BYTES) {
+            *slot = Some(reader);
+        }
+        Ok(found)
+    }
+
+    fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        let failed = |reason: &str| {
+            Problem::error("git-error", format!("cannot read the repository {}: {reason}", self.git_dir.display()))
+        };
+        let output =
+            self.command().args(arguments).output().map_err(|error| failed(&not_started(error).to_string()))?;
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(failed(String::from_utf8_lossy(&output.stderr).trim()))
+        }
+    }
+
+    fn command(&self) -> Command {
+        let mut git = Command::new("git");
+        // Inside a hook, these describe another repository.
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_")) {
+            git.env_remove(name);
+        }
+        // A partial clone would fetch what it lacks. Older versions of git know only the second of these.
+        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+        git.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
+        git.env("GIT_DIR", std::path::absolute(&self.git_dir).unwrap_or_default()).current_dir("/");
+        // Git gives up if the work tree in its configuration is gone, as that of a removed submodule is.
+        git.env("GIT_WORK_TREE", "/");
+        git.args(["--no-pager", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]);
+        git
+    }
+}
+
+fn not_started(error: io::Error) -> io::Error {
+    io::Error::other(format!("the `git` program did not start: {error}"))
+}
+
+impl ObjectReader {
+    fn start(mut git: Command) -> io::Result<Self> {
+        git.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = git.spawn().map_err(not_started)?;
+        let output = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
+        Ok(Self { child, output })
+    }
+
+    fn read(&mut self, name: &str) -> io::Result<Option<(String, Vec<u8>)>> {
+        self.child.stdin.as_ref().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{name}\n").as_bytes())?;
+        let mut header = String::new();
+        if self.output.read_line(&mut header)? == 0 {
+            return Err(io::Error::other("git could not read it from the repository"));
+        }
+        // Either `ID TYPE SIZE`, or the name and a word such as `missing`.
+        let mut words = header.split_ascii_whitespace();
+        let (Some(id), Some(Ok(size))) = (words.next(), words.next_back().map(str::parse::<usize>)) else {
+            return Ok(None);
+        };
+        let mut content = vec![0; size.min(limits::FILE_BYTES) + 1];
+        self.output.read_exact(&mut content)?;
+        // This drops the line break that follows every object.
+        content.truncate(size);
+        Ok(Some((id.into(), content)))
+    }
+}
+
+impl Drop for ObjectReader {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
