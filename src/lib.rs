@@ -5,6 +5,7 @@
 
 pub mod jinja;
 pub mod salt;
+pub mod site;
 pub mod source;
 pub mod value;
 pub mod yaml;

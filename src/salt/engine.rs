@@ -88,7 +88,10 @@ impl Engine {
     }
 
     pub fn find_sls(&self, roots: &Roots, env: &str, sls: &str) -> Option<Found> {
-        self.sls_files.get((roots.id, env.into(), sls.into()), || roots.all_sls(&self.sources, env, sls).next())
+        self.sls_files.get((roots.id, env.into(), sls.into()), || {
+            let found = roots.all_sls(&self.sources, env, sls).next()?;
+            Some(Found { file: self.sources.original(found.file), ..found })
+        })
     }
 
     pub fn find_file(&self, roots: &Roots, env: &str, name: &str) -> Option<Found> {

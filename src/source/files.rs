@@ -125,6 +125,11 @@ impl Sources {
         self.store_of(path).resolve(path).ok()
     }
 
+    /// The file itself, unless a mounted store only lends it a name.
+    pub fn original(&self, file: FileId) -> FileId {
+        self.store_of(file.path()).original(file.path()).map_or(file, FileId::of)
+    }
+
     /// Every file that has been read so far.
     pub fn files_read(&self) -> Vec<FileId> {
         self.files.read().iter().filter(|(_, seen)| seen.stamp.is_some()).map(|(file, _)| *file).collect()

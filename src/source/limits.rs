@@ -4,6 +4,10 @@ use super::Problem;
 
 /// The size of one file that is read, in bytes.
 pub const FILE_BYTES: usize = 32 << 20;
+/// The size of a dump of grains, in bytes.
+pub const GRAINS_BYTES: u64 = 1 << 30;
+/// The files that Salt's configuration includes.
+pub const CONFIG_FILES: usize = 2_000;
 /// The size of one string or rendered text, in bytes.
 pub const TEXT_BYTES: usize = 64 << 20;
 /// The items of one list that an operator or a filter builds.

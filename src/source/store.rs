@@ -16,6 +16,10 @@ pub trait Store: Send + Sync {
     fn stamp(&self, path: &Path) -> Option<Stamp>;
     /// The path without symbolic links.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+    /// The real file that this path is only another name for, and under whose name it is best shown.
+    fn original(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

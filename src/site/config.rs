@@ -1,0 +1,153 @@
+//! Salt's own configuration: where it is, and the `master` or `minion` file with all that it includes.
+
+use std::path::{Path, PathBuf};
+
+use super::decisions::Reason;
+use super::reader::{Authority, Reader, one_or_many, text_of};
+use crate::source::{FileId, Problem, Result, limits};
+use crate::value::{Map, Value, data};
+use crate::yaml::Schema;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Master,
+    /// A minion without a master, whose one configuration serves both pillar and states.
+    Masterless,
+}
+
+pub struct Config {
+    pub folder: PathBuf,
+    pub role: Role,
+    pub authority: Authority,
+    pub reason: Reason,
+    pub options: Map,
+}
+
+impl Role {
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Master => "master",
+            Self::Masterless => "minion",
+        }
+    }
+
+    /// Packages ship an empty `master.d`, so that folder counts only if it holds something.
+    pub fn of_folder(folder: &Path) -> Option<Self> {
+        let is_configured = |role: &Self| {
+            let drop_ins = folder.join(role.file_name()).with_extension("d");
+            folder.join(role.file_name()).is_file() || drop_ins.read_dir().is_ok_and(|mut files| files.next().is_some())
+        };
+        [Self::Master, Self::Masterless].into_iter().find(is_configured)
+    }
+}
+
+/// The folder in which Salt's commands on this host would look.
+pub fn host_folder() -> Option<PathBuf> {
+    let named = std::env::var_os("SALT_CONFIG_DIR").map(PathBuf::from);
+    let candidates = named.map_or_else(|| vec!["/etc/salt".into(), "/usr/local/etc/salt".into()], |path| vec![path]);
+    let is_closed = |folder: &Path| folder.join("master").try_exists().is_err();
+    candidates.into_iter().find(|folder| Role::of_folder(folder).is_some() || is_closed(folder))?.canonicalize().ok()
+}
+
+/// The settings that a `Saltfile` gives to Salt's commands, those of the first command winning.
+pub fn saltfile(path: &Path, reader: &mut Reader) -> Result<Map> {
+    let commands = reader.read_mapping(path, Schema::Salt)?.unwrap_or_default();
+    let settings = Map::default();
+    for command in ["salt-call", "salt-run", "salt-ssh", "salt"].into_iter().filter_map(|name| commands.get_str(name)) {
+        for name in ["config_dir", "roster_file"] {
+            command.get(name).into_iter().for_each(|value| settings.insert(name, value));
+        }
+    }
+    Ok(settings)
+}
+
+impl Config {
+    pub fn read(
+        folder: PathBuf,
+        authority: Authority,
+        reason: Reason,
+        reader: &mut Reader,
+        problems: &mut Vec<Problem>,
+    ) -> Result<Self> {
+        reader.admit(&folder, authority).map_err(|problem| problem.at(reason.place()))?;
+        let Some(role) = Role::of_folder(&folder) else {
+            folder.read_dir().map_err(|error| super::reader::unreadable(&folder, &error).at(reason.place()))?;
+            let message = format!("`{}` has no `master` or `minion` file", folder.display());
+            return Err(Problem::error("no-tree", message).at(reason.place()));
+        };
+        let main = folder.join(role.file_name());
+        // Only the roots of a configuration in the checkout are the user's choice, even if the user named it.
+        let reach = if authority == Authority::Host { authority } else { Authority::Checkout };
+        let mut includes = Includes { reader, problems, authority: reach, open: vec![], files_read: 0 };
+        let options = includes.read(&main)?;
+        let drop_ins = options.get_str("default_include").unwrap_or(format!("{}.d/*.conf", role.file_name()).into());
+        for patterns in [Some(drop_ins), options.get_str("include")].into_iter().flatten() {
+            replace_options(&options, &includes.follow(&patterns, &main));
+        }
+        Ok(Self { folder, role, authority, reason, options })
+    }
+}
+
+/// Whole options are replaced, not merged.
+pub fn replace_options(options: &Map, with: &Map) {
+    with.read().iter().for_each(|(key, value)| options.insert(key, value));
+}
+
+struct Includes<'a> {
+    reader: &'a mut Reader,
+    problems: &'a mut Vec<Problem>,
+    authority: Authority,
+    /// The files whose includes are being followed.
+    open: Vec<PathBuf>,
+    files_read: usize,
+}
+
+impl Includes<'_> {
+    fn read(&mut self, path: &Path) -> Result<Map> {
+        self.reader.admit(path, self.authority)?;
+        if self.authority == Authority::Host {
+            self.reader.host_files.push(FileId::of(path));
+        }
+        Ok(self.reader.read_mapping(path, Schema::Salt)?.unwrap_or_default())
+    }
+
+    /// The files of one `include` merge deeply with each other, and their lists are joined.
+    fn follow(&mut self, patterns: &Value, from: &Path) -> Map {
+        let merged = Map::default();
+        self.open.push(from.into());
+        for pattern in one_or_many(patterns) {
+            let mut failures = vec![];
+            for path in self.files(&pattern, from).map_err(|problem| failures.push(problem)).unwrap_or_default() {
+                failures.extend(self.merge_file(&path, &merged).err());
+            }
+            self.problems.extend(failures.into_iter().map(|problem| *problem.at(pattern.site)));
+        }
+        self.open.pop();
+        merged
+    }
+
+    fn files(&mut self, pattern: &Value, from: &Path) -> Result<Vec<PathBuf>> {
+        let pattern = self.reader.locate(text_of(pattern, "an include")?, from.parent().unwrap_or(from));
+        if let Some(Err(error)) = pattern.parent().map(Path::read_dir)
+            && error.kind() == std::io::ErrorKind::PermissionDenied
+        {
+            return Err(super::reader::unreadable(pattern.parent().unwrap_or(&pattern), &error));
+        }
+        self.reader.expand(&pattern, self.authority)
+    }
+
+    fn merge_file(&mut self, path: &Path, merged: &Map) -> Result<()> {
+        if self.open.iter().any(|open| open == path) {
+            return Err(Problem::error("bad-setting", format!("`{}` includes itself", path.display())));
+        }
+        self.files_read += 1;
+        if self.files_read > limits::CONFIG_FILES || self.open.len() > limits::INCLUDE_DEPTH {
+            return Err(limits::exceeded(limits::CONFIG_FILES, "included configuration files"));
+        }
+        let options = self.read(path)?;
+        if let Some(patterns) = options.get_str("include") {
+            replace_options(&options, &self.follow(&patterns, path));
+        }
+        data::update(&merged.clone().into(), &options.into(), true)
+    }
+}

@@ -1,0 +1,187 @@
+//! Finds the site that the user means: its checkout, its settings, and Salt's configuration or else a known layout.
+
+use std::path::{Path, PathBuf};
+
+use super::Choices;
+use super::config::{self, Config};
+use super::decisions::{Decisions, Reason};
+use super::layout::Layout;
+use super::reader::{Authority, Reader, unreadable};
+use super::settings::{self, Settings};
+use super::trust::{self, Consent};
+use crate::source::{Problem, Result, normalize};
+use crate::value::Value;
+
+/// A site while it is being opened.
+pub struct Discovery<'a> {
+    pub choices: &'a Choices,
+    pub cwd: PathBuf,
+    pub reader: Reader,
+    pub consent: Option<Consent>,
+    pub settings: Settings,
+    pub config: Option<Config>,
+    pub layout: Option<Layout>,
+    /// The roster that a `Saltfile` names.
+    pub roster: Option<PathBuf>,
+    pub problems: Vec<Problem>,
+    pub decisions: Decisions,
+}
+
+impl<'a> Discovery<'a> {
+    pub fn new(choices: &'a Choices) -> Result<Self> {
+        let real = |path: PathBuf| path.canonicalize().map_err(|error| unreadable(&path, &error));
+        let cwd = real(Path::new(".").join(&choices.cwd))?;
+        let work_tree = cwd.ancestors().find(|folder| folder.join(".git").exists());
+        // What lies above a work tree may be another stranger's, as around a submodule.
+        let nearest = |name: &str| {
+            let folders = cwd.ancestors().take_while(|folder| work_tree.is_none_or(|top| folder.starts_with(top)));
+            folders.map(|folder| folder.join(name)).find(|file| file.is_file())
+        };
+        let (settings_file, saltfile) = (nearest(settings::FILE_NAME), nearest("Saltfile"));
+        let typed = choices.config_dir.as_ref().map(|folder| normalize(&cwd.join(folder)));
+        let layout = typed.is_none().then(|| Layout::around(&cwd, work_tree)).flatten();
+        let marked = settings_file.as_ref().or(saltfile.as_ref()).and_then(|file| file.parent());
+        let host = typed.is_none().then(config::host_folder).flatten();
+
+        let own_folder = work_tree.or(marked);
+        let (checkout, reason) = match (own_folder, &typed, &layout, &host) {
+            (Some(folder), ..) if work_tree.is_some() => (folder.into(), "the git work tree"),
+            (Some(folder), ..) => (folder.into(), "the folder of the settings"),
+            (_, Some(folder), ..) => (real(folder.clone())?, "the folder of Salt's configuration"),
+            (_, _, Some(layout), _) => (layout.folder.clone(), "the folder in which the tree was found"),
+            (.., Some(folder)) => (folder.clone(), "the folder of Salt's configuration"),
+            _ => (cwd.clone(), "the working directory"),
+        };
+        let (mut problems, mut decisions) = (vec![], Decisions::default());
+        decisions.add_path("checkout", &checkout, Reason::Because(reason));
+        let consent = consent(choices, &checkout, &mut problems, &mut decisions);
+        let mut reader = Reader::new(checkout.clone(), consent.is_some());
+
+        let beside_config = typed.as_ref().map(|folder| folder.join(settings::FILE_NAME)).filter(|file| file.is_file());
+        let settings = match settings_file.clone().or(beside_config) {
+            Some(file) => {
+                reader.admit(file.parent().unwrap_or(&file), Authority::Typed)?;
+                decisions.add_path("settings", &file, Reason::Because("the nearest one"));
+                Settings::read(file, &mut reader, &mut problems)?
+            }
+            None => Settings::default(),
+        };
+        reader.inputs.extend([&cwd, &checkout].map(|folder| folder.join(settings::FILE_NAME)));
+
+        let typed = typed.map(|folder| {
+            let is_in_checkout = own_folder.is_some_and(|checkout| folder.starts_with(checkout));
+            (folder, if is_in_checkout { Authority::Typed } else { Authority::Host }, Reason::Typed("--config-dir"))
+        });
+        let (config, roster) = (None, None);
+        let mut this =
+            Self { choices, cwd: cwd.clone(), reader, consent, settings, config, layout, roster, problems, decisions };
+        let named = match typed {
+            Some(typed) => Some(typed),
+            None => this.named_config(saltfile.as_deref())?,
+        };
+        this.config = match (named, host) {
+            (Some((folder, authority, reason)), _) => Some(this.read_config(folder, authority, reason)?),
+            (None, host) => this.unnamed_config(host)?,
+        };
+        if let Some(config) = &this.config {
+            this.decisions.add_path("config", &config.folder.join(config.role.file_name()), config.reason);
+        }
+        Ok(this)
+    }
+
+    /// The path that was typed for an option, or else the setting of the same name.
+    pub fn chosen_path(&mut self, option: &'static str, typed: Option<&Path>) -> Result<Option<(PathBuf, Reason)>> {
+        let name = option.trim_start_matches('-');
+        let (path, reason) = match (typed, self.settings.get(name)) {
+            (Some(path), _) => {
+                let path = normalize(&self.cwd.join(path));
+                self.reader.admit(&path, Authority::Typed)?;
+                (path, Reason::Typed(option))
+            }
+            (None, Some(value)) => (self.reader.path_in(&value, self.settings.folder())?, Reason::Written(value.site)),
+            (None, None) => return Ok(None),
+        };
+        self.decisions.add_path(name, &path, reason);
+        Ok(Some((path, reason)))
+    }
+
+    /// The word that was typed for an option, or else the setting of the same name.
+    pub fn chosen_word(&mut self, option: &'static str, typed: Option<&str>) -> Option<Value> {
+        let name = option.trim_start_matches('-').replace('-', "_");
+        let (value, reason) = match typed {
+            Some(word) => (word.into(), Reason::Typed(option)),
+            None => self.settings.get(&name).map(|value| (value.clone(), Reason::Written(value.site)))?,
+        };
+        self.decisions.add(name, &value, reason);
+        Some(Value::from(&*value.to_text()).at(value.site))
+    }
+
+    /// The configuration that the settings or a `Saltfile` name.
+    fn named_config(&mut self, saltfile: Option<&Path>) -> Result<Option<(PathBuf, Authority, Reason)>> {
+        let mut named = self.settings.get("config_dir").map(|value| (value, self.settings.folder().to_path_buf()));
+        let at_home = || Some(std::env::home_dir()?.join(".salt/Saltfile")).filter(|file| file.is_file());
+        let at_home = (saltfile.is_none() && self.layout.is_none()).then(at_home).flatten();
+        if let Some(file) = &at_home {
+            self.reader.admit(file, Authority::Host)?;
+            self.reader.host_files.push(crate::source::FileId::of(file));
+        }
+        if let Some(file) = saltfile.or(at_home.as_deref()) {
+            let (written, base) = (config::saltfile(file, &mut self.reader)?, file.parent().unwrap_or(file));
+            self.roster = written.get_str("roster_file").map(|path| self.reader.path_in(&path, base)).transpose()?;
+            // A checkout often leaves it to a script to write the configuration that its Saltfile names.
+            let exists =
+                |folder: &Value| config::Role::of_folder(&self.reader.locate(&folder.to_text(), base)).is_some();
+            named = named.or(written.get_str("config_dir").filter(exists).map(|value| (value, base.into())));
+        }
+        let Some((value, base)) = named else { return Ok(None) };
+        Ok(Some((self.reader.path_in(&value, &base)?, self.reader.authority_of(&value), Reason::Written(value.site))))
+    }
+
+    /// The host's configuration, unless the user stands in a tree that it does not serve; else the layout's.
+    fn unnamed_config(&mut self, host: Option<PathBuf>) -> Result<Option<Config>> {
+        let has_own_roots = self.settings.get("file_root").or(self.settings.master.get_str("file_roots")).is_some();
+        if let Some(folder) = host.filter(|_| !has_own_roots) {
+            let (mut reader, mut problems) = (self.reader.clone(), vec![]);
+            let reason = Reason::Because("Salt's configuration on this host");
+            let config = Config::read(folder, Authority::Host, reason, &mut reader, &mut problems);
+            if self.layout.as_ref().is_none_or(|layout| config.as_ref().is_ok_and(|config| layout.is_served_by(config)))
+            {
+                (self.reader, self.layout) = (reader, None);
+                self.problems.extend(problems);
+                return config.map(Some);
+            }
+        }
+        let folder = self.layout.as_ref().and_then(|layout| layout.config_dir.clone());
+        let reason = Reason::Because("found in the checkout");
+        // What is merely called `master` may be a template, or anything else.
+        Ok(folder.and_then(|folder| self.read_config(folder, Authority::Checkout, reason).ok()))
+    }
+
+    fn read_config(&mut self, folder: PathBuf, authority: Authority, reason: Reason) -> Result<Config> {
+        Config::read(folder, authority, reason, &mut self.reader, &mut self.problems)
+    }
+}
+
+fn consent(
+    choices: &Choices,
+    checkout: &Path,
+    problems: &mut Vec<Problem>,
+    decisions: &mut Decisions,
+) -> Option<Consent> {
+    let stored = trust::stored(checkout).unwrap_or_else(|problem| {
+        problems.push(*problem.doubted(true));
+        None
+    });
+    let reason = match (choices.trust, &stored) {
+        (true, _) => Reason::Typed("--trust"),
+        (false, Some(_)) => Reason::Because("you ran `saltscope trust` here"),
+        (false, None) => Reason::DEFAULT,
+    };
+    let mut consent = stored.or(choices.trust.then(Consent::default));
+    decisions.add("trust", consent.is_some(), reason);
+    if let Some(consent) = &mut consent {
+        consent.python = choices.python.clone().or(consent.python.take());
+        consent.allow.extend(choices.allow.iter().cloned());
+    }
+    consent
+}

@@ -1,0 +1,67 @@
+//! `--decrypt`: gpg values go through the `gpg` program, by pipes, and are kept only in memory.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::source::{Problem, Result, limits};
+
+/// With these gpg asks nothing, fetches nothing, follows no `gpg.conf` and leaves the keyring as it is.
+const ARGUMENTS: [&str; 10] = [
+    "--no-options",
+    "--batch",
+    "--no-tty",
+    "--quiet",
+    "--lock-never",
+    "--no-random-seed-file",
+    "--disable-dirmngr",
+    "--skip-verify",
+    "--trust-model=always",
+    "--decrypt",
+];
+
+pub struct Gpg {
+    /// Without one, gpg uses the user's own.
+    keyring: Option<PathBuf>,
+    /// Every minion's pillar asks for the same ciphertexts, again on every save.
+    answers: Mutex<FxHashMap<String, Result<String>>>,
+}
+
+impl Gpg {
+    pub fn new(keyring: Option<PathBuf>) -> Self {
+        Self { keyring, answers: Mutex::default() }
+    }
+
+    pub fn decrypt(&self, ciphertext: &str) -> Result<String> {
+        let ask = || {
+            let failure = |cause: String| Problem::error("decrypt-failed", format!("gpg cannot decrypt this: {cause}"));
+            // Salt lets the armour be written on one line.
+            self.run(&ciphertext.replace("\\n", "\n")).map_err(|error| failure(error.to_string()))
+        };
+        self.answers.lock().entry(ciphertext.into()).or_insert_with(ask).clone()
+    }
+
+    fn run(&self, ciphertext: &str) -> io::Result<String> {
+        let mut command = Command::new("gpg");
+        if let Some(keyring) = &self.keyring {
+            command.arg("--homedir").arg(keyring);
+        }
+        command.args(ARGUMENTS).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut gpg = command.spawn().map_err(|error| io::Error::other(format!("it does not start ({error})")))?;
+        let (input, output, errors) = (gpg.stdin.take(), gpg.stdout.take(), gpg.stderr.take());
+        let (clear, complaint) = std::thread::scope(|threads| {
+            // If gpg stops reading, it says why itself.
+            threads.spawn(|| input.map(|mut input| input.write_all(ciphertext.as_bytes())));
+            let complaint = threads.spawn(|| errors.and_then(|errors| io::read_to_string(errors).ok()));
+            let clear = output.map(|output| io::read_to_string(output.take(limits::TEXT_BYTES as u64)));
+            (clear, complaint.join().ok().flatten().unwrap_or_default())
+        });
+        if !gpg.wait()?.success() {
+            return Err(io::Error::other(complaint.lines().last().unwrap_or("it failed").trim_start_matches("gpg: ")));
+        }
+        clear.unwrap_or_else(|| Ok(String::new()))
+    }
+}

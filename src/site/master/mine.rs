@@ -1,0 +1,129 @@
+//! `mine.get`, answered from the master's cache as the master would answer it.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{Bank, MasterCache};
+use crate::salt::Scope;
+use crate::salt::target::{Subject, Target, Verdict};
+use crate::site::reader::one_or_many;
+use crate::source::Result;
+use crate::value::{Args, Map, Value, regex};
+
+/// The minions that a target matches, each with all its mine data.
+type Matched = Arc<[(SmolStr, Value)]>;
+
+pub struct Mine {
+    cache: Arc<MasterCache>,
+    nodegroups: Value,
+    /// The master's `mine_get`: which minions may ask for which functions.
+    permissions: Option<Value>,
+    /// By target and matcher. A whole fleet asks the same few questions.
+    matched: Mutex<FxHashMap<(String, String), Matched>>,
+}
+
+impl Mine {
+    pub fn new(cache: Arc<MasterCache>, options: &Value) -> Self {
+        let (nodegroups, permissions) = (options.get("nodegroups").unwrap_or_default(), options.get("mine_get"));
+        Self { cache, nodegroups, permissions, matched: Mutex::default() }
+    }
+
+    /// Nothing, and so unknown, if the question has an unknown in it or the cache cannot be read.
+    pub fn get(&self, scope: &mut Scope, args: Args) -> Result<Option<Value>> {
+        // While pillar is compiled, a master acts as a minion without a master, whose mine is empty.
+        if scope.side == crate::salt::Side::Master || args.values().any(|arg| arg.first_unknown().is_some()) {
+            return Ok(None);
+        }
+        let ([target, wanted], [matcher, without_self]) =
+            args.bind("mine.get", ["tgt", "fun"], ["tgt_type", "exclude_minion"])?;
+        let matched = match self.matching(&target, matcher.as_ref()) {
+            Ok(matched) => matched,
+            Err(problem) => {
+                scope.report(problem.doubted(true));
+                return Ok(None);
+            }
+        };
+        let mut functions: Vec<Value> = match wanted.as_str() {
+            Some(names) => names.split(',').map(Value::from).collect(),
+            None => one_or_many(&wanted),
+        };
+        functions.dedup();
+        let by_function = functions.len() > 1 || wanted.as_str().is_none();
+        let (asker, without_self) = (scope.minion.id.clone(), without_self.is_some_and(|flag| flag.is_true()));
+        if without_self || self.permissions.is_some() {
+            scope.only_for_this_minion();
+        }
+        let answer = Map::default();
+        for function in &functions {
+            if !self.permits(&asker, &function.to_text())? {
+                continue;
+            }
+            let results = if by_function { Map::default() } else { answer.clone() };
+            for (id, mine) in matched.iter() {
+                let Some(mut data) = mine.get(&function.to_text()) else { continue };
+                if data.get("__saltmine_acl__").is_some() {
+                    if let Some(allowed) = data.get("allow_tgt") {
+                        scope.only_for_this_minion();
+                        let allowed = self.matching(&allowed, data.get("allow_tgt_type").as_ref())?;
+                        if allowed.binary_search_by(|(id, _)| id.cmp(&asker)).is_err() {
+                            continue;
+                        }
+                    }
+                    data = data.get("__data__").unwrap_or_default();
+                }
+                results.insert(id.clone(), data.view());
+            }
+            if by_function && !results.is_empty() {
+                answer.insert(function, results);
+            }
+        }
+        if without_self {
+            answer.remove(&asker.into());
+        }
+        Ok(Some(Value::from(answer).at(scope.site())))
+    }
+
+    fn permits(&self, asker: &str, function: &str) -> Result<bool> {
+        let Some(permissions) = &self.permissions else { return Ok(true) };
+        let fits = |pattern: &Value, name: &str| {
+            regex::compile(&pattern.to_text(), Default::default())?.is_match_at_start(name)
+        };
+        for (minions, functions) in permissions.as_map().cloned().unwrap_or_default().read().iter() {
+            for pattern in functions.as_list().map(|list| list.read().to_vec()).unwrap_or_default() {
+                if fits(minions, asker)? && fits(&pattern, function)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn matching(&self, target: &Value, matcher: Option<&Value>) -> Result<Matched> {
+        let parts: Vec<_> = one_or_many(target).iter().map(|part| part.to_text().into_owned()).collect();
+        let matcher = match matcher.map_or("glob".into(), |matcher| matcher.to_text().to_lowercase()).as_str() {
+            // So that a minion cannot find out another's pillar by trying patterns.
+            "pillar" => "pillar_exact".to_string(),
+            matcher => matcher.to_string(),
+        };
+        let question = (parts.join(if matcher == "compound" { " " } else { "," }), matcher);
+        if let Some(matched) = self.matched.lock().get(&question) {
+            return Ok(matched.clone());
+        }
+        let target = Target::parse(&question.0, &question.1, &self.nodegroups);
+        let goes_by_name = ["glob", "list", "pcre"].contains(&question.1.as_str());
+        let mut matched = vec![];
+        for id in self.cache.ids()? {
+            let fetch =
+                |bank| Ok(self.cache.fetch(bank, id, None)?.map_or_else(|| Map::default().into(), |(data, _)| data));
+            let about = |bank| -> Result<Value> { if goes_by_name { Ok(Value::NONE) } else { fetch(bank) } };
+            let subject = Subject { id, grains: &about(Bank::Grains)?, pillar: &about(Bank::Pillar)?, assumed: false };
+            if matches!(target.matches(&subject), Verdict::Yes) {
+                matched.push((id.clone(), fetch(Bank::Mine)?));
+            }
+        }
+        Ok(self.matched.lock().entry(question).or_insert(matched.into()).clone())
+    }
+}

@@ -1,0 +1,373 @@
+//! Grains as `salt '*' grains.items` prints them, in one file or in a file for each minion.
+//!
+//! A dump is only scanned for where each minion starts. A minion is parsed when it is asked for.
+
+use std::fs;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use smol_str::SmolStr;
+
+use super::{Evidence, Known, nested};
+use crate::site::reader::{self, mapping_of, unreadable, without_bom};
+use crate::source::{Boundary, Disk, FileId, Place, Problem, Result, Store, limits};
+use crate::value::{Map, Text, Value};
+use crate::yaml::{self, LoadOptions, Schema};
+
+/// How the lines start that `salt` prints beside its answers.
+const REMARKS: [&str; 6] = ["ERROR: ", "[ERROR ", "[WARNING ", "No minions matched", "jid: ", "Executing run on "];
+const EXTENSIONS: [&str; 6] = ["yaml", "yml", "json", "txt", "sls", "grains"];
+
+type Records = IndexMap<SmolStr, Record, FxBuildHasher>;
+
+pub struct Dump {
+    file: FileId,
+    text: String,
+    records: Records,
+    /// For a minion that refers to an anchor in another.
+    whole: OnceLock<Result<Records>>,
+}
+
+#[derive(Clone)]
+struct Record {
+    place: Place,
+    form: Form,
+}
+
+#[derive(Clone)]
+enum Form {
+    /// Each range takes in the minion's name, except that of JSON.
+    Yaml(Range<usize>),
+    Nested(Range<usize>),
+    Json(Range<usize>, Place),
+    Parsed(Map),
+    Silent,
+}
+
+impl Dump {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::scan(FileId::of(path), read(path)?)
+    }
+
+    fn scan(file: FileId, text: String) -> Result<Self> {
+        let mut dump = Self { file, text, records: Records::default(), whole: OnceLock::new() };
+        let is_remark = |line: &str| line.trim().is_empty() || REMARKS.iter().any(|start| line.starts_with(start));
+        let first = dump.text.lines().find(|line| !is_remark(line)).unwrap_or_default();
+        if first.contains("{'") && dump.text.contains("'saltversioninfo': ") {
+            let problem = Problem::error("bad-grains", "these grains are printed as Python, which is not read");
+            return Err(problem.with_help("save them with `--out=yaml` or `--out=json`").at(file.start()));
+        }
+        let scanned = if first.trim_start().starts_with('{') { dump.scan_json() } else { dump.scan_lines() };
+        dump.records = scanned.unwrap_or_else(|| dump.parse_whole())?;
+        if dump.records.is_empty() {
+            let problem = Problem::error("bad-grains", "this file has no minions in it");
+            return Err(problem.with_help("save the output of `salt '*' grains.items --out=yaml`").at(file.start()));
+        }
+        // `salt-call` calls its minion `local`.
+        if let (1, Some(grains)) = (dump.records.len(), dump.grains("local")?)
+            && let Some(id) = grains.get_str("id")
+        {
+            let record = Record { place: dump.records[0].place, form: Form::Parsed(grains) };
+            dump.records = Records::from_iter([(id.to_text().into(), record)]);
+        }
+        Ok(dump)
+    }
+
+    pub fn known(&self) -> Vec<Known> {
+        let known = |(id, record): (&SmolStr, &Record)| {
+            let evidence = if matches!(record.form, Form::Silent) { Evidence::Silent } else { Evidence::GrainsFile };
+            Known { id: id.clone(), evidence, place: record.place }
+        };
+        self.records.iter().map(known).collect()
+    }
+
+    pub fn caveat(&self) -> Option<Box<Problem>> {
+        let record = self.records.values().find(|record| matches!(record.form, Form::Nested(_)))?;
+        let message = "Salt's default output does not tell 12 from '12', so the types of custom grains are assumed";
+        Some(Problem::note("bad-grains", message).with_help("save grains with `--out=yaml`").at(record.place))
+    }
+
+    /// Nothing if the minion is not there, or did not answer.
+    pub fn grains(&self, id: &str) -> Result<Option<Map>> {
+        self.records.get(id).map_or(Ok(None), |record| self.parse(id, record))
+    }
+
+    fn parse(&self, id: &str, record: &Record) -> Result<Option<Map>> {
+        let value = match &record.form {
+            Form::Silent => return Ok(None),
+            Form::Parsed(grains) => return Ok(Some(grains.clone())),
+            Form::Json(range, place) => yaml::json::load(&Text::literal(&self.text[range.clone()], *place))?,
+            Form::Nested(range) => nested::parse(&self.text[range.clone()], record.place)?,
+            Form::Yaml(range) => match reader::load(&self.text[range.clone()], record.place, Schema::Stock) {
+                Ok(entry) => entry.as_map().and_then(|map| map.read().values().next().cloned()).unwrap_or_default(),
+                Err(problem) if !self.text[range.clone()].contains('*') => return Err(problem),
+                Err(_) => {
+                    let whole = self.whole.get_or_init(|| self.parse_whole()).as_ref().map_err(Clone::clone)?;
+                    return whole.get(id).map_or(Ok(None), |record| self.parse(id, record));
+                }
+            },
+        };
+        mapping_of(&value, &format!("the grains of `{id}`")).map(Some)
+    }
+
+    /// Block YAML and nested output both start each minion in the first column. `None` if it is not that simple.
+    fn scan_lines(&self) -> Option<Result<Records>> {
+        let mut starts = vec![];
+        let ends = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
+        for (index, start) in std::iter::once(0).chain(ends).enumerate() {
+            if self.text.as_bytes().get(start).is_some_and(|first| !b" \t\r\n#".contains(first)) {
+                starts.push((start, Place::new(self.file, index as u32 + 1, 1)));
+            }
+        }
+        let mut records = Records::with_capacity_and_hasher(starts.len(), FxBuildHasher);
+        for (index, (start, place)) in starts.iter().copied().enumerate() {
+            let range = start..starts.get(index + 1).map_or(self.text.len(), |(next, _)| *next);
+            let text = &self.text[range.clone()];
+            if ["---", "..."].contains(&text.split('#').next()?.trim_end())
+                || REMARKS.iter().any(|start| text.starts_with(start))
+            {
+                continue;
+            }
+            let (id, rest) = split_key(text)?;
+            let (beside, body) = (rest.lines().next().unwrap_or_default().trim(), rest.trim_start());
+            let below = body.lines().next().unwrap_or_default();
+            let form = if body.starts_with(nested::RULE) {
+                Some(Form::Nested(range))
+            } else if let Some(form) = excuse(below) {
+                form
+            } else if beside.is_empty() || beside.starts_with(['{', '&', '*', '#']) {
+                Some(Form::Yaml(range))
+            } else {
+                return None;
+            };
+            form.into_iter().for_each(|form| add(&mut records, id, Record { place, form }));
+        }
+        (!records.is_empty()).then_some(Ok(records))
+    }
+
+    /// One object, or a stream of them. `None` if it is not JSON after all, but YAML in flow style.
+    fn scan_json(&self) -> Option<Result<Records>> {
+        let (text, bytes) = (&self.text, self.text.as_bytes());
+        let (mut records, mut depth, mut at) = (Records::default(), 0usize, 0);
+        let (mut placed, mut place) = (0, self.file.start());
+        let mut place_of = |offset: usize| {
+            place = place.after(&text[std::mem::replace(&mut placed, offset)..offset]);
+            place
+        };
+        // The minion whose value is being passed, and where that value starts once the colon is behind.
+        let (mut name, mut value): (Option<(String, Place)>, Option<(usize, Place)>) = (None, None);
+        while let Some(&byte) = bytes.get(at) {
+            match byte {
+                b'"' if depth > 0 => {
+                    let end = end_of_string(bytes, at)?;
+                    if depth == 1 && value.is_none() {
+                        name = Some((serde_json::from_str(&text[at..=end]).ok()?, place_of(at)));
+                    }
+                    at = end;
+                }
+                b':' if depth == 1 => value = name.as_ref().map(|_| (at + 1, place_of(at + 1))),
+                b',' | b'}' if depth == 1 => {
+                    if let (Some((id, place)), Some((start, value_place))) = (name.take(), value.take()) {
+                        let written = text[start..at].trim_start();
+                        let form = Some(Form::Json(start..at, value_place));
+                        let form = if written.starts_with('{') { form } else { excuse(written)? };
+                        form.into_iter().for_each(|form| add(&mut records, &id, Record { place, form }));
+                    }
+                    depth -= usize::from(byte == b'}');
+                }
+                b'{' => depth += 1,
+                b'[' if depth > 0 => depth += 1,
+                b'}' | b']' => depth = depth.checked_sub(1)?,
+                _ if byte.is_ascii_whitespace() => {}
+                _ if depth == 0 => {
+                    REMARKS.iter().find(|start| bytes[at..].starts_with(start.as_bytes()))?;
+                    at += memchr::memchr(b'\n', &bytes[at..]).unwrap_or(bytes.len());
+                }
+                _ if depth == 1 && value.is_none() => return None,
+                _ => {}
+            }
+            at += 1;
+        }
+        (depth == 0).then_some(Ok(records))
+    }
+
+    fn parse_whole(&self) -> Result<Records> {
+        let (text, mut records) = (Text::literal(&self.text, self.file.start()), Records::default());
+        let options = LoadOptions { schema: Schema::Stock, ..LoadOptions::default() };
+        let as_json = || yaml::json::load_stream(&text);
+        let documents = match yaml::load_all(&text, options) {
+            Err(_) if self.text.trim_start().starts_with('{') => as_json(),
+            documents => documents,
+        };
+        for document in documents? {
+            for (id, grains) in mapping_of(&document, "a grains file")?.read().iter() {
+                let form = match mapping_of(grains, "") {
+                    Ok(grains) => Some(Form::Parsed(grains)),
+                    Err(_) => excuse(&grains.to_text()).ok_or_else(|| not_grains(id, grains))?,
+                };
+                form.into_iter().for_each(|form| add(&mut records, &id.to_text(), Record { place: id.site, form }));
+            }
+        }
+        Ok(records)
+    }
+}
+
+/// A minion that answered one run and not the next keeps its answer.
+fn add(records: &mut Records, id: &str, record: Record) {
+    if !matches!(record.form, Form::Silent) || !records.contains_key(id) {
+        records.insert(id.into(), record);
+    }
+}
+
+/// What Salt says in place of grains: of a silent minion, or of a resource, which is no minion.
+fn excuse(said: &str) -> Option<Option<Form>> {
+    let said = said.trim_start_matches(['"', '\'']);
+    if said.starts_with("Minion did not return") || said.starts_with("The minion function caused an exception") {
+        return Some(Some(Form::Silent));
+    }
+    (said.starts_with("Function ") && said.contains("is not supported for")).then_some(None)
+}
+
+fn not_grains(id: &Value, value: &Value) -> Box<Problem> {
+    let message =
+        format!("`{}` should be a minion with a mapping of grains, but has {}", id.named(), value.described());
+    let help = "put each minion's grains under its name, or pass a folder that has a file for each minion";
+    Problem::error("bad-grains", message).with_help(help).at(id.site)
+}
+
+/// The key that a record starts with, if it is written simply, and all that follows its colon.
+fn split_key(record: &str) -> Option<(&str, &str)> {
+    let (key, rest) = match record.chars().next()? {
+        quote @ ('"' | '\'') => {
+            record[1..].split_once(quote).and_then(|(key, rest)| Some((key, rest.strip_prefix(':')?)))?
+        }
+        first if first.is_alphanumeric() || first == '_' => record.split_once(':')?,
+        _ => return None,
+    };
+    let is_simple = !key.contains(['\n', '\\', '#']) && rest.chars().next().is_none_or(char::is_whitespace);
+    is_simple.then_some((key.trim_end(), rest))
+}
+
+fn end_of_string(bytes: &[u8], start: usize) -> Option<usize> {
+    let mut at = start + 1;
+    loop {
+        at += memchr::memchr2(b'"', b'\\', bytes.get(at..)?)?;
+        if bytes[at] == b'"' {
+            return Some(at);
+        }
+        at += 2;
+    }
+}
+
+/// A real fleet's grains are far larger than any SLS, so they have a limit of their own.
+fn read(path: &Path) -> Result<String> {
+    let attempt = || {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let mut text = String::new();
+        if metadata.len() <= limits::GRAINS_BYTES {
+            text.reserve(metadata.len() as usize);
+            fs::File::open(path)?.take(limits::GRAINS_BYTES).read_to_string(&mut text)?;
+        }
+        Ok((metadata.len() <= limits::GRAINS_BYTES).then_some(text))
+    };
+    let too_large = || limits::exceeded(limits::GRAINS_BYTES >> 20, "MiB of grains").at(FileId::of(path).start());
+    let mut text = attempt().map_err(|error| unreadable(path, &error))?.ok_or_else(too_large)?;
+    text.drain(..text.len() - without_bom(&text).len());
+    // Output that was saved with its colours.
+    if memchr::memchr(0x1b, text.as_bytes()).is_some() {
+        text = anstream::adapter::strip_str(&text).to_string();
+    }
+    Ok(text)
+}
+
+/// A file for each minion, named after it. It holds bare grains, or a dump of that one minion.
+pub struct Folder {
+    files: IndexMap<SmolStr, PathBuf>,
+    boundary: Option<Boundary>,
+}
+
+impl Folder {
+    pub fn open(folder: &Path, boundary: Option<Boundary>) -> Result<Self> {
+        let mut entries = Disk.list(folder).map_err(|error| unreadable(folder, &error))?;
+        entries.retain(|entry| !entry.is_folder && !entry.name.starts_with('.') && !entry.name.ends_with('~'));
+        entries.retain(|entry| !entry.name.starts_with("README"));
+        entries.sort_unstable();
+        let id = |name: &str| match name.rsplit_once('.') {
+            Some((stem, extension)) if EXTENSIONS.contains(&extension) => SmolStr::new(stem),
+            _ => name.into(),
+        };
+        Ok(Self { files: entries.iter().map(|entry| (id(&entry.name), folder.join(&entry.name))).collect(), boundary })
+    }
+
+    pub fn known(&self) -> Vec<Known> {
+        let known = |(id, path): (&SmolStr, &PathBuf)| Known {
+            id: id.clone(),
+            evidence: Evidence::GrainsFile,
+            place: FileId::of(path).start(),
+        };
+        self.files.iter().map(known).collect()
+    }
+
+    pub fn grains(&self, id: &str) -> Result<Option<Map>> {
+        let Some(path) = self.files.get(id) else { return Ok(None) };
+        let file = FileId::of(path);
+        let real = path.canonicalize().map_err(|error| unreadable(path, &error))?;
+        if self.boundary.as_ref().is_some_and(|boundary| !boundary.allows(path, &real)) {
+            return Err(reader::outside(path, true));
+        }
+        let text = read(path)?;
+        if let Ok(dump) = Dump::scan(file, text.clone()) {
+            // A file such as `web1.yaml` may well hold `web1.example.org`.
+            let has_id =
+                |only: &&SmolStr| dump.grains(only).is_ok_and(|own| own.is_none_or(|own| own.get_str("id").is_some()));
+            let only = dump.records.keys().find(|_| dump.records.len() == 1).filter(has_id);
+            if let Some(name) = dump.records.keys().find(|name| *name == id || *name == "local").or(only) {
+                return dump.grains(name);
+            }
+        }
+        let is_json = path.extension().is_some_and(|extension| extension == "json");
+        let grains = match is_json {
+            true => yaml::json::load(&Text::literal(&text, file.start()))?,
+            false => reader::load(&text, file.start(), Schema::Stock)?,
+        };
+        mapping_of(&grains, &format!("the grains of `{id}`")).map(Some)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn scan(text: &str) -> Result<Dump> {
+        Dump::scan(FileId::of("/grains"), text.into())
+    }
+
+    #[test]
+    fn one_broken_minion_does_not_spoil_the_others() {
+        let dump = scan("web1:\n  os: [Debian\nweb2:\n  os: Rocky\n").unwrap();
+        assert!(dump.grains("web1").is_err());
+        let os = dump.grains("web2").unwrap().unwrap().get_str("os").unwrap();
+        assert_eq!((os.as_str(), os.origin.line(), os.origin.column()), (Some("Rocky"), 4, 7));
+    }
+
+    proptest! {
+        #[test]
+        fn no_text_makes_the_scanners_panic(text in r#"(\{|\}|\[|"|'|\\|:|: |,|\n|\n    |-{10}|- |\|_|web|é|#|\*a|&a ){0,24}"#) {
+            if let Ok(dump) = scan(&text) {
+                for known in dump.known() {
+                    let answered = !matches!(dump.grains(&known.id), Ok(None));
+                    prop_assert!(answered || text.contains('*'));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The minions of a site: which there are, how each is known, and its grains.
+
+mod assumed;
+mod dump;
+mod named;
+mod nested;
+mod this_host;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use smol_str::SmolStr;
+
+use super::config::Role;
+use super::decisions::Reason;
+use super::discovery::Discovery;
+use super::master::MasterCache;
+use super::overrides;
+use crate::salt::{Minion, Release};
+use crate::source::{Place, Problem, Result};
+use crate::value::{Map, Value, data};
+use assumed::System;
+use dump::{Dump, Folder};
+pub use named::in_top_file;
+use this_host::ThisHost;
+
+/// How a minion came to be known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    GrainsFile,
+    /// It is in the grains file, but did not answer.
+    Silent,
+    MasterCache,
+    ThisHost,
+    Roster,
+    /// A `# CI example:` comment in a top file.
+    Example,
+    /// A target of a top file that is a plain name.
+    Target,
+    /// Nothing names any minion, so there is one to look at.
+    Placeholder,
+}
+
+#[derive(Clone, Debug)]
+pub struct Known {
+    pub id: SmolStr,
+    pub evidence: Evidence,
+    /// Where it is written down, if that is a text file.
+    pub place: Place,
+}
+
+enum Grains {
+    Dump(Dump),
+    Folder(Folder),
+    Master(Arc<MasterCache>),
+    ThisHost(ThisHost),
+    Unknown,
+}
+
+pub struct Inventory {
+    grains: Grains,
+    /// Each minion of a salt-ssh roster, with the grains that it adds.
+    roster: IndexMap<SmolStr, (Place, Map)>,
+    system: System,
+    overrides: Value,
+    release: Option<Release>,
+    /// The release of the Salt on this host, for a minion that does not tell its own.
+    installed: Option<Release>,
+}
+
+impl Evidence {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::GrainsFile => "grains file",
+            Self::Silent => "grains file, no answer",
+            Self::MasterCache => "master",
+            Self::ThisHost => "this host",
+            Self::Roster => "roster",
+            Self::Example => "CI example",
+            Self::Target => "top file",
+            Self::Placeholder => "made up",
+        }
+    }
+}
+
+impl Inventory {
+    pub(super) fn open(found: &mut Discovery, master: Option<&Arc<MasterCache>>) -> Result<Self> {
+        let choices = found.choices;
+        let masterless = found.config.as_ref().is_some_and(|config| config.role == Role::Masterless);
+        let file = found.chosen_path("--grains", choices.grains.as_deref())?;
+        let grains = match (&file, master) {
+            (Some((path, reason)), _) => Self::read(path, found).map_err(|problem| problem.at(reason.place()))?,
+            (None, Some(master)) => Grains::Master(master.clone()),
+            (None, None) if masterless => ThisHost::open(found)?.map_or(Grains::Unknown, Grains::ThisHost),
+            (None, None) => Grains::Unknown,
+        };
+        let roster = if file.is_none() { named::roster(found) } else { IndexMap::new() };
+        let system = System::named(found.chosen_word("--os", choices.os.as_deref()), &mut found.decisions)?;
+        let overrides = overrides::read("--grain", &choices.grain, &found.settings, &mut found.decisions)?;
+        let installed = match &grains {
+            Grains::ThisHost(host) => host.release,
+            _ => master.and_then(|master| master.release),
+        };
+        let release = Self::chosen_release(found, installed)?;
+        Ok(Self { grains, roster, system, overrides, release, installed })
+    }
+
+    fn read(path: &Path, found: &mut Discovery) -> Result<Grains> {
+        found.reader.inputs.push(PathBuf::from(path));
+        if path.is_dir() {
+            return Ok(Grains::Folder(Folder::open(path, found.reader.boundary.clone())?));
+        }
+        let dump = Dump::open(path)?;
+        found.problems.extend(dump.caveat().map(|problem| *problem));
+        Ok(Grains::Dump(dump))
+    }
+
+    fn chosen_release(found: &mut Discovery, installed: Option<Release>) -> Result<Option<Release>> {
+        let typed = found.choices.salt_version.map(|release| release.to_string());
+        let Some(word) = found.chosen_word("--salt-version", typed.as_deref()) else {
+            let reason = Reason::Because("for a minion without a `saltversion` grain");
+            found.decisions.add("salt_version", installed.unwrap_or_default().to_string(), reason);
+            return Ok(None);
+        };
+        word.to_text().parse().map(Some).map_err(|why: String| Problem::error("bad-setting", why).at(word.site))
+    }
+
+    /// Those that a dump, the master, this host or a roster knows.
+    pub fn known(&self) -> Result<Vec<Known>> {
+        let plain = |id: &SmolStr, evidence| Known { id: id.clone(), evidence, place: Place::NONE };
+        let mut known = match &self.grains {
+            Grains::Dump(dump) => dump.known(),
+            Grains::Folder(folder) => folder.known(),
+            Grains::Master(master) => master.ids()?.iter().map(|id| plain(id, Evidence::MasterCache)).collect(),
+            Grains::ThisHost(host) => vec![plain(&host.id, Evidence::ThisHost)],
+            Grains::Unknown => vec![],
+        };
+        let mut roster = self.roster.clone();
+        known.iter().for_each(|known| drop(roster.swap_remove(&known.id)));
+        let listed = self.roster.iter().filter(|(id, _)| roster.contains_key(*id));
+        known.extend(listed.map(|(id, (place, _))| Known { place: *place, ..plain(id, Evidence::Roster) }));
+        Ok(known)
+    }
+
+    /// Whether it has every minion there is, so that names in top files add none.
+    pub fn is_complete(&self) -> bool {
+        !matches!(self.grains, Grains::Unknown)
+    }
+
+    /// Grains are parsed anew for each call, so a fleet is never in memory at once.
+    pub fn minion(&self, id: &str) -> Result<Minion> {
+        let real = match &self.grains {
+            Grains::Dump(dump) => dump.grains(id)?,
+            Grains::Folder(folder) => folder.grains(id)?,
+            Grains::Master(master) => master.grains(id)?,
+            Grains::ThisHost(host) if host.id == id => {
+                let release = self.release.or(self.installed).unwrap_or_default();
+                // The core grains that were not read are unknown, as those of an assumed minion are.
+                return self.finish(id, &host.grains(release, None)?, true);
+            }
+            Grains::ThisHost(_) | Grains::Unknown => None,
+        };
+        match real {
+            Some(grains) => self.finish(id, &grains, false),
+            None => self.made_up(id, &self.roster.get(id).map(|(_, grains)| grains.clone()).unwrap_or_default()),
+        }
+    }
+
+    /// A minion of the assumed system, with `given` grains on top.
+    pub fn made_up(&self, id: &str, given: &Map) -> Result<Minion> {
+        let hints = [self.overrides.clone(), given.clone().into()];
+        let grains = self.system.grains(&hints, self.release.or(self.installed).unwrap_or_default())?;
+        super::config::replace_options(&grains, given);
+        self.finish(id, &grains, true)
+    }
+
+    fn finish(&self, id: &str, own: &Map, assumed: bool) -> Result<Minion> {
+        let own = own.read();
+        let mut entries = crate::value::Entries::with_capacity_and_hasher(own.len() + 1, Default::default());
+        entries.insert("id".into(), id.into());
+        entries.extend(own.iter().map(|(key, value)| (key.clone(), value.clone())));
+        let mut grains = Value::from(Map::new(crate::value::Mapping::Plain, entries));
+        if self.overrides.is_true() {
+            grains = grains.deep_copy();
+            data::update(&grains, &self.overrides.deep_copy(), false)?;
+        }
+        let told = || release_of(&grains.get("saltversion")?.to_text());
+        let release = self.release.or_else(told).or(self.installed).unwrap_or_default();
+        Ok(Minion { id: id.into(), grains, assumed, release })
+    }
+}
+
+/// The release whose rules are nearest to those of a version such as `3006.9`.
+fn release_of(version: &str) -> Option<Release> {
+    Some(match version.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<u32>().ok()? {
+        ..=3006 => Release::V3006,
+        3007 => Release::V3007,
+        _ => Release::V3008,
+    })
+}

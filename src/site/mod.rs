@@ -1,0 +1,287 @@
+//! Finds a site and all that describes it: configuration, layout, minions, the master's cache, stubs and trust.
+//! It answers the engine's questions as its [`Host`], and knows nothing of output.
+
+mod choices;
+mod config;
+mod decisions;
+mod discovery;
+mod gpg;
+mod host;
+mod layout;
+mod master;
+mod minions;
+mod overrides;
+mod reader;
+pub mod resources;
+mod roots;
+mod settings;
+mod stubs;
+pub mod trust;
+mod unsupported;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use smol_str::SmolStr;
+
+use crate::salt::{Environments, Host, Minion, Options, Side};
+use crate::source::{Disk, Place, Problem, Result, Sources, Store};
+use crate::value::{Map, Value, data};
+pub use choices::Choices;
+use config::{Role, replace_options};
+use decisions::Decisions;
+pub use decisions::{Decision, Reason};
+use discovery::Discovery;
+use gpg::Gpg;
+use host::SiteHost;
+pub use master::CachedPillar;
+use master::{MasterCache, Mine};
+use minions::Inventory;
+pub use minions::{Evidence, Known};
+use reader::{Authority, Reader};
+use roots::Tree;
+pub use settings::Settings;
+use stubs::Stubs;
+
+/// The name of the one minion of a site that names none.
+const PLACEHOLDER: &str = "example";
+
+pub struct Site {
+    pub options: Arc<Options>,
+    /// What is wrong with the configuration, short of making it useless.
+    pub problems: Vec<Problem>,
+    pub checkout: PathBuf,
+    pub settings: Settings,
+    /// None unless the user trusts the checkout.
+    pub consent: Option<trust::Consent>,
+    /// Where the configuration's relative paths start.
+    config_dir: PathBuf,
+    reader: Reader,
+    mounts: Vec<(PathBuf, Arc<dyn Store>)>,
+    master: Option<Arc<MasterCache>>,
+    inventory: Inventory,
+    host: Arc<SiteHost>,
+    decisions: Decisions,
+}
+
+impl Site {
+    /// It starts no process, and parses no minion's grains.
+    pub fn open(choices: &Choices) -> Result<Self> {
+        let mut found = Discovery::new(choices)?;
+        let (file_roots, pillar_roots) = (found.roots(Tree::States)?, found.roots(Tree::Pillar)?);
+        let (master_options, minion_options) = configured_options(&mut found)?;
+        let mounts = made_up_tops(&mut found, [&file_roots, &pillar_roots]);
+        let has_root = [&file_roots, &pillar_roots]
+            .iter()
+            .flat_map(|roots| roots.values().flatten())
+            .any(|root| root.exists() || root.to_string_lossy().contains("__env__"));
+        if !has_root && !["gitfs_remotes", "ext_pillar"].iter().any(|name| master_options.get(name).is_some()) {
+            return Err(no_tree(found));
+        }
+
+        let master = MasterCache::open(&mut found).map(Arc::new);
+        let inventory = Inventory::open(&mut found, master.as_ref())?;
+        let stubs = match found.chosen_path("--stubs", choices.stubs.as_deref())? {
+            Some((path, reason)) => {
+                Stubs::read(&path, &mut found.reader).map_err(|problem| problem.at(reason.place()))?
+            }
+            None => Stubs::default(),
+        };
+        let gpg = choices.decrypt.then(|| keyring(&mut found, &master_options).map(Gpg::new)).transpose()?;
+        let mine = master.clone().map(|cache| Mine::new(cache, &master_options));
+
+        let mut options = Options::new(master_options, minion_options, file_roots, pillar_roots);
+        options.pillar_override = overrides::read("--pillar", &choices.pillar, &found.settings, &mut found.decisions)?;
+        options.mask_all = match found.chosen_word("--mask", choices.mask_all.then_some("all")) {
+            Some(word) if !["all", "secrets"].contains(&&*word.to_text()) => {
+                return Err(Problem::error("bad-setting", "`mask` must be `all` or `secrets`").at(word.site));
+            }
+            word => word.is_some_and(|word| word.to_text() == "all"),
+        };
+
+        let Discovery { reader, consent, settings, config, problems, decisions, .. } = found;
+        Ok(Self {
+            options: Arc::new(options),
+            problems,
+            checkout: reader.checkout.clone(),
+            settings,
+            consent,
+            config_dir: config.map_or_else(|| reader.checkout.clone(), |config| config.folder),
+            reader,
+            mounts,
+            master,
+            inventory,
+            host: Arc::new(SiteHost { stubs, mine, gpg }),
+            decisions,
+        })
+    }
+
+    /// A new view of the files, within the boundary of the checkout.
+    pub fn sources(&self) -> Sources {
+        Sources::new(Arc::new(Disk), self.mounts.clone(), self.reader.boundary.clone())
+    }
+
+    pub fn host(&self) -> Arc<dyn Host> {
+        self.host.clone()
+    }
+
+    /// The paths whose change calls for opening the site again. Some do not exist yet, and a folder stands for the
+    /// names directly in it.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let mut inputs = self.reader.inputs.clone();
+        inputs.sort_unstable();
+        inputs.dedup();
+        inputs
+    }
+
+    /// Any name is a minion: one that no inventory knows has assumed grains.
+    pub fn minion(&self, id: &str) -> Result<Arc<Minion>> {
+        self.inventory.minion(id).map(Arc::new)
+    }
+
+    /// A minion of the assumed system that has these grains for certain.
+    pub fn made_up_minion(&self, id: &str, grains: &Value) -> Result<Arc<Minion>> {
+        self.inventory.made_up(id, &grains.as_map().cloned().unwrap_or_default()).map(Arc::new)
+    }
+
+    pub fn minion_ids(&self) -> Result<Vec<SmolStr>> {
+        Ok(self.known_minions()?.into_iter().map(|known| known.id).collect())
+    }
+
+    /// Every minion, and how it is known. Top files are asked only if no dump, master or host has the full list.
+    pub fn known_minions(&self) -> Result<Vec<Known>> {
+        let mut known = self.inventory.known()?;
+        if self.inventory.is_complete() {
+            return Ok(known);
+        }
+        known = distinct(known.into_iter().chain(self.named_in_tops(&self.sources())));
+        if known.is_empty() {
+            known.push(Known { id: PLACEHOLDER.into(), evidence: Evidence::Placeholder, place: Place::NONE });
+        }
+        Ok(known)
+    }
+
+    /// The minions that top files name, as literal targets or in `# CI example:` comments.
+    pub fn named_in_tops(&self, sources: &Sources) -> Vec<Known> {
+        let mut tops = vec![];
+        for roots in [&self.options.file_roots, &self.options.pillar_roots] {
+            let name = self.options.top_file(roots.side);
+            let top = |env| roots.candidates(env, &name).into_iter().find_map(|file| sources.read(file).ok()?);
+            tops.extend(roots.names().filter_map(top));
+        }
+        distinct(tops.iter().flat_map(|file| minions::in_top_file(file)))
+    }
+
+    /// Nothing if there is no master here, or it has given this minion no pillar.
+    pub fn cached_pillar(&self, id: &str) -> Result<Option<CachedPillar>> {
+        let pillarenv = self.options.text(Side::Minion, "pillarenv");
+        self.master.as_ref().map_or(Ok(None), |master| master.pillar(id, pillarenv.as_deref()))
+    }
+
+    /// Each setting in use, with where it came from.
+    pub fn decisions(&self) -> Vec<Decision> {
+        let mut decisions = self.decisions.clone();
+        for name in ["ignore", "extensions", "paths"] {
+            self.settings
+                .get(name)
+                .into_iter()
+                .for_each(|value| decisions.add(name, &value, Reason::Written(value.site)));
+        }
+        let minion_options = self.settings.mapping("minion_options").unwrap_or_default();
+        let master_options = self.options.master.as_map().cloned().unwrap_or_default();
+        for (prefix, options) in [("", master_options), ("minion_options:", minion_options)] {
+            for (key, value) in options.read().iter().filter(|(key, _)| !key.site.is_none()) {
+                let name = format!("{prefix}{}", key.named());
+                if ![Tree::States.option(), Tree::Pillar.option()].contains(&name.as_str()) {
+                    decisions.add(name, value, Reason::Written(key.site));
+                }
+            }
+        }
+        decisions.0
+    }
+}
+
+/// The master's options and the minions' own, with the settings laid over Salt's configuration.
+fn configured_options(found: &mut Discovery) -> Result<(Value, Value)> {
+    let (master, minion) = (Map::default(), Map::default());
+    for layer in found.config.iter().map(|config| &config.options).chain([&found.settings.master]) {
+        replace_options(&master, layer);
+    }
+    if let Some(groups) = master.get_str("nodegroups").filter(|groups| groups.as_list().is_some()) {
+        let joined = Value::from(Map::default()).at(groups.site);
+        reader::one_or_many(&groups).iter().try_for_each(|group| data::update(&joined, group, false))?;
+        master.insert("nodegroups", joined);
+    }
+    found.problems.extend(unsupported::warnings(&master));
+    if found.config.as_ref().is_some_and(|config| config.role == Role::Masterless) {
+        replace_options(&minion, &master);
+    }
+    let own = found.settings.mapping("minion_options")?;
+    found.problems.extend(unsupported::warnings(&own));
+    replace_options(&minion, &own);
+    for (option, typed) in [("--saltenv", &found.choices.saltenv), ("--pillarenv", &found.choices.pillarenv)] {
+        if let Some(env) = found.chosen_word(option, typed.as_deref()) {
+            minion.insert(option.trim_start_matches('-'), env);
+        }
+    }
+    Ok((master.into(), minion.into()))
+}
+
+fn made_up_tops(found: &mut Discovery, trees: [&Environments; 2]) -> Vec<(PathBuf, Arc<dyn Store>)> {
+    let Some(made_up) = found.layout.as_ref().and_then(|layout| layout.made_up.clone()) else { return vec![] };
+    let in_use = |roots: &Environments| roots.values().flatten().any(|root| root.starts_with(&made_up.folder));
+    if in_use(trees[0]) {
+        let note = Problem::note("made-up-top", "this tree has no top file, so saltscope made one up");
+        found.problems.push(*note.with_help("choose other states with `highstate MINION --sls NAME`"));
+    }
+    if trees.into_iter().any(in_use) { vec![(made_up.folder.clone(), made_up)] } else { vec![] }
+}
+
+/// The master's keyring, or else the user's own. A stranger's could start programs through `gpg-agent.conf`.
+fn keyring(found: &mut Discovery, options: &Value) -> Result<Option<PathBuf>> {
+    let base = found.config.as_ref().map_or(&found.reader.checkout, |config| &config.folder).clone();
+    let (folder, authority, reason) = match (options.get("gpg_keydir"), &found.config) {
+        (Some(named), _) => {
+            (found.reader.locate(&named.to_text(), &base), found.reader.authority_of(&named), named.site)
+        }
+        (None, Some(config)) => (base.join("gpgkeys"), config.authority, Place::NONE),
+        (None, None) => (PathBuf::new(), Authority::Checkout, Place::NONE),
+    };
+    if !folder.is_dir() {
+        found.decisions.add("decrypt", "with your own gpg keyring", Reason::Typed("--decrypt"));
+        return Ok(None);
+    }
+    if authority != Authority::Host && found.consent.is_none() {
+        let problem =
+            Problem::error("outside-checkout", "a gpg keyring that the checkout chooses is used only with trust");
+        return Err(problem.with_help("pass --trust, or run `saltscope trust`").at(reason));
+    }
+    found.decisions.add("decrypt", format!("with the keyring in {}", folder.display()), Reason::Typed("--decrypt"));
+    Ok(Some(folder))
+}
+
+fn no_tree(found: Discovery) -> Box<Problem> {
+    if let Some(refused) = found.problems.iter().find(|problem| problem.severity == crate::source::Severity::Error) {
+        return Box::new(refused.clone());
+    }
+    let message = match &found.config {
+        Some(config) => {
+            format!("none of the roots of `{}` exists", config.folder.join(config.role.file_name()).display())
+        }
+        None => format!("there is no Salt tree in or above `{}`", found.cwd.display()),
+    };
+    Problem::error("no-tree", message).with_help(
+        "go to a checkout, name the tree with --file-root and --pillar-root, name Salt's configuration with -c, \
+         or try `saltscope demo`",
+    )
+}
+
+/// The first mention of each minion.
+fn distinct(mentions: impl Iterator<Item = Known>) -> Vec<Known> {
+    let mut first = IndexMap::new();
+    for known in mentions {
+        first.entry(known.id.clone()).or_insert(known);
+    }
+    first.into_values().collect()
+}

@@ -1,0 +1,131 @@
+//! The roots of each environment: as typed, as configured, or as the checkout is laid out.
+
+use std::path::{Path, PathBuf};
+
+use super::decisions::Reason;
+use super::discovery::Discovery;
+use super::layout::Layout;
+use super::reader::{Authority, mapping_of, misshapen, text_of};
+use crate::salt::Environments;
+use crate::source::{Problem, Result, normalize};
+use crate::value::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tree {
+    States,
+    Pillar,
+}
+
+impl Tree {
+    pub fn option(self) -> &'static str {
+        if self == Self::States { "file_roots" } else { "pillar_roots" }
+    }
+
+    fn flag(self) -> &'static str {
+        if self == Self::States { "--file-root" } else { "--pillar-root" }
+    }
+
+    pub fn salts_default(self) -> [&'static str; 2] {
+        if self == Self::States { ["/srv/salt", "/srv/spm/salt"] } else { ["/srv/pillar", "/srv/spm/pillar"] }
+    }
+
+    fn of(self, layout: &Layout) -> &Environments {
+        if self == Self::States { &layout.file_roots } else { &layout.pillar_roots }
+    }
+}
+
+impl Discovery<'_> {
+    pub fn roots(&mut self, tree: Tree) -> Result<Environments> {
+        let typed = if tree == Tree::States { &self.choices.file_roots } else { &self.choices.pillar_roots };
+        if !typed.is_empty() {
+            return self.typed_roots(tree, typed);
+        }
+        let short = self.settings.list(tree.option().trim_end_matches('s'));
+        let short = (!short.is_empty()).then(|| Value::map([("base", Value::list(short))]));
+        if let Some(written) = short.or(self.settings.master.get_str(tree.option())) {
+            let base = self.settings.folder().to_path_buf();
+            return self.written_roots(tree, &written, &base, Authority::Checkout);
+        }
+        if let Some(config) = &self.config {
+            let (base, authority) = (config.folder.clone(), config.authority);
+            if let Some(written) = config.options.get_str(tree.option()).filter(|roots| !roots.is_none()) {
+                return self.written_roots(tree, &written, &base, authority);
+            }
+            if authority == Authority::Host {
+                let roots = Environments::from([("base".into(), tree.salts_default().map(PathBuf::from).into())]);
+                return Ok(self.found_roots(tree, roots, authority, Reason::Because("Salt's default")));
+            }
+        }
+        if self.layout.is_none() && self.config.is_some() {
+            self.layout = Layout::around(&self.cwd, Some(&self.reader.checkout));
+        }
+        let Some(layout) = &self.layout else { return Ok(Environments::from([("base".into(), vec![])])) };
+        let (roots, reason) = (tree.of(layout).clone(), Reason::Because(layout.description));
+        Ok(self.found_roots(tree, roots, Authority::Checkout, reason))
+    }
+
+    fn typed_roots(&mut self, tree: Tree, typed: &[PathBuf]) -> Result<Environments> {
+        let mut roots = vec![];
+        for pattern in typed {
+            let found = self.reader.expand(&normalize(&self.cwd.join(pattern)), Authority::Typed)?;
+            if !found.iter().any(|root| root.is_dir()) {
+                let message = format!("{} names `{}`, which is not a folder", tree.flag(), pattern.display());
+                return Err(Problem::error("no-tree", message));
+            }
+            roots.extend(found);
+        }
+        Ok(self.found_roots(tree, [("base".into(), roots)].into(), Authority::Typed, Reason::Typed(tree.flag())))
+    }
+
+    fn found_roots(&mut self, tree: Tree, mut found: Environments, by: Authority, reason: Reason) -> Environments {
+        for (env, roots) in &mut found {
+            roots.retain(|root| self.reader.admit(root, by).map_err(|problem| self.problems.push(*problem)).is_ok());
+            roots.iter().for_each(|root| self.decisions.add_path(format!("{}:{env}", tree.option()), root, reason));
+        }
+        found
+    }
+
+    fn written_roots(&mut self, tree: Tree, written: &Value, base: &Path, by: Authority) -> Result<Environments> {
+        let mut environments = Environments::new();
+        for (env, list) in mapping_of(written, &format!("`{}`", tree.option()))?.read().iter() {
+            let (env, mut roots) = (env.to_text().into_owned(), vec![]);
+            if list.as_list().is_none() && !list.is_none() {
+                let mut problem = misshapen(list, "the roots of an environment", "a list");
+                problem.severity = crate::source::Severity::Warning;
+                self.problems.push(*problem.with_help("Salt serves nothing from it: write the folder as `- folder`"));
+            }
+            for root in list.as_list().map(|list| list.read().to_vec()).unwrap_or_default() {
+                let found = self.written_root(text_of(&root, "a root")?, base, by).unwrap_or_else(|problem| {
+                    self.problems.push(*problem.at(root.site));
+                    vec![]
+                });
+                for folder in found {
+                    if !folder.exists() && !folder.to_string_lossy().contains("__env__") {
+                        let message = format!("there is no folder `{}`", folder.display());
+                        self.problems.push(*Problem::note("missing-root", message).at(root.site));
+                    }
+                    self.decisions.add_path(format!("{}:{env}", tree.option()), &folder, Reason::Written(root.site));
+                    roots.push(folder);
+                }
+            }
+            environments.insert(env, roots);
+        }
+        Ok(environments)
+    }
+
+    fn written_root(&mut self, written: &str, base: &Path, by: Authority) -> Result<Vec<PathBuf>> {
+        let path = self.reader.locate(written, base);
+        let checkout = self.reader.checkout.clone();
+        // A checkout's configuration names the paths that it has on the master: `/srv/salt` is `srv/salt` or `salt`.
+        let is_on_master = by == Authority::Checkout && path == Path::new(written) && !path.starts_with(&checkout);
+        let tails =
+            (1..path.iter().count()).map(|skipped| checkout.join(path.iter().skip(skipped).collect::<PathBuf>()));
+        for tail in tails.filter(|_| is_on_master && (self.consent.is_none() || !path.exists())).collect::<Vec<_>>() {
+            let found = self.reader.expand(&tail, by).unwrap_or_default();
+            if found.iter().any(|folder| folder.is_dir()) {
+                return Ok(found);
+            }
+        }
+        self.reader.expand(&path, by)
+    }
+}

@@ -1,0 +1,120 @@
+//! Consent to run a checkout's Python. It is kept in the user's own config folder, never in a tree.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Site;
+use crate::salt::Engine;
+use crate::source::{FileId, Problem, Result};
+
+const FORMAT: u32 = 1;
+/// Renderers that run Python which is written in the file.
+const PYTHON_RENDERERS: [&str; 7] = ["py", "pydsl", "pyobjects", "mako", "wempy", "cheetah", "genshi"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Consent {
+    pub python: Option<PathBuf>,
+    /// What the Python may do besides computing.
+    pub allow: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    format: u32,
+    #[serde(default)]
+    checkouts: BTreeMap<PathBuf, Consent>,
+}
+
+/// The file of consents. There is none if it would lie in the checkout, which could then trust itself.
+pub fn file(checkout: &Path) -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let file = named.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("saltscope/trust.json");
+    let real = file.ancestors().find_map(|path| path.canonicalize().ok())?;
+    (!real.starts_with(checkout)).then_some(file)
+}
+
+pub fn stored(checkout: &Path) -> Result<Option<Consent>> {
+    let Some(file) = file(checkout) else { return Ok(None) };
+    Ok(read(&file)?.checkouts.remove(checkout))
+}
+
+/// Remembers consent, or with `None` forgets it. Returns the file that says so.
+pub fn store(checkout: &Path, consent: Option<Consent>) -> Result<PathBuf> {
+    let file = file(checkout).ok_or_else(|| {
+        Problem::error("bad-setting", "your config folder is inside this checkout, so consent cannot be kept there")
+            .with_help("pass --trust each time, or set XDG_CONFIG_HOME to a folder outside it")
+    })?;
+    let mut record = read(&file)?;
+    match consent {
+        Some(consent) => record.checkouts.insert(checkout.into(), consent),
+        None => record.checkouts.remove(checkout),
+    };
+    let failure = |error| Problem::error("unreadable-file", format!("cannot write `{}`: {error}", file.display()));
+    write(&file, &record).map_err(failure)?;
+    Ok(file)
+}
+
+fn read(file: &Path) -> Result<Record> {
+    let bytes = match fs::read(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            return Ok(Record { format: FORMAT, ..Record::default() });
+        }
+        bytes => bytes,
+    };
+    let failure =
+        |cause: String| Problem::error("unreadable-file", format!("cannot read `{}`: {cause}", file.display()));
+    let json: serde_json::Value = bytes
+        .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?))
+        .map_err(|error| failure(error.to_string()).with_help("delete it, and run `saltscope trust` again"))?;
+    if json["format"] != FORMAT {
+        return Err(failure(format!("it has format {}, and this saltscope knows {FORMAT}", json["format"])));
+    }
+    serde_json::from_value(json).map_err(|error| failure(error.to_string()))
+}
+
+fn write(file: &Path, record: &Record) -> io::Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    writeln!(draft, "{}", serde_json::to_string_pretty(record)?)?;
+    draft.persist(file)?;
+    Ok(())
+}
+
+/// The files of the tree that would run with trust, sorted.
+pub fn python_files(site: &Site) -> Vec<FileId> {
+    let engine = Engine::new(site.sources(), site.options.clone(), site.host());
+    let has_python_shebang = |file: FileId| {
+        let source = engine.sources.read(file).ok().flatten();
+        let pipeline = source.as_ref().and_then(|source| source.line(1)?.strip_prefix("#!")).unwrap_or_default();
+        pipeline
+            .split('|')
+            .filter_map(|step| step.split_whitespace().next())
+            .any(|name| PYTHON_RENDERERS.contains(&name))
+    };
+    let mut files = vec![];
+    for roots in [&site.options.file_roots, &site.options.pillar_roots] {
+        for env in roots.names() {
+            for name in engine.listing(roots, env).files.iter() {
+                let is_module = name.starts_with('_') && name.contains('/') && name.ends_with(".py");
+                let found = engine.find_file(roots, env, name).map(|found| found.file);
+                files.extend(found.filter(|file| is_module || name.ends_with(".sls") && has_python_shebang(*file)));
+            }
+        }
+    }
+    let extension_modules = site.options.master.get("extension_modules");
+    let folder = extension_modules.and_then(|folder| site.reader.clone().path_in(&folder, &site.config_dir).ok());
+    for kind in folder.iter().flat_map(|folder| engine.sources.list(FileId::of(folder)).to_vec()) {
+        let kind = folder.clone().unwrap_or_default().join(kind.name);
+        let entries = engine.sources.list(FileId::of(&kind));
+        let modules = entries.iter().filter(|entry| entry.name.ends_with(".py"));
+        files.extend(modules.map(|entry| FileId::of(kind.join(&entry.name))));
+    }
+    files.sort_by_key(|file| file.path());
+    files.dedup();
+    files
+}

@@ -1,0 +1,45 @@
+//! Warnings for the options of Salt that would change the result, and that saltscope does not honour.
+
+use super::reader::one_or_many;
+use crate::source::Problem;
+use crate::value::Map;
+
+/// Each does nothing while it is false or empty.
+const UNSUPPORTED: [(&str, &str); 11] = [
+    ("master_tops", "the states that it assigns are missing"),
+    ("external_nodes", "the states that it assigns are missing"),
+    ("ext_nodes", "the states that it assigns are missing"),
+    ("reclass", "the states and pillar that it assigns are missing"),
+    ("use_yamlloader_old", "YAML is read by the current rules"),
+    ("yaml_utf8", "YAML is read by the current rules"),
+    ("renderer_blacklist", "files that Salt would refuse to render are rendered"),
+    ("renderer_whitelist", "files that Salt would refuse to render are rendered"),
+    ("decrypt_pillar", "the keys that it names stay encrypted"),
+    ("disable_modules", "functions that Salt would lack are taken to exist"),
+    ("whitelist_modules", "functions that Salt would lack are taken to exist"),
+];
+const BACKENDS: [&str; 3] = ["roots", "git", "gitfs"];
+
+pub fn warnings(options: &Map) -> Vec<Problem> {
+    let mut problems = vec![];
+    let mut warn = |place, message: String| problems.push(*Problem::warning("unsupported-option", message).at(place));
+    let place_of = |name: &str| options.key(&name.into()).unwrap_or_default().site;
+    for (name, consequence) in UNSUPPORTED {
+        if options.get_str(name).is_some_and(|value| value.is_true()) {
+            warn(place_of(name), format!("saltscope does not honour `{name}`, so {consequence}"));
+        }
+    }
+    for backend in one_or_many(&options.get_str("fileserver_backend").unwrap_or_default()) {
+        if !BACKENDS.contains(&&*backend.to_text()) {
+            let name = backend.named();
+            warn(backend.site, format!("saltscope cannot read the `{name}` file server, so its files are missing"));
+        }
+    }
+    for (name, readable, lost) in [("cache", "localfs", "grains"), ("keys.cache_driver", "localfs_key", "keys")] {
+        if let Some(driver) = options.get_str(name).filter(|driver| driver.is_true() && driver.to_text() != readable) {
+            let driver = driver.named();
+            warn(place_of(name), format!("saltscope cannot read the `{driver}` cache, so minions' {lost} are missing"));
+        }
+    }
+    problems
+}
