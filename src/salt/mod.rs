@@ -2,18 +2,25 @@
 //! It does not know where a site's inputs come from, and asks a [`Host`] for what the tree cannot say.
 
 mod engine;
+pub mod files;
+pub mod highstate;
 mod host;
+pub mod lowstate;
 mod options;
 mod outcome;
 pub mod pillar;
 mod release;
 pub mod render;
 mod roots;
+pub mod signatures;
 pub mod target;
 pub mod top;
 
 pub use engine::Engine;
+pub use files::Files;
+pub use highstate::Highstate;
 pub use host::{Host, NoHost};
+pub use lowstate::Lowstate;
 pub use options::{Minion, Options, Side};
 pub use outcome::{Gap, GapKind, Outcome};
 pub use pillar::{External, Pillar};

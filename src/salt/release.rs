@@ -34,6 +34,22 @@ impl Release {
         jinja::Settings { allow_undefined, regex_gives_match: new, entries_filters: new, pads_binary: new }
     }
 
+    /// Whether requisites are resolved while compiling, and decide the order of the lowstate. Otherwise that is sorted
+    /// by `order` alone, and a requisite that names nothing, or a cycle, fails only the states concerned as they run.
+    pub fn orders_by_requisites(self) -> bool {
+        self.is_3008()
+    }
+
+    /// Whether the shape of every kind of requisite is verified, not only that of the four oldest.
+    pub fn verifies_states_strictly(self) -> bool {
+        self.is_3008()
+    }
+
+    /// Whether included states get `__sls_included_from__`, through which an `sls:` requisite reaches them.
+    pub fn records_includers(self) -> bool {
+        self.is_3008()
+    }
+
     pub fn pads_binary(self) -> bool {
         self.is_3008()
     }

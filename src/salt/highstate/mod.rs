@@ -1,0 +1,185 @@
+//! The highstate: every SLS file that a minion gets, as `state.show_highstate` shows it.
+//!
+//! A file is digested once for each render, into an [`Sls`]. A minion's highstate is only a list of those.
+
+mod declaration;
+mod flaw;
+mod gather;
+mod name;
+mod requisite;
+mod sls;
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::top::{Top, state_top};
+use super::{Engine, Gap, Minion, Outcome, Pillar, Release, Render, Renderer, Side};
+use crate::source::Place;
+use crate::value::{Entries, Map, Mapping, Marks, Value};
+pub use declaration::{Call, Declaration};
+pub(crate) use declaration::{Order, scalar_arguments};
+pub(crate) use flaw::{Flaw, Refusal, malformed, refuse};
+use gather::Gatherer;
+pub(crate) use gather::id_is_no_text;
+pub use name::Name;
+pub(crate) use name::{first_entry, may_be_text, single_entry};
+pub use requisite::{Clause, Requisite, RequisiteKind};
+pub(crate) use sls::{Exclusion, has_order};
+pub use sls::{Include, Sls, State};
+
+pub struct Highstate {
+    pub outcome: Outcome,
+    /// Absent when the SLS files were named instead.
+    pub top: Option<Top>,
+    /// Each before those that it includes.
+    pub files: Arc<[SlsFile]>,
+    /// The pillar as the templates left it.
+    pub pillar: Value,
+    /// Whether states may be lacking because the pillar, or a file, is missing or broken.
+    pub is_partial: bool,
+    /// Whether states may be lacking because of a guess, or of something that could not be run.
+    pub is_uncertain: bool,
+    release: Release,
+    /// The file and position, in rising order, of each state whose ID an earlier file has.
+    conflicts: Vec<(usize, usize)>,
+}
+
+/// An SLS file in one minion's highstate.
+pub struct SlsFile {
+    pub sls: Arc<Sls>,
+    pub render: Arc<Render>,
+    /// The file that first included it, as an index into [`Highstate::files`].
+    pub includer: Option<usize>,
+    /// The line of the top file or of the includer that brought it in.
+    pub mention: Place,
+    /// Why the minion might not get it after all.
+    pub doubt: Marks,
+    first_order: Option<i64>,
+}
+
+impl Engine {
+    /// `sls` replaces the top file.
+    pub fn highstate(&self, minion: &Minion, pillar: &Pillar, sls: Option<&[String]>) -> Highstate {
+        let mut renderer = Renderer::new(self, minion, Side::Minion, pillar.data.clone());
+        let top = sls.is_none().then(|| state_top(&mut renderer));
+        let named = sls.map(|names| {
+            let env = self.options.saltenv().map_or("base".into(), SmolStr::from);
+            (env, names.iter().map(|name| name.as_str().into()).collect())
+        });
+        let matches = top.as_ref().map_or(named.as_slice(), Top::matches);
+        let mut gatherer = Gatherer::new(renderer, matches.iter().map(|(env, _)| env.clone()).collect());
+        for (env, names) in matches {
+            names.iter().for_each(|name| gatherer.add_from_top(env, name));
+        }
+        let hides_data = |outcome: &Outcome| outcome.all_gaps().any(Gap::hides_data);
+        let conflicts = gatherer.conflicts();
+        Highstate {
+            is_uncertain: gatherer.is_uncertain
+                || hides_data(&gatherer.renderer.outcome)
+                || hides_data(&pillar.outcome),
+            outcome: gatherer.renderer.outcome,
+            top,
+            files: gatherer.files.into(),
+            pillar: gatherer.renderer.pillar,
+            is_partial: gatherer.is_partial || pillar.outcome.failed,
+            release: minion.release,
+            conflicts,
+        }
+    }
+}
+
+impl Highstate {
+    /// Each state with the index of its file. Of two with the same ID, only the first.
+    pub fn states(&self) -> impl Iterator<Item = (usize, &State)> {
+        self.files.iter().enumerate().flat_map(move |(index, file)| {
+            let is_kept = move |position: &usize| self.conflicts.binary_search(&(index, *position)).is_err();
+            (0..file.sls.states.len()).filter(is_kept).map(move |position| (index, &file.sls.states[position]))
+        })
+    }
+
+    /// The declarations that were dropped because an earlier file has their ID.
+    pub(crate) fn dropped(&self) -> impl Iterator<Item = &Declaration> {
+        self.conflicts.iter().flat_map(|&(index, position)| {
+            let sls = &self.files[index].sls;
+            &sls.declarations[sls.states[position].declarations.clone()]
+        })
+    }
+
+    /// The data as Salt prints it.
+    pub fn to_value(&self) -> Value {
+        let mut entries = Entries::default();
+        for (index, state) in self.states() {
+            let body = self.files[index].body(state);
+            if let Some(names) = included_from(&self.files, index, state).filter(|_| self.release.records_includers()) {
+                body.insert(INCLUDED_FROM, names);
+            }
+            entries.insert(state.id.value.clone(), Value::from(body).at(state.id.value.site));
+        }
+        let (mut extensions, mut excludes) = (None::<Vec<Value>>, None::<Vec<Value>>);
+        for file in self.files.iter() {
+            if let Some(states) = &file.sls.extensions {
+                let extension = |state: &State| single_entry(state.id.value.clone(), file.body(state).into());
+                extensions.get_or_insert_default().extend(states.iter().map(extension));
+            }
+            if let Some(items) = &file.sls.excludes {
+                excludes.get_or_insert_default().extend(items.iter().cloned());
+            }
+        }
+        for (key, items) in [("__extend__", extensions), ("__exclude__", excludes)] {
+            entries.extend(items.map(|items| (key.into(), Value::list(items))));
+        }
+        Map::new(Mapping::Ordered, entries).into()
+    }
+}
+
+impl SlsFile {
+    /// The order that Salt gives one of its declarations, unless that has its own.
+    pub fn automatic_order(&self, declaration: &Declaration) -> Option<i64> {
+        Some(self.first_order? + i64::from(declaration.order_slot?))
+    }
+
+    /// Whether all of it rendered and was understood.
+    pub fn is_whole(&self) -> bool {
+        !self.render.failed && self.sls.flaws.is_empty()
+    }
+
+    /// Whether two of its declarations may have a list in common, so that a change to one shows in the other.
+    pub(crate) fn shares_lists(&self) -> bool {
+        self.render.has_aliases
+    }
+
+    /// Where Salt notes who included each state, it trips over an ID that is not a string a stage early.
+    pub(crate) fn verifies_ids_late(&self, release: Release) -> bool {
+        self.includer.is_none() || !release.records_includers()
+    }
+
+    fn body(&self, state: &State) -> Map {
+        self.sls.body(state, |declaration| match (declaration.items.as_list(), self.automatic_order(declaration)) {
+            (Some(list), Some(order)) => {
+                let items = list.inspect();
+                let items = items.iter().cloned().chain([order_argument(order, declaration.place())]);
+                Value { kind: Value::list(items).kind, ..declaration.items }
+            }
+            _ => declaration.items.clone(),
+        })
+    }
+}
+
+pub(crate) const INCLUDED_FROM: &str = "__sls_included_from__";
+
+/// The files through which one was included, innermost first.
+pub fn includers(files: &[SlsFile], index: usize) -> impl Iterator<Item = &SlsFile> {
+    std::iter::successors(files[index].includer, |&index| files[index].includer).map(|index| &files[index])
+}
+
+/// A state's `__sls_included_from__`.
+pub(crate) fn included_from(files: &[SlsFile], index: usize, state: &State) -> Option<Value> {
+    files[index].includer.filter(|_| !state.is_reserved())?;
+    let names = includers(files, index).flat_map(|file| std::iter::repeat_n(file.sls.name.clone(), state.sharers));
+    Some(Value::list(names).at(files[index].mention))
+}
+
+pub(crate) fn order_argument(order: i64, place: Place) -> Value {
+    single_entry(Value::from("order").at(place), Value::from(order).at(place))
+}

@@ -1,0 +1,184 @@
+//! A view of one chunk of a lowstate.
+
+use super::resolve::acts_as;
+use super::reverse::reference;
+use super::{Change, ChunkId, Edge, Lowstate, StoredChunk, StoredEntry};
+use crate::salt::highstate::{Call, Declaration, INCLUDED_FROM, RequisiteKind, SlsFile, State, included_from};
+use crate::source::Place;
+use crate::value::{Entries, Map, Mapping, StrKey, Value};
+
+#[derive(Clone, Copy)]
+pub struct Chunk<'a> {
+    pub key: ChunkId,
+    /// As `extend` and `use` left it.
+    pub declaration: &'a Declaration,
+    lowstate: &'a Lowstate,
+}
+
+impl<'a> Chunk<'a> {
+    pub(super) fn new(lowstate: &'a Lowstate, key: ChunkId) -> Self {
+        Self { key, declaration: lowstate.declaration(lowstate.chunks[key.index()].entry), lowstate }
+    }
+
+    fn stored(self) -> &'a StoredChunk {
+        &self.lowstate.chunks[self.key.index()]
+    }
+
+    fn entry(self) -> &'a StoredEntry {
+        &self.lowstate.entries[self.stored().entry]
+    }
+
+    fn state(self) -> &'a State {
+        &self.file().sls.states[self.entry().state]
+    }
+
+    pub fn id(self) -> &'a Value {
+        &self.declaration.id.value
+    }
+
+    pub fn name(self) -> &'a Value {
+        &self.call().name.value
+    }
+
+    pub fn module(self) -> &'a str {
+        self.declaration.module.text()
+    }
+
+    pub fn function(self) -> &'a str {
+        self.declaration.function_name()
+    }
+
+    /// Where its `module.function` is written.
+    pub fn place(self) -> Place {
+        self.declaration.place()
+    }
+
+    /// The file that declares its ID.
+    pub fn file(self) -> &'a SlsFile {
+        &self.lowstate.files[self.entry().file]
+    }
+
+    pub fn sls(self) -> &'a str {
+        self.file().sls.name_for(self.state())
+    }
+
+    pub fn env(self) -> &'a str {
+        self.file().sls.env_for(self.state())
+    }
+
+    pub fn call(self) -> &'a Call {
+        &self.declaration.calls[self.call_index()]
+    }
+
+    /// Which of its declaration's calls it is.
+    pub fn call_index(self) -> usize {
+        self.stored().call
+    }
+
+    /// Its declaration's index in `file().sls.declarations`, if nothing changed that but to give it requisites.
+    /// Whatever is worked out from such a declaration holds for every minion that shares `file().render`.
+    pub fn as_declared(self) -> Option<usize> {
+        self.entry().declared_at.filter(|_| self.entry().edited.is_none())
+    }
+
+    /// One argument as it was written or extended. For the name, see [`Chunk::name`].
+    pub fn argument(self, key: &str) -> Option<&'a Value> {
+        self.declaration.argument(self.call(), key).map(|(_, value)| value)
+    }
+
+    /// Its arguments as they were written or extended. Only [`Chunk::to_value`] has all that Salt adds.
+    pub fn arguments(self) -> impl Iterator<Item = (&'a Value, &'a Value)> {
+        self.declaration.arguments(self.call())
+    }
+
+    /// The edges of which it is the dependent.
+    pub fn requisites(self) -> impl Iterator<Item = &'a Edge> {
+        self.edges(0)
+    }
+
+    /// The edges of which it is the target.
+    pub fn dependents(self) -> impl Iterator<Item = &'a Edge> {
+        self.edges(1)
+    }
+
+    fn edges(self, end: usize) -> impl Iterator<Item = &'a Edge> {
+        self.lowstate.adjacency()[end].of(self.key.index()).map(move |edge| &self.lowstate.edges[edge])
+    }
+
+    /// What `extend` and `use` did to it, in order.
+    pub fn changes(self) -> impl Iterator<Item = &'a Change> {
+        let (changes, entry) = (&self.lowstate.changes, self.stored().entry);
+        let later = &changes[changes.partition_point(|(changed, _)| *changed < entry)..];
+        later.iter().take_while(move |(changed, _)| *changed == entry).map(|(_, change)| change)
+    }
+
+    /// The data as Salt prints it.
+    pub fn to_value(self) -> Value {
+        let (release, place, stored) = (self.lowstate.release, self.id().site, self.stored());
+        let key = |name: &str| Value::from(name).at(place);
+        let mut entries = Entries::from_iter([
+            (key("state"), self.declaration.module.value.clone()),
+            (key("name"), Value::NONE),
+            (key("__sls__"), key(self.sls())),
+            (key("__env__"), key(self.env())),
+        ]);
+        let includers = included_from(&self.lowstate.files, self.entry().file, self.state());
+        entries.extend(includers.filter(|_| release.records_includers()).map(|names| (key(INCLUDED_FROM), names)));
+        entries.insert(key("__id__"), self.id().clone());
+        entries.extend(self.arguments().map(|(key, value)| (key.clone(), value.clone())));
+        entries.insert(key("name"), self.name().clone());
+
+        let (order, written) = (stored.rank.to_value(), self.argument("order"));
+        let is_as_written = |written: &&Value| **written == order && order.as_int().is_some();
+        let order = written
+            .filter(is_as_written)
+            .cloned()
+            .unwrap_or_else(|| order.clone().at(written.map_or(place, |written| written.site)));
+        entries.insert(key("order"), order);
+        self.add_injections(&mut entries);
+        if stored.rank.name_order > 0 {
+            entries.insert(key("name_order"), i64::from(stored.rank.name_order).into());
+        }
+        entries.extend(self.declaration.function.clone().map(|function| (key("fun"), function)));
+        if release.orders_by_requisites() {
+            self.add_graph_marks(&mut entries);
+        }
+        Value::from(Map::new(Mapping::Plain, entries)).at(place)
+    }
+
+    fn add_injections(self, entries: &mut Entries) {
+        let mut injections = self.lowstate.injections[self.entry().injections.clone()].to_vec();
+        injections.sort_by_key(|injection| injection.kind);
+        for alike in injections.chunk_by(|a, b| a.kind == b.kind) {
+            let items = alike.iter().flat_map(|injection| {
+                let from = self.lowstate.declaration(injection.from);
+                std::iter::repeat_n(reference(&from.module, &from.id, injection.place), injection.times)
+            });
+            append(entries, Value::from(alike[0].kind.keyword()).at(alike[0].place), items);
+        }
+    }
+
+    /// What a release that resolves requisites as it compiles writes into the chunk meanwhile.
+    fn add_graph_marks(self, entries: &mut Entries) {
+        for kind in [RequisiteKind::Watch, RequisiteKind::WatchAny].into_iter().filter(|_| self.stored().only_requires)
+        {
+            if let Some((key, watched)) = entries.shift_remove_entry(&StrKey(kind.keyword())) {
+                let items = watched.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default();
+                append(entries, Value::from(acts_as(kind, true).keyword()).at(key.site), items);
+            }
+        }
+        for (end, mark) in [(0, "__prerequiring__"), (1, "__prereq__")] {
+            if let Some(edge) = self.edges(end).find(|edge| edge.kind == RequisiteKind::Prereq) {
+                entries.insert(Value::from(mark).at(edge.place), Value::from(true).at(edge.place));
+            }
+        }
+    }
+}
+
+/// Puts a longer list under a key. Any list that was there is finished, and is left alone.
+fn append(entries: &mut Entries, key: Value, items: impl IntoIterator<Item = Value>) {
+    let place = key.site;
+    let held = entries.entry(key).or_insert_with(|| Value::NONE.at(place));
+    let before = held.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default();
+    held.kind = Value::list(before.into_iter().chain(items)).kind;
+}

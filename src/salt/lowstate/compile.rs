@@ -1,0 +1,182 @@
+//! The steps from a highstate to a lowstate, in Salt's order.
+
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::order::{Graph, Rank, sort_by_order};
+use super::resolve::{Planned, Resolver};
+use super::table::Table;
+use super::{ChunkId, Edge, Lowstate, StoredChunk, StoredEntry, Via};
+use crate::salt::highstate::{Declaration, Highstate, Name, Order, RequisiteKind, refuse};
+use crate::salt::{Engine, Minion, Side, signatures};
+use crate::source::{FileId, Problem};
+use crate::value::glob;
+
+impl Engine {
+    pub fn lowstate(&self, minion: &Minion, highstate: &Highstate) -> Lowstate {
+        let disabled = self.options.names(Side::Minion, "disabled_requisites");
+        let (extended, rewritten);
+        let mut table = Table::new(highstate, minion.release);
+        table.apply_extensions();
+        extended = table.digest_edits();
+        table.adopt(&extended);
+        table.verify();
+        table.apply_reverse_requisites(&disabled);
+        rewritten = table.digest_edits();
+        table.adopt(&rewritten);
+        table.apply_excludes();
+
+        let by_requisites = minion.release.orders_by_requisites();
+        let mut chunks = self.plan_chunks(minion, &table);
+        if !by_requisites {
+            sort_by_order(&mut chunks);
+        }
+        let edges = Resolver::new(&mut table, &chunks, &disabled).edges();
+        let graph = Graph::new(chunks.len(), &edges);
+        let schedule = if by_requisites { graph.by_readiness(&mut chunks, &edges) } else { graph.depth_first(&edges) };
+        for cycle in &schedule.cycles {
+            report_cycle(&mut table, &chunks, cycle.iter().map(|&edge| &edges[edge]).collect());
+        }
+        let listing = match by_requisites {
+            true => schedule.nodes.iter().map(|&node| ChunkId::new(graph.chunk_of(node))).collect(),
+            false => (0..chunks.len()).map(ChunkId::new).collect(),
+        };
+        let run_order = schedule.nodes.into_iter().filter(|&node| node < chunks.len()).map(ChunkId::new).collect();
+        finish(table, &chunks, edges, listing, run_order)
+    }
+
+    fn plan_chunks<'a>(&self, minion: &Minion, table: &Table<'a>) -> Vec<Planned<'a>> {
+        let is_graph = minion.release.orders_by_requisites();
+        let switched_off =
+            minion.grains.get("state_runs_disabled").and_then(|patterns| Some(patterns.as_list()?.inspect()));
+        let is_switched_off = |declaration: &Declaration| {
+            let function = || format!("{}.{}", declaration.module.text(), declaration.function_name());
+            switched_off
+                .iter()
+                .flat_map(|patterns| patterns.iter())
+                .any(|pattern| glob::matches(&pattern.to_text(), &function()))
+        };
+        let mut reacts = FxHashMap::<&Name, bool>::default();
+        let mut chunks = Vec::with_capacity(table.entries.len());
+        for id in table.ids.iter().filter(|id| id.excluded_by.is_none() && !id.state.is_reserved()) {
+            for &number in &id.entries {
+                let entry = &table.entries[number];
+                let declaration = entry.declaration;
+                if is_graph && is_switched_off(declaration) {
+                    continue;
+                }
+                let is_watch = |kind| matches!(kind, RequisiteKind::Watch | RequisiteKind::WatchAny);
+                let is_watched =
+                    table.injections[entry.injections.clone()].iter().any(|injection| is_watch(injection.kind));
+                for (position, call) in
+                    declaration.calls.iter().enumerate().filter(|(_, call)| !(is_graph && call.is_repeated))
+                {
+                    let watches =
+                        is_watched || call.clauses.iter().any(|clause| !clause.is_reverse && is_watch(clause.kind));
+                    let module = &declaration.module;
+                    let only_requires =
+                        watches && !*reacts.entry(module).or_insert_with(|| self.has_mod_watch(minion, module.text()));
+                    let automatic = entry.automatic_order.filter(|_| !call.has_own_order);
+                    let order = automatic.map_or(call.order, |order| Order::Whole(order as f64));
+                    let rank = Rank { order, name_order: call.name_order };
+                    chunks.push(Planned { entry: number, declaration, call, position, rank, only_requires });
+                }
+            }
+        }
+        chunks
+    }
+
+    /// Whether a state module reacts to `watch`: Salt's own, or one of the tree's `_states`, read without being run.
+    fn has_mod_watch(&self, minion: &Minion, module: &str) -> bool {
+        let defines = |folder: &std::path::Path, name: &str| {
+            let Ok(Some(file)) = self.sources.read(FileId::of(folder.join(name))) else { return false };
+            let starts = |prefix| file.text.lines().filter_map(move |line| line.strip_prefix(prefix));
+            let alias = starts("__virtualname__").find_map(|rest| rest.split(['"', '\'']).nth(1));
+            alias.or(name.strip_suffix(".py")) == Some(module)
+                && starts("def mod_watch(").chain(starts("mod_watch =")).next().is_some()
+        };
+        let roots = &self.options.file_roots;
+        signatures::has_mod_watch(minion.release, module)
+            || roots.names().flat_map(|env| roots.folders(env)).map(|root| root.join("_states")).any(|folder| {
+                self.sources
+                    .list(FileId::of(&folder))
+                    .iter()
+                    .any(|entry| entry.name.ends_with(".py") && defines(&folder, &entry.name))
+            })
+    }
+}
+
+fn report_cycle(table: &mut Table, chunks: &[Planned], mut cycle: Vec<&Edge>) {
+    if cycle.iter().any(|edge| !edge.place.is_none() && table.diagnoser.explained.contains(&edge.place)) {
+        return;
+    }
+    // Starting at the same edge for every minion makes it one finding for them all.
+    let start = (0..cycle.len()).min_by_key(|&index| cycle[index].place.sort_key()).unwrap_or_default();
+    cycle.rotate_left(start);
+    cycle.dedup_by_key(|edge| (edge.place, edge.dependent, edge.target));
+    let Some(first) = cycle.first() else { return };
+    let id = |chunk: ChunkId| format!("`{}`", chunks[chunk.index()].declaration.id.value.named());
+    let mut seen = FxHashSet::default();
+    let mut ids: Vec<_> = cycle.iter().flat_map(|edge| [edge.dependent, edge.target]).map(id).collect();
+    ids.retain(|id| seen.insert(id.clone()));
+    let message = match ids.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last} wait for each other", others.join(", ")),
+        _ => format!("{} waits for itself", ids.concat()),
+    };
+    let help = match cycle.len() {
+        1 => "the requisite matches the state that has it: name its target more narrowly",
+        _ => "remove one of these requisites",
+    };
+    let mut problem = Problem::error("requisite-cycle", message).at(first.place).with_help(help);
+    for edge in &cycle {
+        let verb = if edge.kind == RequisiteKind::Prereq { "runs before" } else { "waits for" };
+        let suffix = if edge.via == Via::Reverse { "_in" } else { "" };
+        let note =
+            format!("{} {verb} {} through `{}{suffix}`", id(edge.dependent), id(edge.target), edge.kind.keyword());
+        problem = problem.with_note(edge.place, note).doubted(edge.in_doubt);
+    }
+    if table.release.orders_by_requisites() {
+        refuse(&mut table.outcome, problem)
+    } else {
+        table.outcome.report(problem)
+    }
+}
+
+fn finish(
+    mut table: Table,
+    chunks: &[Planned],
+    edges: Vec<Edge>,
+    listing: Vec<ChunkId>,
+    run_order: Vec<ChunkId>,
+) -> Lowstate {
+    let entries = table.entries.iter().map(|entry| StoredEntry {
+        file: table.ids[entry.id].file,
+        state: table.ids[entry.id].state.position,
+        declared_at: entry.declared_at,
+        edited: entry.edited.cloned(),
+        injections: entry.injections.clone(),
+    });
+    let stored = |chunk: &Planned| StoredChunk {
+        entry: chunk.entry,
+        call: chunk.position,
+        rank: chunk.rank,
+        only_requires: chunk.only_requires,
+    };
+    let mut seen = FxHashSet::default();
+    table.outcome.problems.retain(|problem| seen.insert(problem.clone()));
+    table.changes.sort_by_key(|(entry, _)| *entry);
+    Lowstate {
+        entries: entries.collect(),
+        outcome: table.outcome,
+        release: table.release,
+        files: table.high.files.clone(),
+        chunks: chunks.iter().map(stored).collect(),
+        injections: table.injections,
+        changes: table.changes,
+        listing,
+        run_order,
+        edges,
+        adjacency: OnceLock::new(),
+    }
+}

@@ -1,0 +1,237 @@
+//! Finds the chunks that each requisite names.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::missing::{Consequence, Wanted};
+use super::order::Rank;
+use super::table::Table;
+use super::{ChunkId, Edge, Via};
+use crate::salt::highstate::{
+    Call, Clause, Declaration, Flaw, Name, Refusal, Requisite, RequisiteKind, includers, malformed, may_be_text,
+};
+use crate::source::Severity;
+use crate::value::glob;
+
+/// A chunk while the lowstate is being compiled.
+pub(super) struct Planned<'a> {
+    pub entry: usize,
+    pub declaration: &'a Declaration,
+    pub call: &'a Call,
+    /// Which of the declaration's calls that is.
+    pub position: usize,
+    pub rank: Rank,
+    /// Whether its module has no `mod_watch`, so that `watch` acts as `require`.
+    pub only_requires: bool,
+}
+
+pub(super) struct Resolver<'t, 'a> {
+    table: &'t mut Table<'a>,
+    chunks: &'t [Planned<'a>],
+    disabled: &'t [String],
+    /// By ID and by name: the first of a chain of chunks, in rising order, that runs through `chain`.
+    heads: FxHashMap<&'a Name, usize>,
+    chain: Vec<(usize, Option<usize>)>,
+    /// Built when first needed.
+    by_sls: Option<IndexMap<&'a str, Vec<usize>, FxBuildHasher>>,
+    /// What the latest look-up found.
+    found: Vec<usize>,
+    edges: Vec<Edge>,
+}
+
+impl<'t, 'a> Resolver<'t, 'a> {
+    pub fn new(table: &'t mut Table<'a>, chunks: &'t [Planned<'a>], disabled: &'t [String]) -> Self {
+        let mut heads = FxHashMap::with_capacity_and_hasher(chunks.len() * 2, FxBuildHasher);
+        let mut chain = Vec::with_capacity(chunks.len() * 2);
+        for (index, chunk) in chunks.iter().enumerate().rev() {
+            let id = &chunk.declaration.id;
+            for name in [id].into_iter().chain(Some(&chunk.call.name).filter(|name| *name != id)) {
+                let next = heads.insert(name, chain.len());
+                chain.push((index, next));
+            }
+        }
+        let edges = Vec::with_capacity(chunks.len());
+        Self { table, chunks, disabled, heads, chain, by_sls: None, found: vec![], edges }
+    }
+
+    /// Every edge, in the order in which Salt meets them.
+    pub fn edges(mut self) -> Vec<Edge> {
+        for (index, chunk) in self.chunks.iter().enumerate() {
+            let start = self.edges.len();
+            for clause in &chunk.call.clauses {
+                match clause.kind {
+                    RequisiteKind::Listen => self.listen(index, clause),
+                    kind if kind.orders() && !clause.is_reverse && self.is_enabled(chunk, kind) => {
+                        clause.items.iter().for_each(|item| self.require(index, kind, item));
+                    }
+                    _ => {}
+                }
+            }
+            for number in self.table.entries[chunk.entry].injections.clone() {
+                let injection = self.table.injections[number];
+                if self.is_enabled(chunk, injection.kind) {
+                    let from = self.table.entries[injection.from].declaration;
+                    let wanted = Wanted { module: Some(&from.module), target: &from.id, place: injection.place };
+                    self.link(index, injection.kind, wanted, Via::Reverse);
+                }
+            }
+            self.edges[start..].sort_by_key(|edge| edge.acts_as);
+        }
+        self.edges
+    }
+
+    fn is_enabled(&self, chunk: &Planned, kind: RequisiteKind) -> bool {
+        !self.disabled.iter().any(|keyword| keyword == acts_as(kind, chunk.only_requires).keyword())
+    }
+
+    fn consequence(&self) -> Consequence {
+        if self.table.release.orders_by_requisites() { Consequence::Refused } else { Consequence::FailsWhenRun }
+    }
+
+    fn via(&self, chunk: usize, item: &Requisite) -> Via {
+        let edited = self.table.entries[self.chunks[chunk].entry].edited;
+        edited.and_then(|_| self.table.via.get(&item.place).copied()).unwrap_or(Via::Declared)
+    }
+
+    fn require(&mut self, chunk: usize, kind: RequisiteKind, item: &Requisite) {
+        let target = &item.target.value;
+        if target.is_none() {
+            return;
+        }
+        if !may_be_text(target) {
+            let message = format!(
+                "a requisite must name a state with a string, but {} is {}",
+                target.shown(),
+                target.described()
+            );
+            let flaw =
+                Flaw::new(Refusal::IfStrict(Severity::Error), malformed(target, message).with_help("put it in quotes"));
+            return flaw.report(self.table.release, &mut self.table.outcome);
+        }
+        let (wanted, via) =
+            (Wanted { module: item.module.as_ref(), target: &item.target, place: item.place }, self.via(chunk, item));
+        if item.module.as_ref().is_some_and(|module| module.text() == "sls") {
+            self.find_in_sls(item);
+            self.add_edges(chunk, kind, wanted, via);
+        } else {
+            self.link(chunk, kind, wanted, via);
+        }
+    }
+
+    fn link(&mut self, chunk: usize, kind: RequisiteKind, wanted: Wanted, via: Via) {
+        let module = wanted.module.filter(|module| module.text() != "id");
+        if wanted.target.is_glob() {
+            self.find_matching(module, wanted)
+        } else {
+            self.find_named(module, wanted.target)
+        }
+        if self.found.is_empty() && !wanted.target.value.is_unknown() {
+            self.table.report_missing(wanted, self.consequence());
+        }
+        self.add_edges(chunk, kind, wanted, via);
+    }
+
+    fn add_edges(&mut self, chunk: usize, kind: RequisiteKind, wanted: Wanted, via: Via) {
+        let (dependent, acts_as) = (ChunkId::new(chunk), acts_as(kind, self.chunks[chunk].only_requires));
+        let (place, in_doubt) = (wanted.place, wanted.target.value.marks.in_doubt());
+        let edge = |&target| Edge { dependent, target: ChunkId::new(target), kind, place, via, acts_as, in_doubt };
+        self.edges.extend(self.found.iter().map(edge));
+    }
+
+    fn find_named(&mut self, module: Option<&Name>, name: &Name) {
+        self.found.clear();
+        let mut next = self.heads.get(name).copied();
+        while let Some((chunk, following)) = next.map(|link| self.chain[link]) {
+            if module.is_none_or(|module| self.chunks[chunk].declaration.module == *module) {
+                self.found.push(chunk);
+            }
+            next = following;
+        }
+    }
+
+    fn find_matching(&mut self, module: Option<&Name>, wanted: Wanted) {
+        self.found.clear();
+        let pattern = wanted.target.text();
+        for (index, Planned { declaration, call, .. }) in self.chunks.iter().enumerate() {
+            if module.is_some_and(|module| declaration.module != *module) {
+                continue;
+            }
+            if !may_be_text(&call.name.value) {
+                let message =
+                    format!("the name {} is not a string, so no pattern can be tried on it", call.name.value.shown());
+                let problem =
+                    malformed(&call.name.value, message).with_note(wanted.place, "this requisite is a pattern");
+                let flaw = Flaw::new(Refusal::IfStrict(Severity::Error), problem.with_help("put it in quotes"));
+                flaw.report(self.table.release, &mut self.table.outcome);
+            }
+            if glob::matches(pattern, declaration.id.text()) || glob::matches(pattern, call.name.text()) {
+                self.found.push(index);
+            }
+        }
+    }
+
+    fn find_in_sls(&mut self, item: &Requisite) {
+        let (table, is_strict) = (&*self.table, self.table.release.orders_by_requisites());
+        let by_sls = self.by_sls.get_or_insert_with(|| {
+            let mut by_sls = IndexMap::<_, Vec<_>, _>::default();
+            for (index, chunk) in self.chunks.iter().enumerate() {
+                let id = table.entries[chunk.entry].id;
+                let above =
+                    includers(&table.high.files, table.ids[id].file).filter(|_| table.release.records_includers());
+                for name in [table.sls_of(id)].into_iter().chain(above.map(|file| file.sls.name.as_str())) {
+                    by_sls.entry(name).or_default().push(index);
+                }
+            }
+            by_sls
+        });
+        let pattern = item.target.text();
+        self.found.clear();
+        if item.target.is_glob() {
+            self.found
+                .extend(by_sls.iter().filter(|(name, _)| glob::matches(pattern, name)).flat_map(|(_, chunks)| chunks));
+            self.found.sort_unstable();
+            self.found.dedup();
+        } else {
+            self.found.extend(by_sls.get(pattern).into_iter().flatten());
+        }
+        if !self.found.is_empty() || item.target.value.is_unknown() || is_strict && item.target.is_glob() {
+            return;
+        }
+        match table.high.files.iter().find(|file| glob::matches(pattern, &file.sls.name)).filter(|_| !is_strict) {
+            Some(file) if file.sls.includes.is_empty() || item.target.is_glob() => {}
+            Some(_) => self.table.report_missing_sls(item, Consequence::Ignored),
+            None => self.table.report_missing_sls(item, self.consequence()),
+        }
+    }
+
+    /// Salt looks at listeners only after the run, and takes no patterns, `id:` or `sls:` there.
+    fn listen(&mut self, chunk: usize, clause: &Clause) {
+        for item in clause.items.iter().filter(|item| !item.target.value.is_unknown()) {
+            let wanted = Wanted { module: item.module.as_ref(), target: &item.target, place: item.place };
+            self.find_named(wanted.module, wanted.target);
+            if self.found.is_empty() {
+                let consequence =
+                    if wanted.module.is_some() { Consequence::FailsWhenRun } else { Consequence::Ignored };
+                self.table.report_missing(wanted, consequence);
+            }
+            let start = self.edges.len();
+            self.add_edges(
+                chunk,
+                clause.kind,
+                wanted,
+                if clause.is_reverse { Via::Reverse } else { self.via(chunk, item) },
+            );
+            for edge in self.edges[start..].iter_mut().filter(|_| clause.is_reverse) {
+                std::mem::swap(&mut edge.dependent, &mut edge.target);
+            }
+        }
+    }
+}
+
+pub(super) fn acts_as(kind: RequisiteKind, only_requires: bool) -> RequisiteKind {
+    match kind {
+        RequisiteKind::Watch if only_requires => RequisiteKind::Require,
+        RequisiteKind::WatchAny if only_requires => RequisiteKind::RequireAny,
+        other => other,
+    }
+}

@@ -1,0 +1,1 @@
+about: How `order`, `names` and requisites decide each release's listing.

@@ -1,0 +1,12 @@
+words_and_negatives: {os: Debian}
+equal_orders: {os: Debian}
+names_with_own_order: {os: Debian}
+name_listed_twice: {os: Debian}
+one_hop_of_urgency: {os: Debian}
+weaker_link_is_ignored: {os: Debian}
+watch_without_mod_watch: {os: Debian}
+pattern_matches_itself: {os: Debian}
+direct_pair: {os: Debian}
+bare_pair: {os: Debian}
+brackets_in_an_id: {os: Debian}
+pattern_meets_a_number: {os: Debian}

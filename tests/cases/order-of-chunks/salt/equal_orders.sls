@@ -1,0 +1,11 @@
+b:
+  test.nop:
+    - order: 5
+
+a:
+  test.nop:
+    - order: 5
+
+c:
+  cmd.run:
+    - order: 5

@@ -1,0 +1,3 @@
+a:
+  test.nop:
+    - names: [x, {x: [{comment: again}]}]

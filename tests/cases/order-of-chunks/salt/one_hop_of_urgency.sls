@@ -1,0 +1,16 @@
+a:
+  test.nop:
+    - require: [d]
+
+b:
+  test.nop: []
+
+c:
+  test.nop: []
+
+d:
+  test.nop:
+    - require: [e]
+
+e:
+  test.nop: []

@@ -1,0 +1,6 @@
+step1:
+  test.nop: []
+
+step2:
+  test.nop:
+    - require: ['step*']

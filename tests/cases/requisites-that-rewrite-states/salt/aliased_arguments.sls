@@ -1,0 +1,5 @@
+a:
+  test.nop: &shared
+    - comment: x
+b:
+  test.nop: *shared

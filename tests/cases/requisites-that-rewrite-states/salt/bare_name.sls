@@ -1,0 +1,7 @@
+a:
+  test.nop:
+    - name: alpha
+
+b:
+  test.nop:
+    - onfail_in: [alpha, nobody]

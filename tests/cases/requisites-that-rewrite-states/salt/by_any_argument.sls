@@ -1,0 +1,7 @@
+a:
+  test.nop:
+    - comment: marker
+
+b:
+  test.nop:
+    - watch_in: [{test: marker}]

@@ -1,0 +1,8 @@
+a:
+  test.nop:
+    - name: alpha
+
+extend:
+  alpha:
+    test:
+      - comment: found

@@ -1,0 +1,8 @@
+a:
+  test.nop:
+    - names: [one, two]
+
+extend:
+  a:
+    test:
+      - name: three

@@ -1,0 +1,5 @@
+include: [sender]
+exclude: [{sls: sender}]
+
+a:
+  test.nop: []

@@ -1,0 +1,5 @@
+include: [sender]
+exclude: [{id: sender}]
+
+a:
+  test.nop: []

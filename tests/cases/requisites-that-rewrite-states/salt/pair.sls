@@ -1,0 +1,5 @@
+left:
+  test.nop: []
+
+right:
+  test.nop: []

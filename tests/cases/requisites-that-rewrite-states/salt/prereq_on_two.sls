@@ -1,0 +1,13 @@
+a:
+  test.nop:
+    - prereq: [b, {test: c}]
+
+b:
+  test.nop:
+    - require: [d]
+
+c:
+  test.nop: []
+
+d:
+  test.nop: []

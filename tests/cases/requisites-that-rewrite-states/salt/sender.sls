@@ -1,0 +1,3 @@
+sender:
+  test.nop:
+    - require_in: [{test: a}]

@@ -1,0 +1,3 @@
+a: &body
+  test.nop: []
+b: *body

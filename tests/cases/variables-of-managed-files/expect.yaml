@@ -1,0 +1,1 @@
+about: What a managed file's template is given, and which source it is read from.

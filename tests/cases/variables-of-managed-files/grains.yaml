@@ -1,0 +1,11 @@
+arguments: {os: Debian}
+context_beats_defaults: {os: Debian}
+context_is_a_list: {os: Debian}
+first_source_that_exists: {os: Debian}
+no_source_exists: {os: Debian}
+environment_in_the_url: {os: Debian}
+environment_as_an_argument: {os: Debian}
+names_with_own_context: {os: Debian}
+extended_context: {os: Debian}
+sls_in_the_context: {os: Debian}
+argument_called_pillar: {os: Debian}

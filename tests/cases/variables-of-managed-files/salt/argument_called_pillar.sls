@@ -1,0 +1,5 @@
+/etc/a:
+  file.managed:
+    - template: jinja
+    - source: salt://show.j2
+    - pillar: {}

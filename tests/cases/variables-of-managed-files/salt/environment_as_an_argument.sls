@@ -1,0 +1,5 @@
+/etc/a:
+  file.managed:
+    - template: jinja
+    - source: salt://where.j2
+    - saltenv: dev
