@@ -5,11 +5,13 @@
 //! **a finished value is never written to.** Whoever needs to write takes a [`Value::view`] or a
 //! [`Value::deep_copy`] first.
 
+pub mod address;
 mod args;
 mod cell;
 mod compare;
 mod containers;
 pub mod data;
+pub mod digest;
 pub mod glob;
 mod marks;
 pub mod regex;

@@ -55,8 +55,9 @@ pub fn syntax(text: &Text, error: SyntaxError) -> Box<Problem> {
     if text.runs_in(line.clone()).len() > 1 {
         problem = with_rendered_line(text, line.clone(), problem);
     }
-    if let Some((context, start)) = error.context.filter(|(_, start)| *start < line.start) {
-        let what = context.trim_start_matches("while parsing ").trim_start_matches("while scanning ");
+    if let Some((context, start)) = error.context.filter(|(_, start)| *start < line.start)
+        && let Some(what) = context.strip_prefix("while parsing ")
+    {
         let what = what.replace("block collection", "list").replace("flow sequence", "list").replace("block ", "");
         problem = problem.with_note(site(text, start), format!("it is inside {what} that starts here"));
     }

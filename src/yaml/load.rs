@@ -136,9 +136,10 @@ struct Anchor {
     height: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Position<'a> {
     is_key: bool,
+    in_yamlex_tag: bool,
     under: Option<&'a Under<'a>>,
 }
 
@@ -177,7 +178,7 @@ impl<'a> Loader<'a> {
 
     fn root(&mut self) -> Result<Value> {
         let event = self.next()?;
-        self.node(&event, Position { is_key: false, under: None })
+        self.node(&event, Position::default())
     }
 
     #[cold]
@@ -192,11 +193,15 @@ impl<'a> Loader<'a> {
     }
 
     fn node(&mut self, event: &Event, position: Position) -> Result<Value> {
-        let (anchor, tag) = event.anchor_and_tag();
-        let tag = tag.filter(|tag| *tag != "!");
+        self.tagged_node(event, None, position)
+    }
+
+    fn tagged_node(&mut self, event: &Event, tag: Option<&str>, position: Position) -> Result<Value> {
+        let (anchor, own_tag) = event.anchor_and_tag();
+        let tag = tag.or(own_tag).filter(|tag| *tag != "!");
         let Some(name) = anchor else { return self.content(event, tag, position) };
         if event.kind() == EventKind::Alias {
-            return self.alias(event, name);
+            return self.alias(event, name).map(|value| if tag.is_some() { yamlex::tagged(value) } else { value });
         }
         let start = event.span().start;
         if let Some(first) = self.anchors.insert(name.into(), Anchor { start, value: None, nodes: 0, height: 0 }) {
@@ -244,7 +249,7 @@ impl<'a> Loader<'a> {
         if let (Some(tag @ ("!aggregate" | "!reset")), Schema::Yamlex) = (tag, self.options.schema) {
             let value = match event.kind() {
                 EventKind::Scalar => self.scalar(event, scalar::resolve(event.scalar().0), position)?,
-                _ => self.content(event, None, position)?,
+                _ => self.content(event, None, Position { in_yamlex_tag: true, ..position })?,
             };
             return Ok(if tag == "!aggregate" && !position.is_key { yamlex::tagged(value) } else { value });
         }
@@ -369,10 +374,21 @@ impl<'a> Loader<'a> {
                 return Err(self.refuse(&key_event, diagnose::container_as_key(&key)));
             }
             let (event, under) = (self.next()?, Under { key: &key, parent: position.under });
-            let value = self.node(&event, Position { is_key: false, under: Some(&under) })?;
-            let value = if key_tag == Some("!aggregate") { yamlex::tagged(value) } else { value };
+            let position = Position { is_key: false, under: Some(&under), ..position };
+            // On a key, `!aggregate` takes the place of the value's own tag.
+            let value = self.tagged_node(&event, key_tag.filter(|tag| *tag == "!aggregate"), position)?;
             let value = secret::under_key(&key, value);
-            self.insert(&mut entries, key, value, key_tag == Some("!reset"))?;
+            let value = match self.options.schema {
+                Schema::Yamlex
+                    if key_tag != Some("!reset")
+                        && let Some(earlier) = entries.get(&key) =>
+                {
+                    let is_tagged = position.in_yamlex_tag || key_tag.is_some() || event.anchor_and_tag().1.is_some();
+                    yamlex::merge_repeated(earlier, &value, is_tagged)
+                }
+                _ => value,
+            };
+            self.insert(&mut entries, key, value)?;
         }
         if !merged.is_empty() {
             entries = self.merge(&merged, entries)?;
@@ -381,19 +397,22 @@ impl<'a> Loader<'a> {
         Ok(Map::new(if is_ordered { Mapping::Ordered } else { Mapping::Plain }, entries))
     }
 
-    fn insert(&self, entries: &mut Entries, key: Value, value: Value, resets: bool) -> Result<()> {
+    fn insert(&self, entries: &mut Entries, key: Value, value: Value) -> Result<()> {
         let (site, origin, marks) = (key.site, key.origin, key.marks);
         match (entries.entry(key), self.options.schema) {
             (Entry::Vacant(entry), _) => drop(entry.insert(value)),
             (Entry::Occupied(entry), Schema::Salt) => {
                 return Err(diagnose::duplicate(entry.key(), &Value { site, origin, marks, ..entry.key().clone() }));
             }
-            (Entry::Occupied(mut entry), Schema::Yamlex) if !resets => {
-                entry.insert(yamlex::merge_recursive(entry.get(), &value, 0)?);
-            }
             (Entry::Occupied(mut entry), _) => drop(entry.insert(value)),
         }
         Ok(())
+    }
+
+    fn insert_merged(&self, entries: &mut Entries, key: Value, value: Value) -> Result<()> {
+        let earlier = entries.get(&key).filter(|_| self.options.schema == Schema::Yamlex);
+        let joined = earlier.map(|earlier| yamlex::merge_repeated(earlier, &value, true));
+        self.insert(entries, key, joined.unwrap_or(value))
     }
 
     /// Reads the value of a `<<` key, and adds its mappings from weakest to strongest.
@@ -401,6 +420,10 @@ impl<'a> Loader<'a> {
         let event = self.next()?;
         let value = self.node(&event, Position { is_key: false, ..position })?;
         let sources = value.as_list().map_or_else(|| vec![value.clone()], |list| list.read().to_vec());
+        if self.options.schema != Schema::Salt {
+            // To PyYAML a second `<<` is a repeated key like any other.
+            merged.clear();
+        }
         for source in sources.iter().rev() {
             let Some(map) = source.as_map() else {
                 let message = format!("`<<` merges a mapping or a list of mappings, not {}", source.described());
@@ -417,13 +440,15 @@ impl<'a> Loader<'a> {
         for map in merged {
             for (key, value) in map.read().iter() {
                 if self.options.schema != Schema::Salt || !own.contains_key(key) {
-                    self.insert(&mut entries, key.clone(), value.clone(), false).map_err(|problem| {
+                    self.insert_merged(&mut entries, key.clone(), value.clone()).map_err(|problem| {
                         problem.with_help("Salt refuses a key that `<<` brings in twice: set it beside the `<<` too")
                     })?;
                 }
             }
         }
-        own.into_iter().try_for_each(|(key, value)| self.insert(&mut entries, key, value, false))?;
+        for (key, value) in own {
+            self.insert_merged(&mut entries, key, value)?;
+        }
         Ok(entries)
     }
 }

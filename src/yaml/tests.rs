@@ -71,8 +71,8 @@ fn reads_as_salt_does() {
 #[test]
 fn other_schemas_differ() {
     assert_eq!(read("a: 1\na: 010\n<<: [{x: 1}, {x: 2}]", Schema::Stock), "{'x': 1, 'a': 8}");
-    let yamlex = "a: !aggregate 1\na: !aggregate [1, 2]\nb: !aggregate 1\n!reset b: 010";
-    assert_eq!(read(yamlex, Schema::Yamlex), "OrderedDict([('a', [1, 2]), ('b', 10)])");
+    let yamlex = "a: !aggregate 1\na: !aggregate [1, 2]\nb: !aggregate 1\n!reset b: 010\nc: 1\nc: [2]";
+    assert_eq!(read(yamlex, Schema::Yamlex), "OrderedDict([('a', [1, 2]), ('b', 10), ('c', [])])");
 }
 
 #[test]

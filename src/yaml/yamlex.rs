@@ -7,6 +7,17 @@ use crate::value::{Kind, List, Map, Mapping, Marks, Sequence, Value};
 /// Merges `b` into a copy of `a`. What both tag `!aggregate` is joined, and so is all in the first `level` levels;
 /// otherwise `b` wins.
 pub fn merge_recursive(a: &Value, b: &Value, level: usize) -> Result<Value> {
+    Ok(merge(a, b, level, false))
+}
+
+/// Merges the values of a key that one mapping has twice. Salt copies a list that replaces another value before it
+/// has read the list's items, and so loses them, unless a tag made it read them first.
+pub(super) fn merge_repeated(a: &Value, b: &Value, is_tagged: bool) -> Value {
+    merge(a, b, 0, !is_tagged)
+}
+
+fn merge(a: &Value, b: &Value, level: usize, loses_items: bool) -> Value {
+    let loses_items = loses_items && !b.marks.contains(Marks::AGGREGATE);
     let (a, b) = if level > 0 { (aggregate(a.clone()), aggregate(b.clone())) } else { (a.clone(), b.clone()) };
     let joins = a.marks.contains(Marks::AGGREGATE) && b.marks.contains(Marks::AGGREGATE);
     let kind = match (&a.kind, &b.kind) {
@@ -14,8 +25,8 @@ pub fn merge_recursive(a: &Value, b: &Value, level: usize) -> Result<Value> {
             let base = if joins { first } else { second };
             let merged = Map::new(base.flavour(), (**base.read()).clone());
             for (key, value) in second.read().iter() {
-                let joined = first.get(key).map(|earlier| merge_recursive(&earlier, value, level.saturating_sub(1)));
-                merged.insert(key, joined.transpose()?.unwrap_or_else(|| value.clone()));
+                let joined = first.get(key).map(|earlier| merge(&earlier, value, level.saturating_sub(1), loses_items));
+                merged.insert(key, joined.unwrap_or_else(|| value.clone()));
             }
             Kind::Map(merged)
         }
@@ -24,9 +35,10 @@ pub fn merge_recursive(a: &Value, b: &Value, level: usize) -> Result<Value> {
             let added = second.iter().filter(|item| !first.contains(item));
             Kind::List(List::new(Sequence::List, first.iter().chain(added).cloned().collect()))
         }
-        _ => return Ok(b),
+        (_, Kind::List(_)) if loses_items => Kind::List(List::new(Sequence::List, vec![])),
+        _ => return b,
     };
-    Ok(Value { kind, ..b })
+    Value { kind, ..b }
 }
 
 /// A value under the tag `!aggregate`.

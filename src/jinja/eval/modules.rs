@@ -138,7 +138,7 @@ impl Evaluator<'_> {
         let led_here = || format!("`{name}` is imported here");
         if loader == "load_yaml" && template.is_plain() {
             let options = yaml::LoadOptions { pads_binary: self.settings.pads_binary, ..Default::default() };
-            let load = || yaml::load(&template.plain_text().unwrap_or_default(), options);
+            let load = || yaml::load_decoded(&template.plain_text().unwrap_or_default(), options);
             return self.nested(led_here, |this| this.world.data(template, &load));
         }
         let module = self.module(name.clone(), template, with_context, "imported")?;

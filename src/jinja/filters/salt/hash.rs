@@ -1,0 +1,56 @@
+//! Salt's filters that hash and encode.
+
+use crate::jinja::{FilterFn, Needs, Runtime};
+use crate::source::Result;
+use crate::value::digest::{base64, bytes_of, digest, hex, hmac_sha256};
+use crate::value::{Args, Value, exception};
+use crate::yaml::decode_base64;
+
+pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
+    ("md5", |_, value, args| hash("md5", &value, args), Needs::All),
+    ("sha1", |_, value, args| hash("sha1", &value, args), Needs::All),
+    ("sha256", |_, value, args| hash("sha256", &value, args), Needs::All),
+    ("sha512", |_, value, args| hash("sha512", &value, args), Needs::All),
+    ("base64_encode", base64_encode, Needs::All),
+    ("base64_decode", base64_decode, Needs::All),
+    ("hmac", hmac, Needs::All),
+    ("hmac_compute", hmac_compute, Needs::All),
+    ("uuid", uuid, Needs::All),
+];
+
+/// The namespace in which Salt makes its name-based UUIDs.
+const SALT_NAMESPACE: u128 = 0x91633ebf_1c86_5e33_935a_28061f4b480e;
+
+fn hash(algorithm: &str, value: &Value, args: Args) -> Result<Value> {
+    args.bind(algorithm, [], [])?;
+    Ok(digest(algorithm, bytes_of(value)?).map(|hash| hex(&hash)).into())
+}
+
+fn base64_encode(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    args.bind("base64_encode", [], [])?;
+    Ok(base64(bytes_of(&value)?).into())
+}
+
+fn base64_decode(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    args.bind("base64_decode", [], [])?;
+    let refusal = || exception(format!("{} is not valid base 64", value.shown()));
+    let bytes = decode_base64(bytes_of(&value)?).ok_or_else(refusal)?;
+    Ok(str::from_utf8(&bytes).map_or_else(|_| bytes.as_slice().into(), Value::from))
+}
+
+fn hmac(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    let ([key, challenge], []) = args.bind("hmac", ["shared_secret", "challenge_hmac"], [])?;
+    Ok((base64(&hmac_sha256(&value, &key)?).as_bytes() == bytes_of(&challenge)?).into())
+}
+
+fn hmac_compute(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    let ([key], []) = args.bind("hmac_compute", ["shared_secret"], [])?;
+    Ok(hex(&hmac_sha256(&value, &key)?).into())
+}
+
+fn uuid(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    args.bind("uuid", [], [])?;
+    let hash = digest("sha1", &[&SALT_NAMESPACE.to_be_bytes(), bytes_of(&value)?].concat());
+    let leading = hash.and_then(|hash| hash.first_chunk().copied());
+    Ok(leading.map(|bytes| uuid::Builder::from_sha1_bytes(bytes).into_uuid().to_string()).into())
+}

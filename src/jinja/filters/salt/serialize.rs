@@ -1,0 +1,125 @@
+//! Salt's filters that write data as YAML or JSON, and read it back.
+
+use crate::jinja::{FilterFn, Needs, Runtime};
+use crate::source::Result;
+use crate::value::{Args, Kind, Marks, Text, Value, exception};
+use crate::yaml::{self, DumpOptions, LoadOptions, json};
+
+/// All pass each node through with its own marks, and an unknown as its token.
+pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
+    ("yaml", to_yaml, Needs::Shape),
+    ("json", to_json, Needs::Shape),
+    ("tojson", tojson, Needs::Shape),
+    ("load_yaml", load_yaml, Needs::Shape),
+    ("load_json", load_json, Needs::Shape),
+    ("load_text", load_text, Needs::Shape),
+    ("dict_to_sls_yaml_params", dict_to_sls_yaml_params, Needs::Shape),
+    ("python", python, Needs::Shape),
+    ("yaml_encode", yaml_encode, Needs::Shape),
+    ("yaml_dquote", |_, value, args| quoted("yaml_dquote", &value, args, yaml::double_quoted), Needs::Shape),
+    ("yaml_squote", |_, value, args| quoted("yaml_squote", &value, args, yaml::single_quoted), Needs::Shape),
+];
+
+/// Salt's serializers hand on an undefined value from anywhere in their input, so that it fails where it is used.
+pub fn undefined_in(value: &Value) -> Option<Value> {
+    match &value.kind {
+        Kind::Undefined(undefined) if undefined.strict => Some(value.clone()),
+        Kind::List(list) => list.inspect().iter().find_map(undefined_in),
+        Kind::Map(map) => map.inspect().values().find_map(undefined_in),
+        _ => None,
+    }
+}
+
+fn to_yaml(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    let ([], [flow_style]) = args.bind("yaml", [], ["flow_style"])?;
+    format_yaml(&value, &flow_style.unwrap_or(true.into()))
+}
+
+fn dict_to_sls_yaml_params(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    let ([], [flow_style]) = args.bind("dict_to_sls_yaml_params", [], ["flow_style"])?;
+    let refusal = || exception(format!("`dict_to_sls_yaml_params` takes a mapping, not {}", value.described()));
+    let entries = value.as_map().ok_or_else(refusal)?.read();
+    let items = entries.iter().map(|(key, item)| Value::map([(key, item)]).derived_from(key));
+    let params = Value { origin: value.origin, marks: value.all_own_marks(), ..Value::list(items) };
+    format_yaml(&params, &flow_style.unwrap_or(false.into()))
+}
+
+fn format_yaml(value: &Value, flow_style: &Value) -> Result<Value> {
+    if let Some(undefined) = undefined_in(value) {
+        return Ok(undefined);
+    }
+    let mut options = DumpOptions::default();
+    options.set("default_flow_style", flow_style)?;
+    let mut text = yaml::dump(value, &options)?;
+    let kept = text.as_str().trim_end();
+    text.truncate(kept.strip_suffix("\n...").unwrap_or(kept).len());
+    // YAML does not quote a scalar that starts with a no-break space, and Python strips it.
+    if let start @ 1.. = text.len() - text.as_str().trim_start().len() {
+        let whole = std::mem::take(&mut text);
+        text.push_slice(&whole, start..whole.len());
+    }
+    Ok(Value::from(text).marked(Marks::MARKUP))
+}
+
+fn to_json(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    let ([], [sort_keys, indent]) = args.bind("json", [], ["sort_keys", "indent"])?;
+    let mut options = json::Options { sort_keys: sort_keys.is_none_or(|sorts| sorts.is_true()), ..Default::default() };
+    options.set("indent", &indent.unwrap_or_default())?;
+    undefined_in(&value).map_or_else(|| Ok(Value::from(json::dump(&value, &options)?).marked(Marks::MARKUP)), Ok)
+}
+
+/// Unlike Jinja's own, it neither sorts nor gives `Markup`.
+fn tojson(_: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value> {
+    let ([], [indent]) = args.bind_leading("tojson", [], ["indent"])?;
+    let mut options = json::Options { ensure_ascii: true, escapes_html: true, ..Default::default() };
+    options.set("indent", &indent.unwrap_or_default())?;
+    std::mem::take(&mut args.named).iter().try_for_each(|(option, value)| options.set(option, value))?;
+    args.bind("tojson", [], [])?;
+    undefined_in(&value).map_or_else(|| json::dump(&value, &options).map(Value::from), Ok)
+}
+
+fn python(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    args.bind("python", [], [])?;
+    undefined_in(&value).map_or_else(|| Ok(runtime.filter("pprint", value, Args::default())?.marked(Marks::MARKUP)), Ok)
+}
+
+fn load_yaml(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    let options = LoadOptions { pads_binary: runtime.settings().pads_binary, ..LoadOptions::default() };
+    let document = yaml::load_decoded(&text_to_load("load_yaml", &value, args)?, options)?;
+    document.warnings.into_iter().for_each(|warning| runtime.warn(warning.into()));
+    Ok(document.value)
+}
+
+fn load_json(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    json::load(&text_to_load("load_json", &value, args)?)
+}
+
+fn load_text(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    args.bind("load_text", [], [])?;
+    Ok(value)
+}
+
+fn text_to_load(filter: &str, value: &Value, args: Args) -> Result<Text> {
+    args.bind(filter, [], [])?;
+    match &value.kind {
+        Kind::Str(_) => Ok(Text::of(value)),
+        Kind::Bytes(bytes) if let Ok(text) = str::from_utf8(bytes) => {
+            Ok(Text::of(&Value::from(text).derived_from(value)))
+        }
+        _ => Err(exception(format!("`{filter}` reads a string, not {}", value.described()))),
+    }
+}
+
+fn yaml_encode(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    args.bind("yaml_encode", [], [])?;
+    Ok(standing_for(&value, yaml::encode_scalar(&value)?))
+}
+
+fn quoted(filter: &str, value: &Value, args: Args, quote: fn(&str) -> String) -> Result<Value> {
+    args.bind(filter, [], [])?;
+    Ok(standing_for(value, quote(&value.to_text())))
+}
+
+fn standing_for(value: &Value, text: String) -> Value {
+    Value::from(text).derived_from(value).marked(value.deep_marks() & (Marks::CONTAGIOUS | Marks::UNKNOWN))
+}

@@ -1,0 +1,47 @@
+//! Hashes and base 64 of values, as Salt's `hashutils` computes them.
+
+use base64::Engine;
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Digest;
+
+use super::{Kind, Value, exception};
+use crate::source::Result;
+
+/// A string as UTF-8, or bytes as they are. Salt hashes nothing else.
+pub fn bytes_of(value: &Value) -> Result<&[u8]> {
+    match &value.defined()?.kind {
+        Kind::Str(text) => Ok(text.as_bytes()),
+        Kind::Bytes(bytes) => Ok(bytes),
+        _ => Err(exception(format!("a string is needed here, not {}", value.described()))),
+    }
+}
+
+/// The hash that Python's `hashlib` calls `algorithm`.
+pub fn digest(algorithm: &str, bytes: &[u8]) -> Option<Vec<u8>> {
+    Some(match algorithm {
+        "md5" => md5::Md5::digest(bytes).to_vec(),
+        "sha1" => sha1::Sha1::digest(bytes).to_vec(),
+        "sha224" => sha2::Sha224::digest(bytes).to_vec(),
+        "sha256" => sha2::Sha256::digest(bytes).to_vec(),
+        "sha384" => sha2::Sha384::digest(bytes).to_vec(),
+        "sha512" => sha2::Sha512::digest(bytes).to_vec(),
+        _ => return None,
+    })
+}
+
+pub fn hmac_sha256(message: &Value, key: &Value) -> Result<Vec<u8>> {
+    let mac = Hmac::<sha2::Sha256>::new_from_slice(bytes_of(key)?).map_err(|error| exception(error.to_string()))?;
+    Ok(mac.chain_update(bytes_of(message)?).finalize().into_bytes().to_vec())
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
+}
+
+pub fn base64(bytes: &[u8]) -> String {
+    base64::engine::general_purpose::STANDARD.encode(bytes)
+}
