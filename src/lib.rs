@@ -3,6 +3,8 @@
 //! Each layer uses only those listed before it: `source`, `value`, `yaml`, `jinja`, `salt`, `site`, `inspect`,
 //! and then the three views `tui`, `lsp` and `cli`.
 
+pub mod cli;
+pub mod inspect;
 pub mod jinja;
 pub mod salt;
 pub mod site;

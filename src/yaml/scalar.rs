@@ -107,6 +107,11 @@ fn after_timestamp(text: &str) -> Option<&str> {
     Some(zone.strip_prefix('Z').or_else(after_offset).unwrap_or(rest))
 }
 
+/// Whether text would be null, a boolean or a number if it were written without quotes.
+pub fn reads_as_other_type(text: &str) -> bool {
+    matches!(resolve(text), Type::Null | Type::Bool | Type::Int | Type::Float)
+}
+
 pub fn boolean(text: &str) -> Option<bool> {
     let is_among = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
     if is_among(["true", "yes", "on"]) { Some(true) } else { is_among(["false", "no", "off"]).then_some(false) }

@@ -1,0 +1,247 @@
+//! What can be typed. Help, the manual page and shell completions all come from here.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::inspect::{Mask, Selection};
+use crate::salt::Release;
+use crate::site::Choices;
+use crate::source::{Problem, Result};
+
+const EXAMPLES: &str = "\
+Examples:
+  saltscope demo                         Try the dashboard on a made-up site
+  saltscope web1                         Watch a minion's pillar and states as you edit
+  saltscope pillar 'web*' nginx:workers  One key, on several minions
+  saltscope explain web1 nginx:workers   Which file set it, and what it overrode
+  saltscope check                        Every mistake, for all minions
+  saltscope diff --against git:main      Which minions this branch changes, and how
+
+Exit status: 0 all is well; 1 problems, changes or an incomplete answer; 2 the job could not be done.";
+
+/// See what a Salt tree means for a minion, why, and what is wrong with it. It needs no Salt, and applies nothing.
+#[derive(Parser)]
+#[command(name = "saltscope", version, after_help = EXAMPLES, disable_help_subcommand = true)]
+pub struct Arguments {
+    /// The minion to open in the dashboard [default: the first that is known]
+    pub minion: Option<String>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the merged pillar, as pillar.items does
+    Pillar {
+        #[command(flatten)]
+        target: Target,
+        /// Print only this key, such as nginx:workers
+        key: Option<String>,
+    },
+    /// Print the highstate, as state.show_highstate does
+    Highstate {
+        #[command(flatten)]
+        target: Target,
+        /// Compile these SLS files in place of the top file's
+        #[arg(long, value_delimiter = ',', value_name = "A,B")]
+        sls: Option<Vec<String>>,
+    },
+    /// Print the states in order, as state.show_lowstate does; --out dot draws their requisites
+    Lowstate {
+        #[command(flatten)]
+        target: Target,
+        /// Compile these SLS files in place of the top file's
+        #[arg(long, value_delimiter = ',', value_name = "A,B")]
+        sls: Option<Vec<String>>,
+    },
+    /// Print each managed file that is a Jinja template, rendered
+    Files {
+        #[command(flatten)]
+        target: Target,
+        /// Print only this file, by its path on the minion
+        path: Option<String>,
+    },
+    /// Print one SLS after Jinja, beside its source line numbers
+    Render {
+        minion: String,
+        /// A path, or the name of an SLS
+        file: String,
+    },
+    /// Say why a pillar key has its value or is absent and who uses it, or how a state came to be
+    Explain(super::explain::Explain),
+    /// Print a script that completes saltscope's arguments
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    #[command(hide = true)]
+    Manual,
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// The minions: a name or a glob, unless an option says otherwise
+    pub target: String,
+    #[command(flatten)]
+    pub matcher: Matcher,
+}
+
+/// How a target is read, with the same letters as `salt`.
+#[derive(Args, Clone, Copy, Default)]
+#[group(multiple = false)]
+#[command(next_help_heading = "Targeting")]
+pub struct Matcher {
+    /// The target is a compound expression
+    #[arg(short = 'C')]
+    compound: bool,
+    /// The target is a grain and a glob, such as os:Debian
+    #[arg(short = 'G')]
+    by_grain: bool,
+    /// The target is a regular expression
+    #[arg(short = 'E')]
+    pcre: bool,
+    /// The target is a list of names, separated by commas
+    #[arg(short = 'L')]
+    list: bool,
+    /// The target is a pillar key and a glob
+    #[arg(short = 'I')]
+    by_pillar: bool,
+    /// The target is a nodegroup
+    #[arg(short = 'N')]
+    nodegroup: bool,
+    /// The target is an address or a subnet
+    #[arg(short = 'S')]
+    ipcidr: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Options {
+    /// The folder of Salt's master (else minion) file; relative roots start there
+    #[arg(short, long, global = true, value_name = "DIR")]
+    config_dir: Option<PathBuf>,
+    /// A root of states; may be repeated
+    #[arg(long, global = true, value_name = "DIR")]
+    file_root: Vec<PathBuf>,
+    /// A root of pillar; may be repeated
+    #[arg(long, global = true, value_name = "DIR")]
+    pillar_root: Vec<PathBuf>,
+    /// Use only this environment of states
+    #[arg(long, global = true, value_name = "ENV")]
+    saltenv: Option<String>,
+    /// Use only this environment of pillar
+    #[arg(long, global = true, value_name = "ENV")]
+    pillarenv: Option<String>,
+    /// The output of `salt '*' grains.items`, or a folder with a file for each minion
+    #[arg(long, global = true, value_name = "PATH")]
+    grains: Option<PathBuf>,
+    /// Override a grain; may be repeated
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    grain: Vec<String>,
+    /// Override a pillar key; may be repeated
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    pillar: Vec<String>,
+    /// The system to assume for a minion whose grains are not known, such as debian12 or rocky9
+    #[arg(long, global = true, value_name = "NAME")]
+    os: Option<String>,
+    /// Answers to calls that only a minion could make
+    #[arg(long, global = true, value_name = "FILE")]
+    stubs: Option<PathBuf>,
+    /// 3006, 3007 or 3008 [default: the site's setting, else the minion's grain, else 3008]
+    #[arg(long, global = true, value_name = "RELEASE")]
+    salt_version: Option<Release>,
+    /// The format of the output
+    #[arg(long, global = true, value_name = "FORMAT")]
+    pub out: Option<Format>,
+    /// Show secrets
+    #[arg(long, global = true, conflicts_with = "mask")]
+    reveal: bool,
+    /// What to hide [default: secrets]
+    #[arg(long, global = true, value_name = "WHAT")]
+    mask: Option<Masking>,
+    /// Decrypt gpg values with the master's keyring; they stay masked
+    #[arg(long, global = true)]
+    decrypt: bool,
+    /// Let the tree's own Python run, and let it be read beyond the checkout
+    #[arg(long, global = true)]
+    trust: bool,
+    /// The interpreter for the tree's Python [default: Salt's own, else python3]
+    #[arg(long, global = true, value_name = "PATH")]
+    python: Option<PathBuf>,
+    /// Let the tree's Python do these too: writes, subprocesses, connections
+    #[arg(long, global = true, value_delimiter = ',', value_name = "WHAT")]
+    allow: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Nested,
+    Yaml,
+    Json,
+    Dot,
+    Github,
+    Sarif,
+    Markdown,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Masking {
+    Secrets,
+    All,
+}
+
+impl Matcher {
+    pub fn select(self, expression: &str) -> Selection {
+        let flags = [
+            (self.compound, "compound"),
+            (self.by_grain, "grain"),
+            (self.pcre, "pcre"),
+            (self.list, "list"),
+            (self.by_pillar, "pillar"),
+            (self.nodegroup, "nodegroup"),
+            (self.ipcidr, "ipcidr"),
+        ];
+        let matcher = flags.iter().find(|(given, _)| *given).map_or("glob", |(_, name)| name);
+        Selection { expression: expression.into(), matcher }
+    }
+}
+
+impl Options {
+    pub fn choices(&self) -> std::io::Result<Choices> {
+        Ok(Choices {
+            cwd: std::env::current_dir()?,
+            config_dir: self.config_dir.clone(),
+            file_roots: self.file_root.clone(),
+            pillar_roots: self.pillar_root.clone(),
+            saltenv: self.saltenv.clone(),
+            pillarenv: self.pillarenv.clone(),
+            grains: self.grains.clone(),
+            grain: self.grain.clone(),
+            pillar: self.pillar.clone(),
+            os: self.os.clone(),
+            stubs: self.stubs.clone(),
+            salt_version: self.salt_version,
+            mask_all: self.mask == Some(Masking::All),
+            trust: self.trust,
+            python: self.python.clone(),
+            decrypt: self.decrypt,
+            allow: self.allow.clone(),
+        })
+    }
+
+    pub fn mask(&self) -> Mask {
+        if self.reveal { Mask::Nothing } else { Mask::Secrets }
+    }
+
+    /// The format that was asked for, if it is one of those that the command has. The first is the default.
+    pub fn format(&self, possible: &[Format]) -> Result<Format> {
+        let asked = self.out.or(possible.first().copied()).unwrap_or(Format::Nested);
+        if possible.contains(&asked) {
+            return Ok(asked);
+        }
+        let name = |format: &Format| format!("{format:?}").to_lowercase();
+        let problem = Problem::error("usage", format!("this command has no `{}` output", name(&asked)));
+        Err(problem.with_help(format!("--out takes {}", possible.iter().map(name).collect::<Vec<_>>().join(", "))))
+    }
+}

@@ -1,0 +1,68 @@
+//! `pillar`, `highstate`, `lowstate` and `files`: one stage's data for each selected minion.
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use smol_str::SmolStr;
+
+use super::args::{Format, Options, Target};
+use super::output::{self, DATA_FORMATS, Stream};
+use super::{Outcome, Status, dot, problems};
+use crate::inspect::{Stage, Workspace};
+use crate::source::{Problem, Result, Severity};
+
+/// Minions are compiled this many at a time, which keeps every core busy and the memory small.
+const BATCH: usize = 64;
+
+struct Printed {
+    text: Option<String>,
+    is_complete: bool,
+    problems: Vec<Problem>,
+}
+
+pub fn print(
+    workspace: &Workspace,
+    options: &Options,
+    target: &Target,
+    stage: Stage,
+    only: Option<&str>,
+    sls: Option<&[String]>,
+) -> Outcome {
+    let extra = (stage == Stage::Lowstate).then_some(Format::Dot);
+    let format = options.format(&DATA_FORMATS.into_iter().chain(extra).collect::<Vec<_>>())?;
+    let minions = workspace.select(&target.matcher.select(&target.target))?;
+    let answer = |id: &SmolStr| -> Result<Printed> {
+        let compiled = workspace.compile(workspace.site.minion(id)?, stage, sls);
+        let answer = workspace.answer(&compiled, stage, only);
+        let text = match (answer.data, &compiled.lowstate) {
+            (Some(_), Some(lowstate)) if format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
+            (data, _) => data.map(|data| Stream::entry(format, id, data)).transpose()?,
+        };
+        let problems = workspace.reasons(&compiled, answer.is_complete);
+        Ok(Printed { text, is_complete: answer.is_complete, problems })
+    };
+
+    let (mut stream, mut is_complete) = (Stream::new(format), true);
+    let mut found: IndexMap<Problem, Vec<SmolStr>> = IndexMap::new();
+    found.extend(
+        workspace
+            .site
+            .problems
+            .iter()
+            .filter(|problem| problem.severity < Severity::Note)
+            .map(|problem| (problem.clone(), vec![])),
+    );
+    for batch in minions.chunks(BATCH) {
+        for (id, printed) in batch.iter().zip(batch.par_iter().map(answer).collect::<Result<Vec<_>>>()?) {
+            match printed.text {
+                Some(text) if format == Format::Dot => output::print(&text)?,
+                Some(text) => stream.push(&text)?,
+                None => {}
+            }
+            is_complete &= printed.is_complete;
+            printed.problems.into_iter().for_each(|problem| found.entry(problem).or_default().push(id.clone()));
+        }
+    }
+    stream.finish()?;
+    problems::print_to_stderr(workspace, found);
+    Ok(Status::findings_if(!is_complete))
+}

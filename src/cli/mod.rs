@@ -1,0 +1,111 @@
+//! The command line: a thin view of `inspect` that reads arguments, prints answers and sets the exit status.
+
+mod args;
+mod data;
+mod dot;
+mod explain;
+mod nested;
+mod output;
+mod problems;
+mod render;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::inspect::{Report, Stage, Workspace};
+use crate::source::{Problem, limits};
+use args::{Arguments, Command};
+
+/// How a command that did its job ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Clean,
+    /// It found problems or changes, or its answer is not complete.
+    Findings,
+}
+
+/// Why a command could not do its job.
+#[derive(Debug)]
+enum Failure {
+    Problem(Box<Problem>),
+    Output(io::Error),
+}
+
+type Outcome = Result<Status, Failure>;
+
+impl Status {
+    fn findings_if(found: bool) -> Self {
+        if found { Self::Findings } else { Self::Clean }
+    }
+}
+
+impl From<Box<Problem>> for Failure {
+    fn from(problem: Box<Problem>) -> Self {
+        Self::Problem(problem)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    // Templates and data nest as deep as the limits allow, which is more than a default stack holds.
+    let finished = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+        thread.spawn_scoped(scope, || run(&arguments)).map(|thread| thread.join())
+    });
+    let problem = match finished {
+        Ok(Ok(Ok(Status::Clean))) => return ExitCode::SUCCESS,
+        Ok(Ok(Ok(Status::Findings))) => return ExitCode::from(1),
+        Ok(Ok(Err(Failure::Output(error)))) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        Ok(Ok(Err(Failure::Problem(problem)))) => problem,
+        Ok(Ok(Err(Failure::Output(error)))) | Err(error) => Problem::error("system", error.to_string()),
+        Ok(Err(_panic)) => Problem::error("internal", "saltscope has a fault; please report it with the message above"),
+    };
+    let cwd = std::env::current_dir().unwrap_or_default();
+    problems::print_failure(&Report::new(&problem, arguments.options.mask(), &cwd));
+    ExitCode::from(2)
+}
+
+fn run(arguments: &Arguments) -> Outcome {
+    // It fails only if a pool exists already, and then that one serves.
+    rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).use_current_thread().build_global().ok();
+    let options = &arguments.options;
+    // Freeing a workspace can take as long as building it did, and the process is about to end.
+    let open = || -> Result<&Workspace, Failure> {
+        Ok(Box::leak(Box::new(Workspace::open(options.choices()?, options.mask())?)))
+    };
+    match &arguments.command {
+        None => Err(Problem::error("usage", "name a command").into()),
+        Some(Command::Pillar { target, key }) => {
+            data::print(open()?, options, target, Stage::Pillar, key.as_deref(), None)
+        }
+        Some(Command::Highstate { target, sls }) => {
+            data::print(open()?, options, target, Stage::Highstate, None, sls.as_deref())
+        }
+        Some(Command::Lowstate { target, sls }) => {
+            data::print(open()?, options, target, Stage::Lowstate, None, sls.as_deref())
+        }
+        Some(Command::Files { target, path }) => {
+            data::print(open()?, options, target, Stage::Files, path.as_deref(), None)
+        }
+        Some(Command::Render { minion, file }) => render::print(open()?, options, minion, file),
+        Some(Command::Explain(question)) => explain::print(open()?, options, question),
+        Some(Command::Completions { shell }) => {
+            let mut script = vec![];
+            clap_complete::generate(*shell, &mut Arguments::command(), "saltscope", &mut script);
+            output::print(&String::from_utf8_lossy(&script))?;
+            Ok(Status::Clean)
+        }
+        Some(Command::Manual) => {
+            clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout().lock())?;
+            Ok(Status::Clean)
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Writing answers to standard output, as data for programs or as text for people.
+
+use std::io::{self, Write};
+
+use super::args::Format;
+use super::nested;
+use crate::source::{Result, printable};
+use crate::value::Value;
+use crate::yaml;
+
+/// The formats of every command that prints plain data.
+pub const DATA_FORMATS: [Format; 3] = [Format::Nested, Format::Yaml, Format::Json];
+
+/// Prints text that is already safe for a terminal. Its colours are dropped where they are not wanted.
+pub fn print(text: &str) -> io::Result<()> {
+    if text.contains('\x1b') {
+        anstream::stdout().lock().write_all(text.as_bytes())
+    } else {
+        io::stdout().lock().write_all(text.as_bytes())
+    }
+}
+
+/// Masked data as text that is safe for a terminal.
+pub fn format_data(data: &Value, format: Format) -> Result<String> {
+    match format {
+        Format::Json => {
+            let options = yaml::json::Options { indent: Some(2), ensure_ascii: false, ..Default::default() };
+            Ok(format!("{}\n", printable(yaml::json::dump(data, &options)?.as_str())))
+        }
+        Format::Yaml => {
+            let options = yaml::DumpOptions { flow_style: Some(false), sort_keys: false, ..Default::default() };
+            Ok(printable(yaml::dump(data, &options)?.as_str()).into())
+        }
+        _ => Ok(nested::format(data)),
+    }
+}
+
+pub fn print_data(data: &Value, format: Format) -> Result<(), super::Failure> {
+    Ok(print(&format_data(data, format)?)?)
+}
+
+/// Prints a structure of masked text as JSON.
+pub fn print_json(data: &impl serde::Serialize) -> io::Result<()> {
+    print(&format!("{}\n", printable(&serde_json::to_string_pretty(data)?)))
+}
+
+/// Prints a mapping one entry at a time, so that a fleet's data is never all in memory.
+pub struct Stream {
+    format: Format,
+    is_empty: bool,
+}
+
+impl Stream {
+    pub fn new(format: Format) -> Self {
+        Self { format, is_empty: true }
+    }
+
+    /// Any thread can prepare an entry for [`Stream::push`].
+    pub fn entry(format: Format, key: &str, data: Value) -> Result<String> {
+        format_data(&Value::map([(key, data)]), format)
+    }
+
+    pub fn push(&mut self, entry: &str) -> io::Result<()> {
+        if self.format != Format::Json {
+            return print(entry);
+        }
+        print(if std::mem::take(&mut self.is_empty) { "{" } else { "," })?;
+        print(entry.trim_start_matches('{').strip_suffix("\n}\n").unwrap_or(entry))
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        match self.format {
+            Format::Json if self.is_empty => print("{}\n"),
+            Format::Json => print("\n}\n"),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! `render`: one file after Jinja, beside the source line that emitted each of its lines.
+
+use super::args::{Format, Options};
+use super::{Outcome, Status, output, problems};
+use crate::inspect::{RenderedLine, Stage, Workspace};
+use crate::source::printable;
+use crate::value::Value;
+
+pub fn print(workspace: &Workspace, options: &Options, minion: &str, file: &str) -> Outcome {
+    let format = options.format(&output::DATA_FORMATS)?;
+    let compiled = workspace.compile(workspace.site.minion(minion)?, Stage::Files, None);
+    let render = workspace.render_of(&compiled, file)?;
+    let lines = render.text.as_ref().map(|text| workspace.rendered_lines(text)).unwrap_or_default();
+    if format == Format::Nested {
+        // A line that a macro or an include emitted names its file too.
+        let label = |line: &RenderedLine| match workspace.locate(line.source) {
+            Some(location) if line.source.file() != render.file => location.to_string(),
+            Some(_) => line.source.line().to_string(),
+            None => String::new(),
+        };
+        let labels: Vec<_> = lines.iter().map(label).collect();
+        let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
+        let rows = labels.iter().zip(&lines).map(|(label, line)| format!("{label:>width$} | {}\n", line.text));
+        output::print(&printable(&rows.collect::<String>()))?;
+    } else {
+        let row = |line: &RenderedLine| {
+            let file = workspace.path(line.source.file()).to_string_lossy().into_owned();
+            Value::map([
+                ("file", Value::from(file)),
+                ("line", i64::from(line.source.line()).into()),
+                ("text", line.text.as_str().into()),
+            ])
+        };
+        output::print_data(&Value::list(lines.iter().map(row)), format)?;
+    }
+    problems::print_to_stderr(workspace, render.problems.iter().map(|problem| (problem.clone(), vec![])));
+    Ok(Status::findings_if(render.failed || !render.record.gaps.is_empty()))
+}

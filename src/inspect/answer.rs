@@ -1,0 +1,92 @@
+//! The answer of a data command for one minion: a stage's data, masked, with the unknowns that it rests on.
+
+use indexmap::IndexSet;
+
+use super::{Compiled, Stage, Workspace};
+use crate::salt::{Gap, GapKind};
+use crate::source::{Problem, Severity};
+use crate::value::{Marks, Value, data, unknown};
+
+pub struct Answer {
+    /// Nothing if Salt would refuse the minion.
+    pub data: Option<Value>,
+    /// It rests on no unknown, and no part of it failed.
+    pub is_complete: bool,
+}
+
+impl Workspace {
+    /// `only` picks a pillar key such as `a:b`, or a managed file by its path.
+    pub fn answer(&self, compiled: &Compiled, stage: Stage, only: Option<&str>) -> Answer {
+        let Some(all) = compiled.data(stage).filter(|_| compiled.refused_at().is_none()) else {
+            return Answer { data: None, is_complete: false };
+        };
+        let picked = match only {
+            None => all,
+            Some(key) if stage == Stage::Pillar => {
+                Value::map(data::traverse(&all, &key.into(), ":").map(|found| (key, found)))
+            }
+            Some(path) => Value::map(all.get(path).map(|text| (path, text))),
+        };
+        let gaps = compiled.gaps_behind(&picked);
+        let has_failed_file =
+            stage == Stage::Files && picked.as_map().is_some_and(|files| files.inspect().values().any(Value::is_none));
+        let picked = if gaps.is_empty() { picked } else { self.with_gaps(&picked, &gaps) };
+        Answer { data: Some(self.mask.value(&picked)), is_complete: gaps.is_empty() && !has_failed_file }
+    }
+
+    /// A mapping lists all gaps under `_unknown`. A lowstate lists under each chunk those that touch it.
+    fn with_gaps(&self, data: &Value, gaps: &[&Gap]) -> Value {
+        let data = data.view();
+        if let Some(map) = data.as_map() {
+            map.insert("_unknown", Value::list(gaps.iter().map(|gap| self.describe_gap(gap))));
+        }
+        for chunk in data.as_list().map(|chunks| chunks.read()).iter().flat_map(|chunks| chunks.iter()) {
+            let marks = chunk.deep_marks();
+            let text = if marks.contains(Marks::UNKNOWN) { chunk.repr() } else { String::new() };
+            let touches = |gap: &&&Gap| match gap.kind {
+                GapKind::Guess | GapKind::Source => marks.contains(Marks::GUESSED),
+                _ => unknown::tokens(&text).any(|(_, found)| found == gap.unknown),
+            };
+            let own: Vec<_> = gaps.iter().filter(touches).map(|gap| self.describe_gap(gap)).collect();
+            if let (Some(map), false) = (chunk.as_map(), own.is_empty()) {
+                map.insert("__unknown__", Value::list(own));
+            }
+        }
+        data
+    }
+
+    fn describe_gap(&self, gap: &Gap) -> Value {
+        let kind = match gap.kind {
+            GapKind::Call { .. } => "call",
+            GapKind::Value => "value",
+            GapKind::Guess => "guess",
+            GapKind::Source => "source",
+        };
+        let place = self.locate(gap.place).into_iter().flat_map(|location| {
+            [("file", location.path.to_string_lossy().as_ref().into()), ("line", i64::from(gap.place.line()).into())]
+        });
+        Value::map([(kind, Value::from(&*gap.unknown.question()))].into_iter().chain(place))
+    }
+}
+
+impl Workspace {
+    /// What a reader of an answer must be told: every error, and why the answer is incomplete or assumed.
+    /// Warnings are left to `check`.
+    pub fn reasons(&self, compiled: &Compiled, is_complete: bool) -> Vec<Problem> {
+        let matters = |problem: &&Problem| {
+            problem.severity == Severity::Error || !is_complete && problem.severity == Severity::Note
+        };
+        let mut reasons: IndexSet<Problem> = compiled.problems().filter(matters).cloned().collect();
+        if let Some(gap) = compiled.gaps().next().filter(|_| !is_complete) {
+            let message =
+                format!("the answer may rest on `{}`, which only a minion could tell", gap.unknown.question());
+            let help = "`saltscope stubs` prints a file in which to answer each call, and --grains supplies grains";
+            reasons.insert(*Problem::note("unanswered-call", message).at(gap.place).with_help(help));
+        }
+        if compiled.minion.assumed {
+            let problem = Problem::note("assumed-grains", "grains are assumed, since no inventory has them");
+            reasons.insert(*problem.with_help("--os picks another system, and --grains supplies the real ones"));
+        }
+        reasons.into_iter().collect()
+    }
+}

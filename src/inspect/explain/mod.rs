@@ -1,0 +1,65 @@
+//! Why a key has its value, why it has none, who uses it, and how a state came to be.
+
+mod absent;
+mod origins;
+mod state;
+mod trace;
+mod uses;
+
+use super::{Compiled, Location, Workspace};
+use crate::source::Place;
+use crate::value::Value;
+pub use origins::{Explanation, Origin, OriginRole};
+pub use state::{Argument, Link, StateExplanation, function_of};
+pub use trace::Trace;
+pub use uses::Use;
+
+/// Masked words about a place.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mention {
+    pub location: Option<Location>,
+    pub text: String,
+}
+
+impl Workspace {
+    /// The path that a key such as `ports:80:0` means: a part is a number or a boolean where the pillar has one.
+    pub fn key_path(&self, compiled: &Compiled, typed: &str) -> Vec<Value> {
+        path_in(&compiled.pillar.data, typed)
+    }
+
+    /// A path as the user would type it.
+    pub fn key_text(&self, path: &[Value]) -> String {
+        self.mask.message(&path.iter().map(Value::named).collect::<Vec<_>>().join(":"))
+    }
+
+    /// `text` is marked text.
+    fn mention(&self, place: Place, text: impl AsRef<str>) -> Mention {
+        Mention { location: self.locate(place), text: self.mask.message(text.as_ref()) }
+    }
+}
+
+/// Like [`Workspace::key_path`] in any data.
+pub fn path_in(data: &Value, typed: &str) -> Vec<Value> {
+    let mut here = Some(data.clone());
+    let step = |part: &str| {
+        let typed = [Value::from(part), crate::yaml::load_scalar_or_flow(part)];
+        let found = typed.iter().find_map(|key| Some((key, step(here.as_ref()?, key)?.1)));
+        let key = found.as_ref().map_or(&typed[0], |(key, _)| key).clone();
+        here = found.map(|(_, value)| value);
+        key
+    };
+    typed.split(':').map(step).collect()
+}
+
+/// The key as the data holds it, which knows its line, and the value at a path. An item of a list is its own key.
+pub fn look_up(data: &Value, path: &[Value]) -> Option<(Value, Value)> {
+    path.iter().try_fold((Value::NONE, data.clone()), |(_, here), key| step(&here, key))
+}
+
+fn step(here: &Value, key: &Value) -> Option<(Value, Value)> {
+    if let Some(list) = here.as_sequence() {
+        let item = list.inspect().get(usize::try_from(key.as_int()?).ok()?)?.clone();
+        return Some((key.clone().at(item.origin.or(item.site)), item));
+    }
+    here.as_map()?.inspect().get_key_value(key).map(|(key, value)| (key.clone(), value.clone()))
+}

@@ -1,0 +1,92 @@
+//! From a value back to the Jinja that produced it, and to the lines that define what that read.
+
+use indexmap::IndexSet;
+
+use super::{Mention, look_up};
+use crate::inspect::{Compiled, Workspace};
+use crate::source::Place;
+use crate::value::{Extent, Input, Marks, Read, RunKind, Value};
+
+/// A line in a loop reads something new at every turn.
+const MOST_INPUTS: usize = 8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The source line that printed the value, if it was not written out.
+    pub expression: Option<Mention>,
+    /// Where the value was first written, then each key and grain that the line read, at its definition.
+    pub inputs: Vec<Mention>,
+}
+
+impl Workspace {
+    /// `value` is one from the compiled pillar or from a state, not yet masked.
+    pub fn trace(&self, compiled: &Compiled, value: &Value) -> Trace {
+        let (site, is_here) = (value.site, |place: Place| place.same_line(value.site));
+        let has_jinja = |line: &str| line.contains("{{");
+        let source = self.engine.sources.read(site.file()).ok().flatten().filter(|_| !site.is_none());
+        let is_computed = value.origin != site
+            || !value.is_container() && source.is_some_and(|file| file.line(site.line()).is_some_and(has_jinja));
+        if !is_computed {
+            return Trace::default();
+        }
+        let renders: Vec<_> = compiled.renders().filter(|render| render.record.files.contains(&site.file())).collect();
+        let mut inputs: IndexSet<Mention> = IndexSet::new();
+        let reads: Vec<&Read> = renders
+            .iter()
+            .flat_map(|render| &render.record.reads)
+            .filter(|read| is_here(read.site))
+            .take(MOST_INPUTS * 8)
+            .collect();
+        let is_step = |read: &Read| {
+            reads.iter().any(|other| {
+                other.input == read.input && other.path.len() > read.path.len() && other.path.starts_with(&read.path)
+            })
+        };
+        inputs.extend(reads.iter().filter(|read| !is_step(read)).map(|read| self.describe_read(compiled, read)));
+
+        // Pillar keeps no deeper origin on its values, but the text that they were loaded from does.
+        let pieces = renders.iter().filter_map(|render| render.text.as_ref()).flat_map(|text| text.pieces());
+        let text = value.to_text();
+        let mut pasted = pieces.filter(|(piece, run)| {
+            run.kind == RunKind::Pasted
+                && is_here(run.site)
+                && !run.marks.contains(Marks::LITERAL)
+                && text.contains(piece)
+        });
+        let origin =
+            if value.origin == site { pasted.next().map_or(Place::NONE, |(_, run)| run.origin) } else { value.origin };
+        if !origin.is_none() && !is_here(origin) {
+            let is_it = |input: &Mention| input.location.is_some_and(|location| location.place.same_line(origin));
+            match inputs.iter().position(is_it) {
+                Some(index) => inputs.move_index(index, 0),
+                None => drop(inputs.shift_insert(0, self.source_mention(origin))),
+            }
+        }
+        Trace {
+            expression: Some(self.source_mention(site)).filter(|line| !line.text.is_empty()),
+            inputs: inputs.into_iter().take(MOST_INPUTS).collect(),
+        }
+    }
+
+    pub(super) fn source_mention(&self, place: Place) -> Mention {
+        Mention { location: self.locate(place), text: self.source_line(place).trim().into() }
+    }
+
+    fn describe_read(&self, compiled: &Compiled, read: &Read) -> Mention {
+        let (what, data) = match read.input {
+            Input::Pillar => ("pillar", &compiled.pillar.data),
+            Input::Grains => ("grain", &compiled.minion.grains),
+            Input::Options => ("option", &self.site.options.master),
+        };
+        let name = format!("{what} {}", self.key_text(&read.path));
+        match look_up(data, &read.path).filter(|_| read.extent != Extent::Absent) {
+            Some((key, value)) => {
+                self.mention(key.origin, format!("{name} = {}", crate::value::secret::under_key(&key, value).shown()))
+            }
+            None if read.extent == Extent::Absent => {
+                self.mention(Place::NONE, format!("{name}, which is absent there"))
+            }
+            None => self.mention(Place::NONE, name),
+        }
+    }
+}

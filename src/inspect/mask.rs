@@ -1,0 +1,132 @@
+//! The one way out of the engine for values and text: secrets are hidden and unknowns are spelt out.
+
+use std::borrow::Cow;
+
+use super::redact;
+use crate::source::marked::{self, MASK};
+use crate::value::{Kind, List, Map, Marks, Str, Text, Value, secret, unknown};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Mask {
+    #[default]
+    Secrets,
+    /// Also every value in a pillar file's text. The engine has already marked the compiled values.
+    All,
+    Nothing,
+}
+
+impl Mask {
+    /// A [marked] message.
+    pub fn message(self, text: &str) -> String {
+        let text = unknown::readable(text);
+        if self == Self::Nothing {
+            marked::revealed(&text).into()
+        } else {
+            redact::words(&marked::masked(&text)).into()
+        }
+    }
+
+    /// Plain data: no unknowns, bytes or objects, and a string in place of each secret. Places and marks stay.
+    pub fn value(self, value: &Value) -> Value {
+        self.changed(value, false).unwrap_or_else(|| value.clone())
+    }
+
+    /// Like [`Mask::value`] for a value that stands under `key`, which may itself say that it is a credential.
+    pub fn value_under(self, key: &Value, value: &Value) -> Value {
+        self.value(&secret::under_key(key, value.clone()))
+    }
+
+    /// Rendered text. Only its secret stretches are hidden, and what looks like a credential.
+    pub fn text(self, text: &Text) -> String {
+        if self == Self::Nothing {
+            return unknown::readable(text.as_str()).into();
+        }
+        let (mut shown, mut was_hidden) = (String::with_capacity(text.len()), false);
+        for (piece, run) in text.pieces() {
+            let is_hidden = run.marks.contains(Marks::SECRET);
+            if !is_hidden {
+                shown += piece;
+            } else {
+                // Line breaks stay, so that lines can still be matched with their source.
+                shown += if was_hidden { "" } else { MASK };
+                shown.extend(piece.matches('\n'));
+            }
+            was_hidden = is_hidden && !piece.ends_with('\n');
+        }
+        unknown::readable(&redact::lines(&shown, false).join("\n")).into()
+    }
+
+    /// The lines of a source file. It may not even parse, so this goes by looks alone.
+    pub fn source(self, text: &str, is_pillar: bool) -> Vec<Cow<'_, str>> {
+        match self {
+            Self::Nothing => text.split('\n').map(|line| line.trim_end_matches('\r').into()).collect(),
+            _ => redact::lines(text, is_pillar && self == Self::All),
+        }
+    }
+
+    /// `None` if the value can go out as it is, which spares most of the copying.
+    fn changed(self, value: &Value, is_credential: bool) -> Option<Value> {
+        let hides = self != Self::Nothing;
+        let is_secret = hides && (value.is_secret() || is_credential);
+        let text = match &value.kind {
+            Kind::List(list) => {
+                let items = list.inspect();
+                let changed = items.iter().map(|item| self.changed(item, is_secret));
+                let shown = with_changes(changed, |index| items[index].clone())?;
+                return Some(Value { kind: Kind::List(List::new(list.flavour(), shown)), ..*value });
+            }
+            Kind::Map(map) => {
+                let entries = map.inspect();
+                let changed = entries.iter().map(|(key, item)| {
+                    let is_named = hides && !item.is_container() && key.as_str().is_some_and(secret::key_is_secret);
+                    match (self.changed(key, false), self.changed(item, is_named || hides && value.is_secret())) {
+                        (None, None) => None,
+                        (new_key, new_item) => {
+                            Some((new_key.unwrap_or_else(|| key.clone()), new_item.unwrap_or_else(|| item.clone())))
+                        }
+                    }
+                });
+                let pairs = with_changes(changed, |index| {
+                    entries.get_index(index).map(|(k, v)| (k.clone(), v.clone())).unwrap_or_default()
+                })?;
+                return Some(Value { kind: Kind::Map(distinct(map, pairs)), ..*value });
+            }
+            Kind::Unknown(_) => unknown::readable(&value.to_text()).into(),
+            Kind::None | Kind::Bool(_) if !(hides && value.is_secret()) => return None,
+            Kind::Str(text) if text.is_empty() => return None,
+            Kind::Str(Str::Traced(text))
+                if !is_credential && text.marks().contains(Marks::SECRET) == value.is_secret() =>
+            {
+                self.text(text)
+            }
+            _ if is_secret => MASK.into(),
+            Kind::Str(text) if hides && secret::looks_secret(text) => MASK.into(),
+            Kind::Str(text) if value.is_unknown() => unknown::readable(text).into(),
+            Kind::Bytes(bytes) => String::from_utf8_lossy(bytes).into(),
+            Kind::Object(_) | Kind::Undefined(_) => value.to_text().into(),
+            _ => return None,
+        };
+        let marks = if text == MASK { value.marks | Marks::SECRET } else { value.marks };
+        Some(Value { kind: Value::from(text).kind, marks, ..*value })
+    }
+}
+
+/// All the items, if any of them changed.
+fn with_changes<T>(changes: impl Iterator<Item = Option<T>>, original: impl Fn(usize) -> T) -> Option<Vec<T>> {
+    let mut changes = changes.enumerate();
+    let (first, changed) = changes.find_map(|(index, change)| Some((index, change?)))?;
+    let rest = changes.map(|(index, change)| change.unwrap_or_else(|| original(index)));
+    Some((0..first).map(&original).chain([changed]).chain(rest).collect())
+}
+
+/// Two secret keys look the same once masked, and neither may be lost.
+fn distinct(like: &Map, pairs: Vec<(Value, Value)>) -> Map {
+    let mut entries = crate::value::Entries::default();
+    for (mut key, value) in pairs {
+        if entries.contains_key(&key) {
+            key.kind = Value::from(format!("{} ({})", key.to_text(), entries.len() + 1)).kind;
+        }
+        entries.insert(key, value);
+    }
+    Map::new(like.flavour(), entries)
+}

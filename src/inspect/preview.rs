@@ -1,0 +1,54 @@
+//! A masked value on one line, written as YAML's flow style would, and cut to fit.
+
+use crate::value::{Kind, Value};
+use crate::yaml;
+
+/// At most about `room` characters. It looks at no more of the value than it shows.
+pub fn preview(value: &Value, room: usize) -> String {
+    let mut text = String::new();
+    write(&mut text, value, room);
+    text
+}
+
+fn write(out: &mut String, value: &Value, room: usize) {
+    match &value.kind {
+        Kind::None => out.push_str("null"),
+        Kind::Bool(truth) => out.push_str(if *truth { "true" } else { "false" }),
+        Kind::List(list) => write_items(out, ['[', ']'], list.inspect().iter().map(|item| (None, item)), room),
+        Kind::Map(map) => write_items(out, ['{', '}'], map.inspect().iter().map(|(key, item)| (Some(key), item)), room),
+        Kind::Str(text) => {
+            let end = text.char_indices().nth(room.saturating_sub(out.len()).max(16)).map_or(text.len(), |(at, _)| at);
+            let shown = &text[..end];
+            // Quotes tell the string '8' from the number.
+            let needs_quotes = shown.trim() != shown
+                || shown.contains(['\n', '\t'])
+                || end == text.len() && yaml::reads_as_other_type(shown);
+            out.push_str(&if needs_quotes { Value::from(shown).repr() } else { shown.into() });
+            out.push_str(if end < text.len() { "…" } else { "" });
+        }
+        _ => out.push_str(&value.to_text()),
+    }
+}
+
+fn write_items<'a>(
+    out: &mut String,
+    [open, close]: [char; 2],
+    items: impl ExactSizeIterator<Item = (Option<&'a Value>, &'a Value)>,
+    room: usize,
+) {
+    let count = items.len();
+    out.push(open);
+    for (index, (key, item)) in items.enumerate() {
+        out.push_str(if index > 0 { ", " } else { "" });
+        if out.len() >= room {
+            out.push_str(&format!("… {} more", count - index));
+            break;
+        }
+        if let Some(key) = key {
+            write(out, key, room);
+            out.push_str(": ");
+        }
+        write(out, item, room);
+    }
+    out.push(close);
+}

@@ -1,0 +1,133 @@
+//! Hides credentials in text by their look alone, for source files and for what templates write out literally.
+
+use std::borrow::Cow;
+
+use crate::source::marked::MASK;
+use crate::value::secret::{key_is_secret, looks_secret};
+
+/// Each line of `text`, without its ending. With `everything`, all values are hidden and only keys stay.
+pub fn lines(text: &str, everything: bool) -> Vec<Cow<'_, str>> {
+    // The indentation of a credential's key while its value goes on over more lines.
+    let mut under_key: Option<usize> = None;
+    let mut in_private_key = false;
+    let redact = |line| {
+        let line = str::trim_end_matches(line, '\r');
+        let content = line.trim_start();
+        let indent = line.len() - content.len();
+        let is_tag = content.starts_with("{%") || content.starts_with("{#");
+        let continues = |outer: usize| {
+            indent > outer || indent == outer && content.starts_with("- ") || is_tag || content.is_empty()
+        };
+        under_key = under_key.filter(|outer| continues(*outer));
+        let is_armour = content.contains("-----BEGIN ") && looks_secret(content);
+        let was_in_key = std::mem::replace(&mut in_private_key, false);
+        in_private_key = (was_in_key || is_armour) && !content.contains("-----END ");
+        if content.is_empty() {
+            return line.into();
+        }
+        if was_in_key {
+            return format!("{}{MASK}", &line[..indent]).into();
+        }
+        if (everything || under_key.is_some()) && !is_tag {
+            return hide_value(line);
+        }
+        if let Some((start, end)) = credential(line) {
+            // `deploy-token:` followed by `file.managed:` is a state's ID, which `hide_value` leaves readable.
+            under_key = Some(start.min(line.len() - content.trim_start_matches("- ").len()));
+            return hide_from(line, end);
+        }
+        if is_armour { hide_from(line, line.find("-----BEGIN ").unwrap_or(indent)) } else { words(line) }
+    };
+    text.split('\n').map(redact).collect()
+}
+
+/// Hides each word that is a password hash or a URL with a password.
+pub fn words(text: &str) -> Cow<'_, str> {
+    if !looks_secret(text) {
+        return text.into();
+    }
+    let is_break = |character: char| character.is_whitespace() || "'\"`".contains(character);
+    let hide = |piece: &str| {
+        let word = piece.trim_end_matches(is_break);
+        if looks_secret(word) { format!("{MASK}{}", &piece[word.len()..]) } else { piece.into() }
+    };
+    text.split_inclusive(is_break).map(hide).collect::<String>().into()
+}
+
+/// Where the first `password:`, `'token' =` or the like starts, and where its value does.
+fn credential(line: &str) -> Option<(usize, usize)> {
+    let is_name = |character: char| character.is_alphanumeric() || "_-./".contains(character);
+    line.match_indices([':', '=']).find_map(|(at, _)| {
+        let before = line[..at].trim_end().trim_end_matches(['\'', '"', ']']);
+        let name = &before[before.trim_end_matches(is_name).len()..];
+        let after = &line[at + 1..];
+        // Not a comparison, and not a path such as `pillar.get('secrets:db')`.
+        let assigns = if line[at..].starts_with(':') {
+            after.is_empty() || after.starts_with([' ', '\t', '"', '\''])
+        } else {
+            !after.starts_with('=')
+        };
+        (assigns && key_is_secret(name)).then(|| (before.len() - name.len(), line.len() - after.trim_start().len()))
+    })
+}
+
+/// Hides the value of a line of YAML, or all of a line that has no key.
+fn hide_value(line: &str) -> Cow<'_, str> {
+    let content = line.trim_start_matches([' ', '\t', '-']);
+    let start = line.len() - content.len();
+    let key = content.split_once(": ").map(|(key, _)| key).or(content.strip_suffix(':'));
+    let is_key = |key: &&str| key.contains("{{") || !key.contains(' ');
+    hide_from(line, key.filter(is_key).map_or(start, |key| (start + key.len() + 2).min(line.len())))
+}
+
+fn hide_from(line: &str, start: usize) -> Cow<'_, str> {
+    let value = line[start..].trim();
+    let bare = value.trim_matches(['\'', '"']);
+    // An expression without a string in it, or with only the name of a key, gives nothing away.
+    let expression =
+        bare.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).filter(|inner| !inner.contains("}}"));
+    let is_lookup = expression.is_some_and(|inner| {
+        !inner.contains(['\'', '"'])
+            || !inner.contains([',', '|', '~', '+'])
+                && inner.contains(['[', '('])
+                && !inner.contains(" or ")
+                && !inner.contains(" if ")
+    });
+    let is_setting = ["", "|", "|-", "|+", ">", ">-", "{}", "[]", "~", "null", "true", "false", MASK]
+        .contains(&bare.to_lowercase().as_str());
+    if is_lookup || is_setting { line.into() } else { format!("{}{MASK}", &line[..start]).into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn redacted(text: &str) -> String {
+        lines(text, false).join("\n").replace(MASK, "***")
+    }
+
+    #[test]
+    fn hides_values_of_credentials_however_they_are_written() {
+        assert_eq!(redacted("db:\n  password: hunter2\n  user: app"), "db:\n  password: ***\n  user: app");
+        assert_eq!(redacted("token: |\n  abc def\n  ghi\nport: 1"), "token: |\n  ***\n  ***\nport: 1");
+        assert_eq!(redacted("passwords:\n- one\n- ada: two\nx: 1"), "passwords:\n- ***\n- ada: ***\nx: 1");
+        assert_eq!(redacted("{% set api_key = 'abc' %}"), "{% set api_key = ***");
+        assert_eq!(redacted("url: 'amqp://app:hunter2@queue/' # main"), "url: '***' # main");
+        assert_eq!(
+            redacted("k: |\n  -----BEGIN PRIVATE KEY-----\n  abc\n  -----END PRIVATE KEY-----\nx: 1"),
+            "k: |\n  ***\n  ***\n  ***\nx: 1"
+        );
+    }
+
+    #[test]
+    fn leaves_look_ups_and_settings_readable() {
+        for line in [
+            "password: {{ pillar['db']['password'] }}",
+            "password_file: /etc/x",
+            "x: {{ salt['pillar.get']('secrets:db') }}",
+        ] {
+            assert_eq!(redacted(line), line);
+        }
+        assert_eq!(redacted("password: {{ pillar.get('p', 'hunter2') }}"), "password: ***");
+    }
+}

@@ -1,0 +1,54 @@
+//! A file after Jinja, line by line, with the source line that emitted each.
+
+use std::sync::Arc;
+
+use super::{Compiled, Workspace};
+use crate::salt::{Render, Renderer, Request, Role, Side};
+use crate::source::{FileId, Place, Problem, Result, normalize};
+use crate::value::{Locator, Map, Text};
+
+pub struct RenderedLine {
+    /// Masked.
+    pub text: String,
+    /// The source of its first character that is not a space.
+    pub source: Place,
+}
+
+impl Workspace {
+    pub fn rendered_lines(&self, text: &Text) -> Vec<RenderedLine> {
+        let (mut locator, mut offset) = (Locator::new(text), 0);
+        let masked = self.mask.text(text);
+        let mut shown = masked.split('\n');
+        let describe = |line: &str| {
+            let start = offset + (line.len() - line.trim_start().len()).min(line.len() - 1);
+            offset += line.len();
+            RenderedLine { text: shown.next().unwrap_or_default().into(), source: locator.run_at(start).site }
+        };
+        text.as_str().split_inclusive('\n').map(describe).collect()
+    }
+
+    /// The render of a file, given by its path or SLS name. If the minion does not get it, it is rendered all the same.
+    pub fn render_of(&self, compiled: &Compiled, name: &str) -> Result<Arc<Render>> {
+        let (engine, options) = (&self.engine, &self.site.options);
+        let path = FileId::of(normalize(&self.choices.cwd.join(name)));
+        let env = options.saltenv().unwrap_or_else(|| "base".into());
+        let all_roots = [&options.file_roots, &options.pillar_roots];
+        let by_name = || all_roots.iter().find_map(|roots| Some(engine.find_sls(roots, &env, name)?.file));
+        let file = engine.sources.exists(path).then_some(path).or_else(by_name);
+        let file = file.ok_or_else(|| engine.no_sls(&options.file_roots, &env, name))?;
+        if let Some(render) = compiled.renders().find(|render| render.file == file) {
+            return Ok(render.clone());
+        }
+        // The innermost root is the one that it belongs to, where pillar lies inside the state tree.
+        let homes =
+            all_roots.into_iter().flat_map(|roots| roots.names_of(file).map(move |(env, name)| (roots, env, name)));
+        let home = homes.min_by_key(|(.., name)| name.as_os_str().len());
+        let (roots, env, relative) =
+            home.ok_or_else(|| Problem::error("usage", format!("`{name}` is in no root of states or pillar")))?;
+        let found = crate::salt::Found { file, name: relative.to_string_lossy().into() };
+        let role = crate::salt::sls_name(&found.name).map_or(Role::Managed, Role::Sls);
+        let pillar = if roots.side == Side::Master { Map::default().into() } else { compiled.pillar.data.clone() };
+        let request = Request { found, roots: roots.clone(), env: env.into(), role, variables: None };
+        Ok(Renderer::new(engine, &compiled.minion, roots.side, pillar).render(&request))
+    }
+}

@@ -1,0 +1,70 @@
+//! A site at one moment. A save, an unsaved edit or a what-if gives a new workspace, and the old one stays valid.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::Mask;
+use crate::salt::Engine;
+use crate::site::{Choices, Site};
+use crate::source::{Changes, FileId, Result};
+
+type MaskedFiles = FxHashMap<(FileId, Mask), Arc<[String]>>;
+
+pub struct Workspace {
+    pub choices: Choices,
+    pub site: Arc<Site>,
+    pub engine: Engine,
+    pub mask: Mask,
+    /// Masking a line takes the lines before it, so each file is masked once.
+    pub(super) masked_files: Mutex<MaskedFiles>,
+}
+
+impl Workspace {
+    pub fn open(choices: Choices, mask: Mask) -> Result<Self> {
+        let site = Arc::new(Site::open(&choices)?);
+        let engine = Engine::new(site.sources(), site.options.clone(), site.host());
+        let mask = if choices.mask_all && mask == Mask::Secrets { Mask::All } else { mask };
+        Ok(Self { choices, site, engine, mask, masked_files: Mutex::default() })
+    }
+
+    /// The same site after some of the tree's files changed. A change to one of [`Site::inputs`] needs a new `open`.
+    pub fn after(&self, changes: &Changes) -> Self {
+        self.with_engine(self.engine.after(changes))
+    }
+
+    /// The same site with an editor's text in place of a file, or with `None` the saved file again.
+    pub fn with_buffer(&self, file: FileId, text: Option<String>) -> Self {
+        let changes = Changes { files: [file].into_iter().collect(), ..Changes::default() };
+        let mut sources = self.engine.sources.without(&changes);
+        sources.set_buffer(file, text);
+        self.with_engine(self.engine.over(sources, &changes))
+    }
+
+    pub fn with_engine(&self, engine: Engine) -> Self {
+        Self {
+            choices: self.choices.clone(),
+            site: self.site.clone(),
+            engine,
+            mask: self.mask,
+            masked_files: Mutex::default(),
+        }
+    }
+
+    /// A file as the user would name it: relative to the working directory if it is beneath it.
+    pub fn path(&self, file: FileId) -> &'static Path {
+        file.path().strip_prefix(&self.choices.cwd).unwrap_or(file.path())
+    }
+
+    /// Every root of states and of pillar.
+    pub fn roots(&self) -> Vec<PathBuf> {
+        let both = [&self.site.options.file_roots, &self.site.options.pillar_roots];
+        let mut folders: Vec<_> =
+            both.iter().flat_map(|roots| roots.names().flat_map(|env| roots.folders(env))).collect();
+        folders.sort();
+        folders.dedup();
+        folders
+    }
+}

@@ -1,0 +1,61 @@
+//! A scratch Salt tree, and the binary run in it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+pub struct Tree {
+    folder: TempDir,
+}
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Tree {
+    /// Each line `--- path` starts a file.
+    pub fn new(files: &str) -> Self {
+        let tree = Self { folder: TempDir::new().unwrap() };
+        for file in format!("\n{files}").split("\n--- ").skip(1) {
+            let (path, text) = file.split_once('\n').unwrap_or((file, ""));
+            tree.write(path, &format!("{}\n", text.trim_end_matches('\n')));
+        }
+        tree
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, text: &str) {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), text).unwrap();
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        run_in(self.folder.path(), arguments)
+    }
+}
+
+/// The binary, kept away from the settings of whoever runs the tests.
+pub fn saltscope(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_saltscope"));
+    command.current_dir(folder).env("XDG_CONFIG_HOME", folder.join(".config")).env("NO_COLOR", "1");
+    command
+}
+
+pub fn run_in(folder: &Path, arguments: &[&str]) -> Run {
+    let output = saltscope(folder).args(arguments).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+impl Run {
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
+    }
+}
