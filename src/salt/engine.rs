@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::render::RenderCache;
-use super::{Found, Host, Listing, Options, Roots, Side};
+use super::{Found, Host, Kept, Listing, Options, Roots, Side};
 use crate::jinja::{Syntax, Template};
 use crate::source::{Changes, FileId, Problem, Result, SourceFile, Sources, suggest};
 use crate::value::glob;
@@ -18,6 +18,8 @@ pub struct Engine {
     pub sources: Sources,
     pub options: Arc<Options>,
     pub host: Arc<dyn Host>,
+    /// For the host. It does not outlast a save.
+    pub kept_for_view: Kept,
     pub(super) renders: RenderCache,
     templates: Memo<(FileId, Syntax, bool), Arc<Parsed>>,
     sls_files: Memo<(u64, SmolStr, SmolStr), Option<Found>>,
@@ -63,8 +65,8 @@ impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
 
 impl Engine {
     pub fn new(sources: Sources, options: Arc<Options>, host: Arc<dyn Host>) -> Self {
-        let (renders, templates, sls_files, files, listings) = Default::default();
-        Self { sources, options, host, renders, templates, sls_files, files, listings }
+        let (kept_for_view, renders, templates, sls_files, files, listings) = Default::default();
+        Self { sources, options, host, kept_for_view, renders, templates, sls_files, files, listings }
     }
 
     /// The view after a save. It reuses all that did not depend on what changed.
@@ -74,8 +76,9 @@ impl Engine {
 
     /// The same site over other sources, which differ from this view's by `changes` and no more.
     pub fn over(&self, sources: Sources, changes: &Changes) -> Self {
+        let keeps_renders = !self.host.is_changed(&self.options, changes);
         Self {
-            renders: self.renders.without(changes),
+            renders: self.renders.without(changes, keeps_renders),
             templates: self.templates.keeping(|(file, ..)| !changes.files.contains(file)),
             listings: self.listings.keeping(|_| changes.folders.is_empty()),
             ..Self::new(sources, self.options.clone(), self.host.clone())

@@ -1,8 +1,8 @@
 //! What the engine asks of the world outside the tree. Every answer defaults to "cannot say".
 
-use super::{External, Renderer, Scope};
+use super::{External, Options, Renderer, Scope};
 use crate::jinja::Foreign;
-use crate::source::Result;
+use crate::source::{Changes, Result};
 use crate::value::{Args, Entries, Value, exception};
 
 /// An answer that depends on more than what was read through the [`Scope`] must say so, with
@@ -32,6 +32,11 @@ pub trait Host: Send + Sync {
         _variables: &Entries,
     ) -> Result<Option<Value>> {
         Ok(None)
+    }
+
+    /// Whether these changes alter what the host would answer, so that no earlier render can be reused.
+    fn is_changed(&self, _options: &Options, _changes: &Changes) -> bool {
+        false
     }
 
     /// `cipher` is `gpg` or `nacl`.

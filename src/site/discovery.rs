@@ -105,6 +105,12 @@ impl<'a> Discovery<'a> {
         Ok(Some((path, reason)))
     }
 
+    /// Where a relative path in a value of the settings or the configuration starts.
+    pub fn base_of(&self, value: &Value) -> PathBuf {
+        let is_setting = self.settings.file.as_deref() == Some(value.site.file().path());
+        self.config.as_ref().filter(|_| !is_setting).map_or(self.settings.folder(), |config| &config.folder).into()
+    }
+
     /// The word that was typed for an option, or else the setting of the same name.
     pub fn chosen_word(&mut self, option: &'static str, typed: Option<&str>) -> Option<Value> {
         let name = option.trim_start_matches('-').replace('-', "_");

@@ -1,14 +1,19 @@
-//! Answers what the engine cannot know from the tree: with stubs, the master's mine, and gpg.
+//! Answers what the engine cannot know from the tree: with stubs, Python, external pillar, the master's mine, and gpg.
 
+use super::external::{Externals, Traverse};
 use super::gpg::Gpg;
 use super::master::Mine;
+use super::python::Python;
 use super::stubs::Stubs;
-use crate::salt::{Host, Scope};
-use crate::source::Result;
-use crate::value::{Args, Value};
+use crate::jinja::Foreign;
+use crate::salt::{External, Host, Options, Renderer, Scope};
+use crate::source::{Changes, Result};
+use crate::value::{Args, Entries, Value};
 
 pub struct SiteHost {
     pub stubs: Stubs,
+    pub python: Python,
+    pub externals: Externals,
     pub mine: Option<Mine>,
     /// Only with `--decrypt`.
     pub gpg: Option<Gpg>,
@@ -24,7 +29,7 @@ impl Host for SiteHost {
         }
         match &self.mine {
             Some(mine) if function == "mine.get" => mine.get(scope, args.clone()),
-            _ => Ok(None),
+            _ => self.python.call(scope, function, args),
         }
     }
 
@@ -32,7 +37,41 @@ impl Host for SiteHost {
         if self.stubs.depends_on_minion(function) {
             scope.only_for_this_minion();
         }
-        (self.stubs.has(&scope.minion.id, function) || function == "mine.get" && self.mine.is_some()).then_some(true)
+        (self.stubs.has(&scope.minion.id, function) || function == "mine.get" && self.mine.is_some())
+            .then_some(true)
+            .or_else(|| self.python.has_function(scope, function))
+    }
+
+    fn foreign(&self, scope: &mut Scope, object: &Value, operation: Foreign) -> Result<Value> {
+        match operation {
+            Foreign::Call(args) if object.as_object::<Traverse>().is_some() => Traverse::call(args),
+            _ => self.python.foreign(scope, object, operation),
+        }
+    }
+
+    fn render(
+        &self,
+        scope: &mut Scope,
+        renderer: &str,
+        arguments: &str,
+        input: &Value,
+        variables: &Entries,
+    ) -> Result<Option<Value>> {
+        self.python.render(scope, renderer, arguments, input, variables)
+    }
+
+    fn ext_pillar(
+        &self,
+        renderer: &mut Renderer,
+        name: &Value,
+        settings: &Value,
+        _pillar: &Value,
+    ) -> Result<Option<External>> {
+        self.externals.answer(renderer, name, settings, &self.stubs, &self.python)
+    }
+
+    fn is_changed(&self, options: &Options, changes: &Changes) -> bool {
+        Python::is_changed(options, changes)
     }
 
     fn decrypt(&self, cipher: &str, ciphertext: &str) -> Result<Option<String>> {

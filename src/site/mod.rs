@@ -5,12 +5,14 @@ mod choices;
 mod config;
 mod decisions;
 mod discovery;
+mod external;
 mod gpg;
 mod host;
 mod layout;
 mod master;
 mod minions;
 mod overrides;
+mod python;
 mod reader;
 pub mod resources;
 mod roots;
@@ -33,6 +35,7 @@ use config::{Role, replace_options};
 use decisions::Decisions;
 pub use decisions::{Decision, Reason};
 use discovery::Discovery;
+use external::Finder;
 use gpg::Gpg;
 use host::SiteHost;
 pub use master::CachedPillar;
@@ -66,12 +69,12 @@ pub struct Site {
 }
 
 impl Site {
-    /// It starts no process, and parses no minion's grains.
+    /// It parses no minion's grains. It starts only git, for the site's remotes, and Python, for a trusted `_grains`.
     pub fn open(choices: &Choices) -> Result<Self> {
         let mut found = Discovery::new(choices)?;
         let (file_roots, pillar_roots) = (found.roots(Tree::States)?, found.roots(Tree::Pillar)?);
         let (master_options, minion_options) = configured_options(&mut found)?;
-        let mounts = made_up_tops(&mut found, [&file_roots, &pillar_roots]);
+        let mut mounts = made_up_tops(&mut found, [&file_roots, &pillar_roots]);
         let has_root = [&file_roots, &pillar_roots]
             .iter()
             .flat_map(|roots| roots.values().flatten())
@@ -91,7 +94,11 @@ impl Site {
         let gpg = choices.decrypt.then(|| keyring(&mut found, &master_options).map(Gpg::new)).transpose()?;
         let mine = master.clone().map(|cache| Mine::new(cache, &master_options));
 
-        let mut options = Options::new(master_options, minion_options, file_roots, pillar_roots);
+        let cachedir = master.as_ref().map(|master| master.cachedir.clone());
+        let python = python::set_up(&mut found, [&master_options, &minion_options], cachedir.as_deref())?;
+        let mut finder = Finder::new(&mut found, &master_options, cachedir, &mut mounts);
+        let mut options = Options::new(master_options, minion_options, finder.with_gitfs(file_roots)?, pillar_roots);
+        let externals = finder.externals(&options);
         options.pillar_override = overrides::read("--pillar", &choices.pillar, &found.settings, &mut found.decisions)?;
         options.mask_all = match found.chosen_word("--mask", choices.mask_all.then_some("all")) {
             Some(word) if !["all", "secrets"].contains(&&*word.to_text()) => {
@@ -101,7 +108,7 @@ impl Site {
         };
 
         let Discovery { reader, consent, settings, config, problems, decisions, .. } = found;
-        Ok(Self {
+        let mut site = Self {
             options: Arc::new(options),
             problems,
             checkout: reader.checkout.clone(),
@@ -112,9 +119,11 @@ impl Site {
             mounts,
             master,
             inventory,
-            host: Arc::new(SiteHost { stubs, mine, gpg }),
+            host: Arc::new(SiteHost { stubs, python, externals, mine, gpg }),
             decisions,
-        })
+        };
+        site.add_custom_grains()?;
+        Ok(site)
     }
 
     /// A new view of the files, within the boundary of the checkout.
@@ -182,7 +191,7 @@ impl Site {
     /// Each setting in use, with where it came from.
     pub fn decisions(&self) -> Vec<Decision> {
         let mut decisions = self.decisions.clone();
-        for name in ["ignore", "extensions", "paths"] {
+        for name in ["ignore", "extensions", "paths", "clones", "python_timeout"] {
             self.settings
                 .get(name)
                 .into_iter()

@@ -87,16 +87,7 @@ impl Reader {
         if !glob::is_pattern(&rest.to_string_lossy()) {
             return Ok(vec![pattern.into()]);
         }
-        let sources = self.sources();
-        let mut found = vec![fixed.clone()];
-        for part in rest.iter().map(|part| part.to_string_lossy()) {
-            let fits = |name: &str| glob::matches(&part, name) && (part.starts_with('.') || !name.starts_with('.'));
-            let beneath = |folder: &PathBuf| -> Vec<PathBuf> {
-                let entries = sources.list(FileId::of(folder));
-                entries.iter().filter(|entry| fits(&entry.name)).map(|entry| folder.join(&entry.name)).collect()
-            };
-            found = found.iter().flat_map(beneath).collect();
-        }
+        let found = matching(&self.sources(), &fixed, rest);
         self.inputs.push(fixed);
         Ok(found)
     }
@@ -127,6 +118,23 @@ impl Reader {
         let value = load(&file.text, file.id.start(), schema)?;
         Ok(Some(mapping_of(&value, "this file").map_err(|problem| problem.at(file.id.start()))?))
     }
+}
+
+/// The paths that fit a pattern which starts at `folder`, as Python's `glob` finds them, sorted.
+pub fn matching(sources: &Sources, folder: &Path, pattern: &Path) -> Vec<PathBuf> {
+    let mut found = vec![folder.to_path_buf()];
+    for part in pattern.iter().map(|part| part.to_string_lossy()) {
+        let fits = |name: &str| glob::matches(&part, name) && (part.starts_with('.') || !name.starts_with('.'));
+        let beneath = |folder: &PathBuf| -> Vec<PathBuf> {
+            if matches!(&*part, "/" | "." | "..") {
+                return vec![normalize(&folder.join(&*part))];
+            }
+            let entries = sources.list(FileId::of(folder));
+            entries.iter().filter(|entry| fits(&entry.name)).map(|entry| folder.join(&entry.name)).collect()
+        };
+        found = found.iter().flat_map(beneath).collect();
+    }
+    found
 }
 
 pub fn without_bom(text: &str) -> &str {

@@ -11,6 +11,7 @@ pub const FILE_NAME: &str = ".saltscope.yaml";
 
 /// Any other key is an option of Salt's master.
 const OWN_KEYS: &[&str] = &[
+    "clones",
     "config_dir",
     "extensions",
     "file_root",
@@ -24,6 +25,7 @@ const OWN_KEYS: &[&str] = &[
     "pillar",
     "pillar_root",
     "pillarenv",
+    "python_timeout",
     "salt_version",
     "saltenv",
     "stubs",

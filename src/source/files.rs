@@ -99,6 +99,11 @@ impl Sources {
         self.files.write().entry(file).or_insert(seen).found.clone()
     }
 
+    /// The content of a file that [`Sources::read`] has found not to be text.
+    pub fn read_bytes(&self, file: FileId) -> Option<Vec<u8>> {
+        self.store_of(file.path()).read(file.path()).ok().filter(|_| self.in_bounds(file.path()))
+    }
+
     /// Whether a file is there, without reading it.
     pub fn exists(&self, file: FileId) -> bool {
         if self.buffers.contains_key(&file) {

@@ -42,6 +42,10 @@ impl Store for Graft {
         on_the_way.or_else(|| self.store.stamp(&self.inner(path).ok()?))
     }
 
+    fn original(&self, path: &Path) -> Option<PathBuf> {
+        self.inner(path).ok()
+    }
+
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         if self.next_name(path).is_some() { Ok(path.into()) } else { self.store.resolve(&self.inner(path)?) }
     }

@@ -32,6 +32,12 @@ pub const REGEX_BACKTRACKS: usize = 1_000_000;
 pub const INCLUDE_DEPTH: usize = 200;
 /// The words of one target once its nodegroups are spelt out.
 pub const TARGET_WORDS: usize = 100_000;
+/// One message from the Python worker, in bytes.
+pub const PYTHON_MESSAGE_BYTES: usize = 256 << 20;
+/// The seconds that one call to Python may take, unless the settings say otherwise.
+pub const PYTHON_SECONDS: f64 = 30.0;
+/// The callers that are shown with a Python exception.
+pub const TRACEBACK_FRAMES: usize = 8;
 /// The stack of each thread that compiles. Only what is used takes memory.
 pub const STACK_BYTES: usize = 256 << 20;
 

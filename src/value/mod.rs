@@ -207,6 +207,12 @@ impl Value {
         self.as_map()?.get_str(key)
     }
 
+    /// Each key with its value, if this is a mapping.
+    pub fn pairs(&self) -> Vec<(Value, Value)> {
+        let cloned = |map: &Map| map.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect();
+        self.as_map().map(cloned).unwrap_or_default()
+    }
+
     /// Python's truth. An unknown or undefined value is false.
     pub fn is_true(&self) -> bool {
         match &self.kind {

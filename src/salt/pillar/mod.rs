@@ -77,7 +77,7 @@ impl Engine {
         } else {
             merged = files.data;
             if minion.release.keeps_writes_to_pillar() && renderer.pillar.is_true() {
-                merged = Value::map(entries(&renderer.pillar.view()).into_iter().chain(entries(&merged)));
+                merged = Value::map(renderer.pillar.view().pairs().into_iter().chain(merged.pairs()));
             }
             add_external(&mut renderer, &merger, &mut merged, &mut layers);
         }
@@ -145,13 +145,6 @@ impl Engine {
     }
 }
 
-fn entries(value: &Value) -> Vec<(Value, Value)> {
-    value
-        .as_map()
-        .map(|map| map.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect())
-        .unwrap_or_default()
-}
-
 fn add_external(renderer: &mut Renderer, merger: &Merger, merged: &mut Value, layers: &mut Vec<Layer>) {
     let engine = renderer.engine;
     let Some(configured) = engine.options.get(Side::Master, "ext_pillar") else { return };
@@ -163,7 +156,7 @@ fn add_external(renderer: &mut Renderer, merger: &Merger, merged: &mut Value, la
     };
     let excluded = engine.options.names(Side::Master, "exclude_ext_pillar");
     for (name, settings) in
-        runs.iter().flat_map(entries).filter(|(name, _)| !excluded.iter().any(|other| *other == name.to_text()))
+        runs.iter().flat_map(Value::pairs).filter(|(name, _)| !excluded.iter().any(|other| *other == name.to_text()))
     {
         // External pillar sees what was merged before it, as `pillar` and through `pillar.get`.
         renderer.pillar = merged.deep_copy();
@@ -177,6 +170,10 @@ fn add_external(renderer: &mut Renderer, merger: &Merger, merged: &mut Value, la
             }
             answer => answer,
         };
+        // Python may have written to the pillar that it was given, which in Salt is the merged one itself.
+        if renderer.pillar.as_map().map(Map::identity) != so_far.as_map().map(Map::identity) {
+            *merged = renderer.pillar.deep_copy();
+        }
         match answer {
             Ok(Some(external)) if !external.data.is_true() => {}
             Ok(Some(External { data, layers: parts })) => {
@@ -204,7 +201,7 @@ fn decrypt_keys(renderer: &mut Renderer, merged: &Value) -> Result<()> {
     let delimiter = options.text(Side::Master, "decrypt_pillar_delimiter").unwrap_or_else(|| ":".into());
     let default = options.text(Side::Master, "decrypt_pillar_default").unwrap_or_else(|| "gpg".into());
     let items = configured.as_list().map_or_else(|| vec![configured.clone()], |items| items.inspect().to_vec());
-    let pairs = |item: Value| if item.as_map().is_some() { entries(&item) } else { vec![(item, Value::NONE)] };
+    let pairs = |item: Value| if item.as_map().is_some() { item.pairs() } else { vec![(item, Value::NONE)] };
     for (path, cipher) in items.into_iter().flat_map(pairs) {
         let text = path.to_text();
         let (parent, key) = match text.rsplit_once(&delimiter) {

@@ -65,11 +65,11 @@ impl RenderCache {
         *self.favourite.write() = Some(minion.into());
     }
 
-    pub fn without(&self, changes: &Changes) -> Self {
+    pub fn without(&self, changes: &Changes, keeps_any: bool) -> Self {
         let holds = |variants: &Variants| {
             let is_stale =
                 !variants.depends_on.is_disjoint(&changes.files) || variants.listed && !changes.folders.is_empty();
-            !is_stale && variants.saves_grown < MOST_SAVES
+            keeps_any && !is_stale && variants.saves_grown < MOST_SAVES
         };
         let files: FxHashMap<_, _> =
             self.files.read().iter().filter(|(_, v)| holds(v)).map(|(key, v)| (*key, v.clone())).collect();

@@ -9,11 +9,11 @@ mod scope;
 
 use std::any::Any;
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::{Found, Gap, Roots};
+use super::{Found, Gap, Kept, Roots};
 use crate::source::{FileId, Problem};
 use crate::value::{Input, Read, Text, Value};
 pub(super) use cache::RenderCache;
@@ -60,7 +60,7 @@ pub struct Product {
     pub has_aliases: bool,
     problems: Vec<Problem>,
     failed: bool,
-    derived: Derived,
+    derived: Kept,
 }
 
 /// All that a render depended on.
@@ -85,10 +85,6 @@ pub enum Reuse {
     Never,
 }
 
-/// A chain of values of different types that only ever grows, so that references into it stay good.
-#[derive(Default)]
-struct Derived(OnceLock<Box<(Box<dyn Any + Send + Sync>, Derived)>>);
-
 impl Deref for Render {
     type Target = Product;
 
@@ -101,23 +97,7 @@ impl Product {
     /// Works something out from the text and data once, for all minions that share them. There is one per type.
     /// It may depend on the render's file, environment, role and release, but not on its record or problems.
     pub fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
-        let mut link = &self.derived;
-        while let Some((held, next)) = link.0.get().map(|pair| &**pair) {
-            match held.downcast_ref() {
-                Some(found) => return found,
-                None => link = next,
-            }
-        }
-        let mut made = Some(Box::new((Box::new(make()) as Box<dyn Any + Send + Sync>, Derived::default())));
-        loop {
-            // Another thread, or `make` itself, may have filled this link meanwhile.
-            made = made.and_then(|pair| link.0.set(pair).err());
-            let Some((held, next)) = link.0.get().map(|pair| &**pair) else { continue };
-            match held.downcast_ref() {
-                Some(found) => return found,
-                None => link = next,
-            }
-        }
+        self.derived.get_or_make(make)
     }
 
     /// A copy of the data that is safe to write to.

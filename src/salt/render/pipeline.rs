@@ -62,6 +62,23 @@ pub fn run_file(scope: &mut Scope, file: &Arc<SourceFile>, default: &str, variab
     run_nested(scope, Flow::File(file.clone()), shebang(&file.text).unwrap_or(default), variables)
 }
 
+pub fn run_step(scope: &mut Scope, step: &str, input: Value, variables: Entries) -> Result<Value> {
+    run_nested(scope, Flow::Data(input), step, variables)
+}
+
+pub fn run_template(
+    scope: &mut Scope,
+    template: &Arc<Template>,
+    variables: Entries,
+    allows_undefined: bool,
+) -> Result<Text> {
+    let (settings, log) = (scope.minion.release.jinja_settings(allows_undefined), scope.log.clone());
+    let rendering = jinja::render(template, variables, settings, &log, scope);
+    rendering.guesses.iter().for_each(|guess| scope.gap(guess.place, guess.unknown, GapKind::Guess));
+    rendering.warnings.into_iter().for_each(|warning| scope.report(warning.into()));
+    rendering.text
+}
+
 fn run_nested(scope: &mut Scope, input: Flow, pipeline: &str, variables: Entries) -> Result<Value> {
     let mut run = Run { scope, variables, own_origins: false, product: Product::default() };
     let pipeline = modern(pipeline);
@@ -193,13 +210,8 @@ impl Run<'_, '_> {
                 Arc::new(Template::parse_main(text.as_str(), first.site.or(first.origin).or(scope.site()), &syntax)?)
             }
         };
-        let settings =
-            scope.minion.release.jinja_settings(scope.engine.options.flag(scope.side, "allow_undefined", false));
-        let (variables, log) = (context::with_inputs(scope, self.variables.clone()), scope.log.clone());
-        let rendering = jinja::render(&template, variables, settings, &log, scope);
-        rendering.guesses.iter().for_each(|guess| scope.gap(guess.place, guess.unknown, GapKind::Guess));
-        rendering.warnings.into_iter().for_each(|warning| scope.report(warning.into()));
-        rendering.text
+        let allows_undefined = scope.engine.options.flag(scope.side, "allow_undefined", false);
+        run_template(scope, &template, context::with_inputs(scope, self.variables.clone()), allows_undefined)
     }
 
     fn load(&mut self, format: &str, text: &Text) -> Result<Value> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::cache::Key;
 use super::{Product, Render, Request, Role, Scope, pipeline};
-use crate::salt::{Engine, Found, Minion, Outcome, Roots, Side};
+use crate::salt::{Engine, Found, Kept, Minion, Outcome, Roots, Side};
 use crate::source::{FileId, Result};
 use crate::value::{Input, Value};
 
@@ -18,6 +18,7 @@ pub struct Renderer<'a> {
     pub pillar: Value,
     pub grains: Value,
     options: OnceCell<Value>,
+    pub(super) kept: Arc<Kept>,
     /// Every render so far, and whether one failed.
     pub outcome: Outcome,
 }
@@ -25,7 +26,16 @@ pub struct Renderer<'a> {
 impl<'a> Renderer<'a> {
     pub fn new(engine: &'a Engine, minion: &'a Minion, side: Side, pillar: Value) -> Self {
         let grains = minion.grains.clone();
-        Self { engine, minion, side, pillar, grains, options: OnceCell::new(), outcome: Outcome::default() }
+        Self {
+            engine,
+            minion,
+            side,
+            pillar,
+            grains,
+            options: OnceCell::new(),
+            kept: Arc::default(),
+            outcome: Outcome::default(),
+        }
     }
 
     pub fn render(&mut self, request: &Request) -> Arc<Render> {

@@ -8,9 +8,9 @@ use smol_str::SmolStr;
 use super::{Product, Record, Render, Renderer, Request, Reuse, pipeline};
 use crate::jinja::{Foreign, Syntax, Template, World};
 use crate::salt::engine::Parsed;
-use crate::salt::{Engine, Gap, GapKind, Listing, Minion, Roots, Side};
+use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side};
 use crate::source::{FileId, Place, Problem, Result, SourceFile, limits};
-use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, Unknown, Value};
+use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, Text, Unknown, Value};
 use crate::yaml::Document;
 
 /// Modules whose answers are secrets, known or not.
@@ -30,6 +30,9 @@ pub struct Scope<'a> {
     pub grains: Value,
     pub options: Value,
     pub record: Record,
+    /// For the host: until this render ends, and until all files of this stage of the compile are rendered.
+    pub kept_for_render: Kept,
+    pub kept_for_stage: Arc<Kept>,
     pub(super) log: Arc<ReadLog>,
     problems: Vec<Problem>,
     imported: Vec<Arc<Parsed>>,
@@ -52,6 +55,8 @@ impl<'a> Scope<'a> {
             grains: log.watch(Input::Grains, &renderer.grains, true, minion.assumed),
             options: log.watch(Input::Options, renderer.input(Input::Options), true, false),
             record: Record::default(),
+            kept_for_render: Kept::default(),
+            kept_for_stage: renderer.kept.clone(),
             log,
             problems: vec![],
             imported: vec![],
@@ -83,6 +88,10 @@ impl<'a> Scope<'a> {
     /// The expression that is being evaluated.
     pub fn site(&self) -> Place {
         self.log.site()
+    }
+
+    pub fn set_site(&self, site: Place) {
+        self.log.set_site(site);
     }
 
     /// `salt[function](args)`: a stub or the tree's own function, else a built-in one, else unknown.
@@ -167,6 +176,17 @@ impl<'a> Scope<'a> {
     /// Like [`Scope::render_text`] for a file, which keeps its places and is parsed only once.
     pub fn render_file(&mut self, file: &Arc<SourceFile>, pipeline: &str, variables: Entries) -> Result<Value> {
         self.nested(|scope| pipeline::run_file(scope, file, pipeline, variables))
+    }
+
+    /// Runs one renderer, such as `yaml`, on behalf of another. The text's first line has no say in it.
+    pub fn render_step(&mut self, step: &str, input: Value, variables: Entries) -> Result<Value> {
+        self.nested(|scope| pipeline::run_step(scope, step, input, variables))
+    }
+
+    /// Renders a file as Jinja does outside Salt: only `variables` are defined, and an undefined name prints nothing.
+    pub fn render_stock_jinja(&mut self, file: &SourceFile, variables: Entries) -> Result<Text> {
+        let template = self.engine.parse(file, &Syntax::default(), false).template.clone()?;
+        pipeline::run_template(self, &template, variables, true)
     }
 
     /// Replaces the ciphertext in a value by what it stands for, or by an unknown.

@@ -143,6 +143,11 @@ impl Inventory {
         Ok(known)
     }
 
+    /// The masterless minion that we run on, if that is what the site is.
+    pub(super) fn this_host(&mut self) -> Option<&mut ThisHost> {
+        if let Grains::ThisHost(host) = &mut self.grains { Some(host) } else { None }
+    }
+
     /// Whether it has every minion there is, so that names in top files add none.
     pub fn is_complete(&self) -> bool {
         !matches!(self.grains, Grains::Unknown)
@@ -157,7 +162,7 @@ impl Inventory {
             Grains::ThisHost(host) if host.id == id => {
                 let release = self.release.or(self.installed).unwrap_or_default();
                 // The core grains that were not read are unknown, as those of an assumed minion are.
-                return self.finish(id, &host.grains(release, None)?, true);
+                return self.finish(id, &host.grains(release)?, true);
             }
             Grains::ThisHost(_) | Grains::Unknown => None,
         };

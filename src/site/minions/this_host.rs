@@ -41,6 +41,8 @@ pub struct ThisHost {
     /// The `grains` file beside the configuration. Each release reads it by its own rules.
     file: Option<Arc<SourceFile>>,
     configured: Map,
+    /// What the tree's `_grains` gave.
+    pub custom: Option<Map>,
 }
 
 impl ThisHost {
@@ -60,17 +62,19 @@ impl ThisHost {
         Ok(Some(Self {
             id: id.as_deref().unwrap_or("localhost").into(),
             release,
+            custom: None,
             file: found.reader.read(&config.folder.join("grains"))?,
             configured: mapping_of(&config.options.get_str("grains").unwrap_or_default(), "`grains`")?,
         }))
     }
 
-    /// All its grains in Salt's order of precedence. `custom` is what the tree's `_grains` gave.
-    pub fn grains(&self, release: Release, custom: Option<&Map>) -> Result<Map> {
+    /// All its grains in Salt's order of precedence.
+    pub fn grains(&self, release: Release) -> Result<Map> {
         let is_new = release == Release::V3008;
         let schema = if is_new { Schema::Stock } else { Schema::Salt };
         let written = self.file.as_ref().map(|file| reader::load(&file.text, file.id.start(), schema)).transpose()?;
         let written = mapping_of(&written.unwrap_or_default(), "the grains file")?;
+        let custom = self.custom.as_ref();
         let layers = if is_new { [custom, Some(&written)] } else { [Some(&written), custom] };
         let grains = core_grains();
         layers.into_iter().flatten().chain([&self.configured]).for_each(|layer| replace_options(&grains, layer));

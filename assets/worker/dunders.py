@@ -1,0 +1,124 @@
+"""`__salt__`, `__pillar__` and their kin. Each use is a question to the engine, which so learns what was read."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import io
+from collections.abc import Callable, Iterator, MutableMapping
+from typing import Any
+
+from .shared import StandIn
+
+# Takes the kind of question and its values. It raises KeyError if there is no such thing.
+Ask = Callable[..., Any]
+
+
+class Input(StandIn, MutableMapping[Any, Any]):
+    """Pillar, grains or options. As in Salt, it is a mapping but not a `dict`."""
+
+    def __init__(self, ask: Ask, name: str) -> None:
+        self._ask, self._name = ask, name
+
+    def value(self) -> Any:
+        return self._ask("input", self._name)
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return self._ask("input", self._name, key)
+        except KeyError:
+            raise KeyError(key) from None
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.value()[key] = value
+
+    def __delitem__(self, key: Any) -> None:
+        del self.value()[key]
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self.value()
+
+    def __len__(self) -> int:
+        return len(self.value())
+
+    def __repr__(self) -> str:
+        return repr(self.value())
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.value(), name)
+
+    def __copy__(self) -> Any:
+        return copy.copy(self.value())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return copy.deepcopy(self.value(), memo)
+
+    def keys(self) -> Any:
+        return self.value().keys()
+
+    def items(self) -> Any:
+        return self.value().items()
+
+    def values(self) -> Any:
+        return self.value().values()
+
+
+class Options(Input):
+    """`__opts__` is a `dict` in Salt, and Salt's own code checks that."""
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return dict
+
+
+class Functions:
+    """`__salt__` or `__utils__`: functions by their dotted names, or as `.module.function`."""
+
+    def __init__(self, find: Callable[[str], Any], has: Callable[[str], bool], prefix: str = "") -> None:
+        self._find, self._has, self._prefix = find, has, prefix
+
+    def __getitem__(self, name: str) -> Any:
+        name = self._prefix + name
+        return self._find(name) if "." in name else Functions(self._find, self._has, f"{name}.")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self[name]
+
+    def __contains__(self, name: str) -> bool:
+        return self._has(self._prefix + name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if self._has(self._prefix + name) else default
+
+
+def salt_functions(ask: Ask) -> Functions:
+    def find(name: str) -> Callable[..., Any]:
+        return lambda *args, **kwargs: ask("call", name, args, kwargs)
+
+    return Functions(find, lambda name: bool(ask("has", name)))
+
+
+class Renderers(dict[str, Any]):
+    """The `renderers` argument of a renderer. Text goes in and out as a stream, as Salt has it."""
+
+    def __init__(self, ask: Ask) -> None:
+        self._ask = ask
+
+    def __missing__(self, name: str) -> Callable[..., Any]:
+        return functools.partial(self._render, name)
+
+    def _render(self, name: str, data: Any, *_place: Any, argline: str = "", context: Any = None, **_rest: Any) -> Any:
+        result = self._ask("render", f"{name} {argline}".strip(), unstreamed(data), dict(context or {}))
+        return streamed(result)
+
+
+def streamed(data: Any) -> Any:
+    return io.StringIO(data) if type(data) is str else data
+
+
+def unstreamed(data: Any) -> Any:
+    return data.getvalue() if type(data) is io.StringIO else data

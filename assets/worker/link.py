@@ -1,0 +1,134 @@
+"""The worker's end of the socket: it takes jobs, asks questions, and says how each job ended."""
+
+from __future__ import annotations
+
+import json
+import socket
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from .guard import Guard
+from .loader import Tree
+from .shared import Shared
+from .unknown import Unanswered
+
+Message = dict[str, Any]
+
+
+class EngineError(Exception):
+    """A call to `__salt__` failed. The engine keeps the problem, under this number."""
+
+    def __init__(self, number: int, text: str) -> None:
+        super().__init__(text)
+        self.number = number
+
+
+class Absent(BaseException):
+    """No module offers the function that a job names."""
+
+
+class TimeUp(BaseException):
+    pass
+
+
+@dataclass
+class Job:
+    allowed: list[str]
+    # How it ends, whatever its code goes on to catch and return.
+    verdict: Message | None = None
+    opened: set[str] = field(default_factory=set)
+    # The place of the function that it runs.
+    entry: list[Any] | None = None
+
+
+class Link:
+    def __init__(self, connection: socket.socket, guard: Guard, perform: Callable[[Message], Any]) -> None:
+        self.connection = connection
+        self.lines = connection.makefile("rb")
+        self.guard = guard
+        self.perform = perform
+        self.tree = Tree()
+        self.shared = Shared(self.tree.sources, self.give_up)
+        self.jobs: list[Job] = []
+        # The tree's code may ask from threads of its own.
+        self.turn = threading.RLock()
+        guard.on_refusal = lambda kind, what: self.settle({"done": "refused", "kind": kind, "what": what})
+        guard.on_read = lambda path: self.jobs[-1].opened.add(path) if self.jobs else None
+
+    def receive(self) -> Message:
+        line = self.lines.readline()
+        if not line:
+            raise SystemExit
+        message: Message = json.loads(line)
+        return message
+
+    def send(self, message: Message) -> None:
+        message["shared"] = self.shared.take_outgoing()
+        self.connection.sendall(json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n")
+
+    def ask(self, question: str, *values: Any) -> Any:
+        with self.turn:
+            self.shared.notice_writes()
+            self.send({"ask": question, "values": [self.shared.encode(value) for value in values], "at": self.stack()})
+            while "do" in (answer := self.receive()):
+                self.run(answer)
+            self.shared.receive(answer["shared"])
+        if "error" in answer:
+            raise EngineError(answer["error"], answer["text"])
+        if "value" not in answer:
+            raise KeyError(values[0])
+        return self.shared.decode(answer["value"])
+
+    def run(self, request: Message) -> None:
+        job = Job(request["allowed"])
+        self.jobs.append(job)
+        self.guard.allowed, self.guard.tree_paths = job.allowed, self.tree.sources.tree_paths
+        try:
+            self.shared.receive(request["shared"])
+            try:
+                result = self.perform(request)
+            finally:
+                self.shared.notice_writes()
+            outcome = {"done": "value", "value": self.shared.encode(result), "entry": job.entry}
+        except BaseException as error:
+            outcome = self.failure(error)
+        self.jobs.pop()
+        self.guard.allowed = self.jobs[-1].allowed if self.jobs else ()
+        outcome = outcome if outcome["done"] == "late" else job.verdict or outcome
+        opened = sorted(path for path in job.opened if not path.startswith((self.guard.home, sys.prefix, "/proc/")))
+        self.send({**outcome, "opened": opened, "keeps_state": self.tree.sources.keeps_state})
+
+    def failure(self, error: BaseException) -> Message:
+        places = self.tree.sources.places(list(traceback.walk_tb(error.__traceback__)))[::-1]
+        if isinstance(error, Absent):
+            return {"done": "absent"}
+        if isinstance(error, TimeUp):
+            return {"done": "late", "at": places}
+        if isinstance(error, EngineError):
+            return {"done": "passed-on", "number": error.number, "at": places}
+        if isinstance(error, ModuleNotFoundError):
+            return {"done": "lacks", "what": str(error.name or error).partition(".")[0], "at": places}
+        try:
+            text = str(error)
+        except BaseException:
+            text = ""
+        if isinstance(error, SyntaxError) and error.filename in self.tree.sources.tree_paths:
+            text, places = error.msg, [[error.filename, error.lineno or 1, "<module>"], *places]
+        is_constant = text.strip("'") in self.tree.sources.constants
+        return {"done": "raised", "kind": type(error).__name__, "what": text, "constant": is_constant, "at": places}
+
+    def settle(self, verdict: Message) -> None:
+        if self.jobs and self.jobs[-1].verdict is None:
+            self.jobs[-1].verdict = {**verdict, "at": self.stack()}
+
+    def give_up(self, number: int) -> NoReturn:
+        self.settle({"done": "unknown", "number": number})
+        raise Unanswered
+
+    def stack(self) -> list[list[Any]]:
+        """Where the tree's code is, innermost first."""
+        return self.tree.sources.places(list(traceback.walk_stack(sys._getframe())))

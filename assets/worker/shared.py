@@ -1,0 +1,156 @@
+"""The values that a session shares with the engine, and their form on the wire.
+
+Null, booleans, strings and small integers are themselves. Anything else is a list that starts with a tag. A list
+or mapping is `["ref", id]`, and each message carries the content of those that are new or have changed, children
+first. So aliases survive, a write on either side reaches the other, and nothing is sent twice.
+"""
+
+from __future__ import annotations
+
+import base64
+import itertools
+import operator
+import types
+from collections import OrderedDict
+from collections.abc import Callable, ItemsView, KeysView, ValuesView
+from typing import Any, NoReturn
+
+from .sources import Sources
+from .unknown import Opaque, wire_form
+
+MUTABLE: dict[str, Callable[[], Any]] = {"list": list, "set": set, "dict": dict, "odict": OrderedDict}
+# In the order in which they are tried, since one may be a subclass of a later one.
+KINDS: list[tuple[Any, str]] = [
+    (OrderedDict, "odict"),
+    (dict, "dict"),
+    (list, "list"),
+    (tuple, "tuple"),
+    ((set, frozenset), "set"),
+    (range, "range"),
+    (KeysView, "keys"),
+    (ValuesView, "values"),
+    (ItemsView, "items"),
+    ((types.GeneratorType, map, filter, zip, enumerate), "generator"),
+]
+# The engine's own limits, from src/source/limits.rs.
+DATA_DEPTH = 200
+ITEMS = 2_000_000
+
+
+class StandIn:
+    """Poses as plain data, and crosses as that data."""
+
+    def value(self) -> Any:
+        raise NotImplementedError
+
+
+def members(container: Any) -> list[Any]:
+    """The items of a list, or the keys and values of a mapping by turns."""
+    if isinstance(container, dict):
+        return list(itertools.chain.from_iterable(container.items()))
+    found = list(itertools.islice(container, ITEMS + 1))
+    if len(found) > ITEMS:
+        raise OverflowError(f"this goes past the limit of {ITEMS} items")
+    return found
+
+
+def kind_of(value: Any) -> str | None:
+    # A named tuple is of use for its attributes, so it stays behind a handle.
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return None
+    return next((kind for classes, kind in KINDS if isinstance(value, classes)), None)
+
+
+class Shared:
+    def __init__(self, sources: Sources, on_opaque_use: Callable[[int], NoReturn]) -> None:
+        self.sources = sources
+        self.on_opaque_use = on_opaque_use
+        self.objects: dict[int, Any] = {}
+        self.ids: dict[int, int] = {}
+        self.handles: list[Any] = []
+        # For each mutable container, its kind and its members as the engine knows them.
+        self.agreed: dict[int, tuple[str, list[Any]]] = {}
+        self.outgoing: list[list[Any]] = []
+        self.open: set[int] = set()
+        self.own_ids = itertools.count(-1, -1)
+
+    def receive(self, contents: list[list[Any]]) -> None:
+        for number, kind, encoded in contents:
+            items = [self.decode(item) for item in encoded]
+            if kind not in MUTABLE:
+                self.remember(number, tuple(items) if kind == "tuple" else items)
+                continue
+            container = self.objects[number] if number in self.objects else MUTABLE[kind]()
+            container.clear()
+            if kind == "list":
+                container.extend(items)
+            else:
+                container.update(items if kind == "set" else zip(items[::2], items[1::2]))  # noqa: B905
+            self.remember(number, container)
+            self.agreed[number] = kind, members(container)
+
+    def decode(self, wire: Any) -> Any:
+        if not isinstance(wire, list):
+            return wire
+        tag, content = wire[:2]
+        if tag == "ref":
+            return self.objects[content]
+        if tag == "handle":
+            return self.handles[content]
+        if tag == "opaque":
+            return Opaque(wire, self.on_opaque_use)
+        return int(content, 16) if tag == "int" else float(content) if tag == "float" else base64.b64decode(content)
+
+    def encode(self, value: Any) -> Any:
+        if value is None or type(value) is bool:
+            return value
+        if type(value) is Opaque:
+            return wire_form(value)
+        if isinstance(value, str):
+            constant = self.sources.constants.get(value)
+            return value if constant is None else ["constant", value, *constant]
+        if isinstance(value, int):
+            return int(value) if value.bit_length() < 64 else ["int", format(int(value), "x")]
+        if isinstance(value, float):
+            return ["float", repr(float(value))]
+        if isinstance(value, (bytes, bytearray)):
+            return ["bytes", base64.b64encode(value).decode()]
+        if isinstance(value, StandIn):
+            return self.encode(value.value())
+        if id(value) in self.ids:
+            return ["ref", self.ids[id(value)]]
+        kind = kind_of(value)
+        if kind is None:
+            self.handles.append(value)
+            return ["handle", len(self.handles) - 1, repr(value), str(value)]
+        number = next(self.own_ids)
+        self.send(number, kind, value)
+        return ["ref", number]
+
+    def take_outgoing(self) -> list[list[Any]]:
+        outgoing, self.outgoing = self.outgoing, []
+        return outgoing
+
+    def notice_writes(self) -> None:
+        """Queues each container that Python has written to since the engine last heard of it."""
+        for number, (kind, before) in list(self.agreed.items()):
+            now = members(self.objects[number])
+            if len(now) != len(before) or not all(map(operator.is_, now, before)):
+                self.send(number, kind, self.objects[number])
+
+    def send(self, number: int, kind: str, container: Any) -> None:
+        if id(container) in self.open or len(self.open) > DATA_DEPTH:
+            raise ValueError(f"this data holds itself, or goes past the limit of {DATA_DEPTH} levels")
+        self.open.add(id(container))
+        try:
+            items = members(container)
+            self.outgoing.append([number, kind, [self.encode(item) for item in items]])
+        finally:
+            self.open.discard(id(container))
+        self.remember(number, container)
+        if kind in MUTABLE:
+            self.agreed[number] = kind, items
+
+    def remember(self, number: int, container: Any) -> None:
+        self.objects[number] = container
+        self.ids[id(container)] = number

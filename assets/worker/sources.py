@@ -1,0 +1,98 @@
+"""Python source: compiled once, and read for what the engine wants to know about it."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import functools
+import types
+from typing import Any, NamedTuple
+
+MUTATORS = set("append appendleft add extend insert update setdefault pop popitem remove discard clear".split())
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+
+
+class Compiled(NamedTuple):
+    code: types.CodeType
+    # Each string that is written in it, with its line and column if it is written only once.
+    constants: dict[str, list[Any]]
+    keeps_state: bool
+
+
+@functools.lru_cache(maxsize=1024)
+def compiled(path: str, text: str) -> Compiled:
+    tree = ast.parse(text.removeprefix("\ufeff"), path)
+    constants: dict[str, list[Any]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            constants[node.value] = [] if node.value in constants else [path, node.lineno, node.col_offset + 1]
+    return Compiled(compile(tree, path, "exec", dont_inherit=True), constants, keeps_state(tree))
+
+
+def keeps_state(tree: ast.Module) -> bool:
+    """Whether one call might leave something behind for the next, in `__context__` or in a global."""
+    shared = {name for node in tree.body if not isinstance(node, (*FUNCTIONS, ast.Import)) for name in bound(node)}
+    shared |= {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
+    for function in (node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)):
+        outer = shared - bound(function)
+        for node in ast.walk(function):
+            if isinstance(node, ast.Global) or (isinstance(node, ast.Name) and node.id == "__context__"):
+                return True
+            if root_name(written_by(node)) in outer:
+                return True
+    return False
+
+
+def bound(scope: ast.AST) -> set[str]:
+    nodes = list(ast.walk(scope))
+    assigned = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return assigned | {node.arg for node in nodes if isinstance(node, ast.arg)}
+
+
+def written_by(node: ast.AST) -> ast.AST | None:
+    if isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
+        return node.value
+    return node.value if isinstance(node, ast.Attribute) and node.attr in MUTATORS else None
+
+
+def root_name(node: ast.AST | None) -> str | None:
+    while isinstance(node, (ast.Subscript, ast.Attribute)):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def ignores_parameter(function: Any, position: int) -> bool:
+    code = getattr(function, "__code__", None)
+    if code is None or code.co_argcount <= position or {"locals", "vars"} & set(code.co_names):
+        return False
+    name = code.co_varnames[position]
+    operands = (step.argval for step in dis.get_instructions(code))
+    return not any(name in operand if isinstance(operand, tuple) else name == operand for operand in operands)
+
+
+class Sources:
+    """What has been run since the modules were last forgotten."""
+
+    def __init__(self) -> None:
+        self.tree_paths: set[str] = set()
+        self.constants: dict[str, list[Any]] = {}
+        self.keeps_state = False
+
+    def run(self, path: str, text: str, module: types.ModuleType, *, of_tree: bool = True) -> None:
+        if of_tree:
+            self.tree_paths.add(path)
+        code, constants, keeps_state = compiled(path, text)
+        if of_tree:
+            repeated: dict[str, list[Any]] = {
+                text: [] for text in constants.keys() & self.constants.keys() if constants[text] != self.constants[text]
+            }
+            self.constants.update(constants)
+            self.constants.update(repeated)
+        self.keeps_state |= keeps_state
+        module.__file__ = path
+        exec(code, module.__dict__)
+
+    def places(self, frames: list[tuple[types.FrameType, int]]) -> list[list[Any]]:
+        """The file, line and function of those frames that are the tree's."""
+        codes = ((frame.f_code, line) for frame, line in frames)
+        return [[code.co_filename, line, code.co_name] for code, line in codes if code.co_filename in self.tree_paths]

@@ -1,0 +1,143 @@
+//! git_pillar: each remote is a pillar root with a top file of its own, merged in the order of the configuration.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Finder;
+use super::remote::{Copy, Remote};
+use crate::salt::pillar::{self, Merger};
+use crate::salt::{External, Gap, GapKind, Renderer, Roots, Side};
+use crate::source::{Problem, Result};
+use crate::value::{Map, Unknown, Value};
+
+/// Stands for the branch that is named after the environment.
+const ANY_BRANCH: &str = "__env__";
+
+#[derive(Default)]
+pub struct GitPillar {
+    /// For each remote that has a top file to read: its own root, then those whose files it can include.
+    roots: Vec<Arc<Roots>>,
+    /// Why each of the others cannot be read.
+    lacking: Vec<Problem>,
+}
+
+struct Checkout {
+    root: PathBuf,
+    env: String,
+    /// It has a mountpoint, and so only lends its files to the others.
+    is_mounted: bool,
+}
+
+impl Finder<'_, '_> {
+    pub fn git_pillar(&mut self, settings: &Value, asked: Asked) -> Result<GitPillar> {
+        let remotes = Remote::all("git_pillar", settings, &self.master)?;
+        let (mut found, mut checkouts) = (GitPillar::default(), vec![]);
+        for remote in &remotes {
+            let (branch, env) = asked.branch_and_env(remote);
+            if asked.pillarenv.is_some_and(|only| only != env) {
+                continue;
+            }
+            let alike = remotes.iter().filter(|other| other.url() == remote.url());
+            let siblings: Vec<_> = alike.map(|other| asked.branch_and_env(other).0).collect();
+            match self.check_out(remote, &branch, &siblings) {
+                Ok(Some(root)) => {
+                    self.decide(remote, &env, &root);
+                    checkouts.push(Checkout { root, env, is_mounted: remote.text("mountpoint").is_some() });
+                }
+                Ok(None) => {}
+                Err(problem) => found.lacking.push(*problem.at(remote.id.site)),
+            }
+        }
+        let shares_files = self.master.get("git_pillar_includes").is_none_or(|option| option.is_true());
+        for own in checkouts.iter().filter(|checkout| !checkout.is_mounted) {
+            let others =
+                checkouts.iter().filter(|other| shares_files && other.env == own.env && other.root != own.root);
+            let folders = [own].into_iter().chain(others).map(|checkout| checkout.root.clone()).collect();
+            found.roots.push(Arc::new(Roots::new(Side::Master, [(own.env.clone(), folders)].into(), &self.master)));
+        }
+        Ok(found)
+    }
+
+    /// Nothing if the remote has no such branch: Salt then passes over it. `siblings` are all the branches that
+    /// are taken from the same repository.
+    fn check_out(&mut self, remote: &Remote, branch: &str, siblings: &[String]) -> Result<Option<PathBuf>> {
+        let follows_env = remote.branch_and_url().0 == Some(ANY_BRANCH);
+        let copy = self.copy_of(remote, if follows_env { branch } else { "_" })?.ok_or_else(|| remote.absent())?;
+        let object = if is_being_edited(&copy, branch, siblings) {
+            None
+        } else {
+            let Some(object) = remote.object(&copy, branch).or_else(|| remote.object(&copy, &remote.text("fallback")?))
+            else {
+                let problem = Problem::note(
+                    "missing-remote",
+                    format!("the copy in `{}` has no branch `{branch}`", copy.folder.display()),
+                );
+                // A user's clone may simply not have fetched it.
+                return if copy.is_mapped || copy.branches.is_empty() { Err(problem) } else { Ok(None) };
+            };
+            // Salt's own checkout is what it reads, unless it has fetched since and not yet caught up.
+            let salts_own = copy
+                .repository
+                .as_ref()
+                .filter(|_| self.cachedir.as_ref().is_some_and(|cache| copy.folder.starts_with(cache)));
+            let is_current =
+                salts_own.is_some_and(|clone| clone.commit("HEAD").ok().is_some_and(|head| head == object));
+            (!is_current).then_some(object)
+        };
+        let [folder, mountpoint] = ["root", "mountpoint"].map(|option| remote.text(option).unwrap_or_default());
+        Ok(Some(self.root(&copy, branch, object, &folder, &mountpoint)))
+    }
+}
+
+/// A work tree on a branch that Salt does not read holds a change to the first that it does.
+fn is_being_edited(copy: &Copy, branch: &str, siblings: &[String]) -> bool {
+    let edited = copy.checked_out().filter(|name| siblings.contains(name)).or(siblings.first().cloned());
+    copy.is_edited() && edited.as_deref() == Some(branch)
+}
+
+/// The environments that the minions ask for.
+#[derive(Clone, Copy)]
+pub struct Asked<'a> {
+    pub pillarenv: Option<&'a str>,
+    pub saltenv: Option<&'a str>,
+}
+
+impl Asked<'_> {
+    fn branch_and_env(self, remote: &Remote) -> (String, String) {
+        let (base, wanted) = (remote.base(), self.pillarenv.or(self.saltenv).unwrap_or("base"));
+        let mut branch =
+            remote.branch_and_url().0.map(String::from).or(remote.text("branch")).unwrap_or_else(|| "master".into());
+        if branch == ANY_BRANCH {
+            if let Some(fixed) = remote.text("all_saltenvs") {
+                return (fixed, wanted.into());
+            }
+            branch = if wanted == "base" { base.clone() } else { wanted.into() };
+        }
+        let env = remote.text("env").unwrap_or_else(|| if branch == base { "base".into() } else { branch.clone() });
+        (branch, if env == ANY_BRANCH { wanted.into() } else { env })
+    }
+}
+
+impl GitPillar {
+    pub fn compile(&self, renderer: &mut Renderer) -> External {
+        let (merger, pillarenv) = (Merger::new(&renderer.engine.options), renderer.engine.options.pillarenv());
+        let mut all = External { data: Map::default().into(), layers: vec![] };
+        for roots in &self.roots {
+            // Each remote is compiled apart, so its files see no other pillar.
+            let so_far = std::mem::replace(&mut renderer.pillar, Map::default().into());
+            let part = pillar::compile_roots(renderer, roots, pillarenv.as_deref());
+            renderer.pillar = so_far;
+            merger.merge(&mut all.data, part.data, &mut renderer.outcome);
+            all.layers.extend(part.layers);
+        }
+        for problem in &self.lacking {
+            renderer.outcome.gaps.push(Gap {
+                place: problem.place,
+                unknown: Unknown::new("ext_pillar.git"),
+                kind: GapKind::Source,
+            });
+            renderer.outcome.problems.push(problem.clone());
+        }
+        all
+    }
+}

@@ -1,0 +1,194 @@
+//! What a master adds to its roots: external pillar, and the files of gitfs.
+
+mod file_tree;
+mod git_pillar;
+mod gitfs;
+mod nodegroups;
+mod remote;
+mod stack;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::config::Role;
+use super::discovery::Discovery;
+use super::python::Python;
+use super::reader::{Authority, one_or_many};
+use super::stubs::Stubs;
+use crate::salt::pillar::{Layer, Source};
+use crate::salt::{External, Options, Renderer, Scope, Side};
+use crate::source::{Place, Problem, Result, Store};
+use crate::value::{Args, Value};
+use git_pillar::{Asked, GitPillar};
+pub use stack::Traverse;
+
+/// An external pillar with one of these in its name gives nothing but secrets.
+const SECRET_STORES: [&str; 4] = ["vault", "nacl", "sdb", "secret"];
+
+/// Where each path in the settings of an external pillar is on this machine, if it may be read.
+type Paths = FxHashMap<String, PathBuf>;
+
+type Mounts = Vec<(PathBuf, Arc<dyn Store>)>;
+
+#[derive(Default)]
+pub struct Externals {
+    /// By the place of their entry in `ext_pillar`.
+    git: FxHashMap<Place, Result<GitPillar>>,
+    paths: Paths,
+}
+
+/// Looks for what the master's options name, while a site is being opened.
+pub struct Finder<'f, 'd> {
+    found: &'f mut Discovery<'d>,
+    master: Value,
+    /// Salt's cache, if there is one that may be read.
+    cachedir: Option<PathBuf>,
+    mounts: &'f mut Mounts,
+}
+
+impl<'f, 'd> Finder<'f, 'd> {
+    /// `cachedir` is the master's, if one has run here.
+    pub fn new(
+        found: &'f mut Discovery<'d>,
+        master: &Value,
+        cachedir: Option<PathBuf>,
+        mounts: &'f mut Mounts,
+    ) -> Self {
+        // A masterless minion keeps clones of its own.
+        let config = found
+            .config
+            .as_ref()
+            .filter(|config| config.role == Role::Masterless && config.authority == Authority::Host);
+        let cachedir = cachedir.or_else(|| {
+            let text = |name| Some(config?.options.get_str(name)?.as_str()?.to_string());
+            let (root, cache) =
+                (text("root_dir").unwrap_or("/".into()), text("cachedir").unwrap_or("/var/cache/salt/minion".into()));
+            config.map(|_| {
+                if cache.starts_with(&root) {
+                    cache.into()
+                } else {
+                    Path::new(&root).join(cache.trim_start_matches('/'))
+                }
+            })
+        });
+        Self { found, master: master.clone(), cachedir, mounts }
+    }
+
+    pub fn externals(&mut self, options: &Options) -> Externals {
+        let (pillarenv, saltenv) = (options.pillarenv(), options.saltenv());
+        let asked = Asked { pillarenv: pillarenv.as_deref(), saltenv: saltenv.as_deref() };
+        let env = asked.pillarenv.or(asked.saltenv).unwrap_or("base");
+        let excluded = options.names(Side::Master, "exclude_ext_pillar");
+        let mut externals = Externals::default();
+        for (name, settings) in
+            one_or_many(&self.master.get("ext_pillar").unwrap_or_default()).iter().flat_map(Value::pairs)
+        {
+            let args = arguments(&settings);
+            match name.as_str().filter(|name| !excluded.iter().any(|other| other == name)) {
+                Some("git") => drop(externals.git.insert(name.site, self.git_pillar(&settings, asked))),
+                Some("stack") => externals
+                    .paths
+                    .extend(stack::named_files(&args).iter().filter_map(|file| self.admit(file, env, true))),
+                Some("file_tree") => {
+                    let root = settings.get("root_dir").or(args.positional.first().cloned());
+                    let root = root.filter(|root| root.to_text().starts_with('/'));
+                    externals.paths.extend(root.and_then(|root| self.admit(&root, env, false)));
+                }
+                _ => {}
+            }
+        }
+        externals
+    }
+
+    fn admit(&mut self, written: &Value, env: &str, with_its_folder: bool) -> Option<(String, PathBuf)> {
+        let (base, reader) = (self.found.base_of(written), &mut self.found.reader);
+        let path = reader.locate(&written.as_str()?.replace("__env__", env), &base);
+        let folder = path.parent().filter(|_| with_its_folder).unwrap_or(Path::new(&path));
+        let authority = reader.authority_of(written);
+        let admitted =
+            reader.admit(folder, authority).map_err(|problem| self.found.problems.push(*problem.at(written.site)));
+        // A master's own folder that is absent is empty. One that a checkout names is just somewhere else.
+        let is_elsewhere = authority != Authority::Host && !folder.exists();
+        (admitted.is_ok() && !is_elsewhere).then(|| (written.to_text().into_owned(), path))
+    }
+}
+
+impl Externals {
+    /// One entry of `ext_pillar`: from a stub, the tree's own module, the code here, or the installed Salt's.
+    pub fn answer(
+        &self,
+        renderer: &mut Renderer,
+        name: &Value,
+        settings: &Value,
+        stubs: &Stubs,
+        python: &Python,
+    ) -> Result<Option<External>> {
+        let (engine, text, args) = (renderer.engine, name.to_text(), arguments(settings));
+        let whole = |data: Value| match data.as_map() {
+            None if data.is_unknown() => Ok(None),
+            None if data.is_true() => {
+                let message = format!("the external pillar `{text}` gives {}, not a mapping", data.described());
+                Err(Problem::error("malformed-pillar", message).at(data.site))
+            }
+            _ if SECRET_STORES.iter().any(|store| text.contains(store)) => {
+                Ok(Some(External { data: data.all_secret(), layers: vec![] }))
+            }
+            _ => Ok(Some(External { data, layers: vec![] })),
+        };
+        if let Some(data) = stubs.answer(&renderer.minion.id, &format!("ext_pillar.{text}"), &args) {
+            return whole(data);
+        }
+        let is_own = Python::has_own_pillar(engine, &text);
+        if let Some(git) = self.git.get(&name.site).filter(|_| !is_own) {
+            return Ok(Some(git.as_ref().map_err(Box::clone)?.compile(renderer)));
+        }
+        // The engine does the decrypting, when no answer comes from here.
+        if text == "gpg" && !is_own {
+            return Ok(None);
+        }
+        let compile = |scope: &mut Scope| {
+            scope.set_site(name.site);
+            let answer = match &*text {
+                "nodegroups" if !is_own => whole(nodegroups::compile(scope, args)?)?,
+                "file_tree" if !is_own => file_tree::compile(scope, name, args, &self.paths)?,
+                "stack" if !is_own => stack::compile(scope, name, &args, &self.paths)?,
+                _ if is_own || python.is_trusted() => {
+                    python.ext_pillar(scope, &text, settings)?.map_or(Ok(None), whole)?
+                }
+                _ => None,
+            };
+            if answer.is_none() {
+                scope.report(not_run(name));
+            }
+            Ok(answer)
+        };
+        renderer.scoped(&engine.options.pillar_roots, "base", name.site.file(), compile)
+    }
+}
+
+fn not_run(name: &Value) -> Box<Problem> {
+    let name = name.named();
+    Problem::note("unknown-ext-pillar", format!("what the external pillar `{name}` gives is unknown")).with_help(
+        format!(
+            "answer it with a stub for `ext_pillar.{name}`, or list it under `exclude_ext_pillar` in .saltscope.yaml"
+        ),
+    )
+}
+
+/// Salt passes a mapping as keywords, a list as so many arguments, and anything else as one.
+fn arguments(settings: &Value) -> Args {
+    match (settings.as_map(), settings.as_list()) {
+        (Some(_), _) => Args {
+            named: settings.pairs().into_iter().map(|(key, value)| (key.to_text().into(), value)).collect(),
+            ..Args::default()
+        },
+        (_, Some(items)) => Args::new(items.read().iter().cloned()),
+        _ => Args::new([settings.clone()]),
+    }
+}
+
+fn layer(name: &Value, data: Value, via: Option<Value>) -> Layer {
+    Layer { data, source: Source::External(name.clone()), via: via.into_iter().collect() }
+}

@@ -1,0 +1,205 @@
+//! A remote of gitfs or git_pillar, and the copy of it that is already on this machine. Nothing is ever fetched.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use sha2::{Digest, Sha256};
+
+use super::Finder;
+use crate::site::decisions::Reason;
+use crate::site::reader::{Authority, misshapen, one_or_many};
+use crate::source::{Disk, Graft, Problem, Repository, Result, Revision, Store, normalize};
+use crate::value::{Map, Value};
+
+pub struct Remote {
+    /// As it is written: a URL, for git_pillar perhaps after a branch.
+    pub id: Value,
+    /// `gitfs` or `git_pillar`: the prefix of its global options, and its folder in Salt's cache.
+    role: &'static str,
+    own: Map,
+    master: Value,
+}
+
+/// A clone of a remote, or just a folder that stands for it.
+pub struct Copy {
+    pub folder: PathBuf,
+    pub repository: Option<Arc<Repository>>,
+    /// It is the user's own, so its files count as they are saved, committed or not.
+    pub is_mapped: bool,
+    /// The object that each name leads to.
+    pub branches: BTreeMap<String, String>,
+    pub tags: BTreeMap<String, String>,
+}
+
+/// Salt writes a mapping of options as a list of mappings with one key each.
+pub fn repacked(list: &Value) -> Map {
+    let all = Map::default();
+    one_or_many(list)
+        .iter()
+        .flat_map(Value::pairs)
+        .for_each(|(key, value)| all.insert(key.to_text().into_owned(), value));
+    all
+}
+
+impl Remote {
+    pub fn all(role: &'static str, listed: &Value, master: &Value) -> Result<Vec<Self>> {
+        let read = |item: Value| {
+            let (id, own) = item.pairs().into_iter().next().unwrap_or((item, Value::NONE));
+            id.as_str().ok_or_else(|| misshapen(&id, "a git remote", "a string"))?;
+            Ok(Self { id, role, own: repacked(&own), master: master.clone() })
+        };
+        one_or_many(listed).into_iter().map(read).collect()
+    }
+
+    pub fn url(&self) -> &str {
+        self.branch_and_url().1
+    }
+
+    pub fn branch_and_url(&self) -> (Option<&str>, &str) {
+        let id = self.id.as_str().unwrap_or_default();
+        let pair = id.split_once(char::is_whitespace).filter(|_| self.role == "git_pillar");
+        pair.map_or((None, id), |(branch, url)| (Some(branch), url.trim()))
+    }
+
+    /// Its own option, else the global one.
+    pub fn option(&self, name: &str) -> Option<Value> {
+        self.own.get_str(name).or_else(|| self.master.get(&format!("{}_{name}", self.role))).filter(Value::is_true)
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.option(name).map(|value| value.to_text().into_owned())
+    }
+
+    pub fn base(&self) -> String {
+        self.text("base").unwrap_or_else(|| "master".into())
+    }
+
+    /// Whether it serves a `branch`, a `tag` or a `sha`.
+    pub fn serves(&self, kind: &str) -> bool {
+        self.option("ref_types")
+            .is_none_or(|kinds| one_or_many(&kinds).iter().any(|listed| listed.to_text().eq_ignore_ascii_case(kind)))
+    }
+
+    /// The object that a branch, tag or commit id leads to in a copy.
+    pub fn object(&self, copy: &Copy, name: &str) -> Option<String> {
+        let named = [("branch", &copy.branches), ("tag", &copy.tags)].into_iter().filter(|(kind, _)| self.serves(kind));
+        let is_id = self.serves("sha") && name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let by_id = || copy.repository.as_ref().filter(|_| is_id)?.commit(name).ok();
+        named.filter_map(|(_, names)| names.get(name).cloned()).next().or_else(by_id)
+    }
+
+    pub fn absent(&self) -> Box<Problem> {
+        let message =
+            format!("there is no copy of the {} remote {} here, and nothing is fetched", self.role, self.id.shown());
+        let help = "clone it, and map its URL to the clone under `clones:` in .saltscope.yaml";
+        Problem::note("missing-remote", message).with_help(help).at(self.id.site)
+    }
+}
+
+impl Finder<'_, '_> {
+    /// The clone that the settings map it to, else Salt's own, else the remote itself if it is a local one.
+    /// `checkout` is the name of the last folder of Salt's.
+    pub fn copy_of(&mut self, remote: &Remote, checkout: &str) -> Result<Option<Copy>> {
+        let (clones, base) = (self.found.settings.mapping("clones")?, self.found.settings.folder().to_path_buf());
+        if let Some(mapped) = clones.get_str(remote.url()).or_else(|| clones.get_str(&remote.text("name")?)) {
+            let folder = self.found.reader.path_in(&mapped, &base)?;
+            if !folder.is_dir() {
+                let message = format!("there is no folder `{}`", folder.display());
+                return Err(Problem::error("bad-setting", message).at(mapped.site));
+            }
+            return self.open(folder, true, &["refs/remotes/origin/", "refs/heads/"]).map(Some);
+        }
+        if let Some(folder) = self.in_cache(remote, checkout) {
+            return self.open(folder, false, &["refs/remotes/origin/"]).map(Some);
+        }
+        let path = remote.url().trim_start_matches("file://");
+        let folder = self.found.reader.locate(path, Path::new("/"));
+        let authority = self.found.reader.authority_of(&remote.id);
+        let is_here = path.starts_with('/')
+            && self.found.reader.admit(&folder, authority).is_ok()
+            && Repository::open(&folder).is_some();
+        is_here.then(|| self.open(folder, false, &["refs/heads/"])).transpose()
+    }
+
+    /// The root that shows a folder of a copy, under `mountpoint`: from `object`, or else from the disk.
+    pub fn root(
+        &mut self,
+        copy: &Copy,
+        label: &str,
+        object: Option<String>,
+        folder: &str,
+        mountpoint: &str,
+    ) -> PathBuf {
+        // These paths do not exist. They lie in the copy so that they are as far in bounds as it is.
+        let virtual_top = copy.folder.join(format!("@{}", label.replace('/', "%2F")));
+        let (store, top): (Arc<dyn Store>, _) = match copy.repository.clone().zip(object) {
+            Some((repository, object)) => {
+                let store = Arc::new(Revision::deferred(repository, object, virtual_top.clone()));
+                self.mounts.push((virtual_top.clone(), store.clone()));
+                (store, &virtual_top)
+            }
+            None => (Arc::new(Disk), &copy.folder),
+        };
+        let beneath = |top: &Path, path: &str| {
+            let inside = normalize(&Path::new("/").join(path.trim_start_matches("salt://")));
+            top.iter().chain(inside.iter().skip(1)).collect::<PathBuf>()
+        };
+        let (from, mount) = (beneath(top, folder), virtual_top.with_added_extension(self.mounts.len().to_string()));
+        let at = beneath(&mount, mountpoint);
+        if at == mount {
+            return from;
+        }
+        self.mounts.push((mount.clone(), Arc::new(Graft { store, from, at })));
+        mount
+    }
+
+    pub fn decide(&mut self, remote: &Remote, env: &str, root: &Path) {
+        self.found.decisions.add_path(format!("{}:{env}", remote.role), root, Reason::Written(remote.id.site));
+    }
+
+    fn in_cache(&mut self, remote: &Remote, checkout: &str) -> Option<PathBuf> {
+        let (cache, id) = (self.cachedir.as_ref()?.join(remote.role), remote.id.as_str()?);
+        self.found.reader.admit(&cache, self.found.config.as_ref()?.authority).ok()?;
+        // Salt's own list of folders also covers a `hash_type` other than the default.
+        let list = self.found.reader.read(&cache.join("remote_map.txt")).ok().flatten();
+        let listed = list
+            .as_ref()
+            .and_then(|list| list.text.lines().find_map(|line| line.strip_suffix(id)?.strip_suffix(" = ")));
+        let hashed = || BASE64.encode(Sha256::digest(id)).replace('/', "_");
+        let name = remote.text("name").or(listed.map(String::from)).unwrap_or_else(hashed);
+        let folder = normalize(&cache.join(name).join(checkout));
+        (self.found.reader.admit(&folder, Authority::Checkout).is_ok() && folder.join(".git").is_dir())
+            .then_some(folder)
+    }
+
+    /// Of the `prefixes` under which it has branches, the last wins.
+    fn open(&mut self, folder: PathBuf, is_mapped: bool, prefixes: &[&str]) -> Result<Copy> {
+        let repository = Repository::open(&folder);
+        let references = repository.as_ref().map(|repository| repository.references()).transpose()?.unwrap_or_default();
+        if let Some(repository) = &repository {
+            let moving = ["HEAD", "FETCH_HEAD", "packed-refs"].iter().chain(prefixes);
+            self.found.reader.inputs.extend(moving.map(|name| repository.git_dir().join(name.trim_end_matches('/'))));
+        }
+        let under = |prefix: &str| -> Vec<_> {
+            let named =
+                references.iter().filter_map(|(name, id)| Some((name.strip_prefix(prefix)?.to_string(), id.clone())));
+            named.filter(|(name, _)| name != "HEAD").collect()
+        };
+        let branches = prefixes.iter().flat_map(|prefix| under(prefix)).collect();
+        Ok(Copy { folder, repository, is_mapped, branches, tags: under("refs/tags/").into_iter().collect() })
+    }
+}
+
+impl Copy {
+    /// Whether it has files on the disk that the user edits.
+    pub fn is_edited(&self) -> bool {
+        self.is_mapped && self.repository.as_ref().is_none_or(|repository| repository.work_tree().is_some())
+    }
+
+    pub fn checked_out(&self) -> Option<String> {
+        self.repository.as_ref()?.branch()
+    }
+}

@@ -1,0 +1,62 @@
+//! The tree's `_grains`. They describe the host that they run on, so they run only for a masterless minion.
+
+use super::catalog::Plugin;
+use super::job::Answer;
+use super::{Python, catalog, path_text};
+use crate::salt::{Engine, Renderer, Scope, Side};
+use crate::site::Site;
+use crate::source::{FileId, Result, Severity};
+use crate::value::{Map, Value};
+
+impl Site {
+    /// Runs them once, before any pillar is compiled. A change to one of them opens the site again.
+    pub(in crate::site) fn add_custom_grains(&mut self) -> Result<()> {
+        let Some(id) = self.inventory.this_host().map(|host| host.id.clone()) else { return Ok(()) };
+        let engine = Engine::new(self.sources(), self.options.clone(), self.host());
+        let mut files: Vec<_> = catalog(&engine)
+            .index(&engine, Side::Minion, Plugin::Grains)
+            .values()
+            .flatten()
+            .map(|file| file.id)
+            .collect();
+        files.sort_by_key(|file| file.path().file_name());
+        files.dedup();
+        self.reader.inputs.extend(Plugin::Grains.folders(&self.options, Side::Minion));
+        self.reader.inputs.extend(files.iter().map(|file| file.path().into()));
+        let Some(first) = files.first() else { return Ok(()) };
+
+        let minion = self.minion(&id)?;
+        let mut renderer = Renderer::new(&engine, &minion, Side::Minion, Map::default().into());
+        let custom = renderer
+            .scoped(&self.options.file_roots, "base", *first, |scope| Ok(self.host.python.grains(scope, &files)))?;
+        self.problems.extend(renderer.outcome.all_problems().cloned());
+        self.inventory.this_host().into_iter().for_each(|host| host.custom = Some(custom.clone()));
+        Ok(())
+    }
+}
+
+impl Python {
+    /// A later file's grains replace an earlier one's. Those of a file that could not run stay unknown.
+    fn grains(&self, scope: &mut Scope, files: &[FileId]) -> Map {
+        let (custom, so_far) = (Map::default(), scope.grains.deep_copy());
+        for file in files {
+            let name = format!("grains.{}", file.path().file_stem().unwrap_or_default().display());
+            scope.set_site(file.start());
+            match self.run(scope, "grains", &name, &[path_text(*file).into(), so_far.clone()]).map(Answer::finished) {
+                Ok(results) => {
+                    let results = results.as_ref().and_then(Value::as_list).map(|results| results.read());
+                    for (key, value) in results.iter().flat_map(|results| results.iter()).flat_map(Value::pairs) {
+                        so_far.as_map().into_iter().for_each(|so_far| so_far.insert(&key, value.deep_copy()));
+                        custom.insert(key, value);
+                    }
+                }
+                // Salt logs it, and starts without those grains.
+                Err(mut problem) => {
+                    problem.severity = problem.severity.max(Severity::Warning);
+                    scope.report(problem);
+                }
+            }
+        }
+        custom
+    }
+}

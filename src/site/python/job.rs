@@ -1,0 +1,217 @@
+//! One job in a worker, from the request through the worker's questions to the way it ended.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::{Value as Json, json};
+
+use super::process::Process;
+use super::shared::{Provenance, Shared, garbled, items, place};
+use crate::jinja::World;
+use crate::salt::Scope;
+use crate::source::{FileId, Place, Problem, Result, limits, marked};
+use crate::value::{Args, Entries, Marks, Value};
+
+/// Python words these exceptions itself, and names types in them, not values.
+const IMPERSONAL: [&str; 7] =
+    ["AttributeError", "TypeError", "NameError", "UnboundLocalError", "IndexError", "ZeroDivisionError", "SyntaxError"];
+
+/// One render's dealings with a worker.
+pub struct Session {
+    pub process: Arc<Process>,
+    pub shared: Mutex<Shared>,
+    /// What modules that keep state were given earlier, and so might give back now.
+    pub remembered: Arc<Mutex<Marks>>,
+}
+
+pub enum Answer {
+    Value(Value),
+    /// No module offers it.
+    Absent,
+    Unknown,
+}
+
+pub struct Job<'j, 'a> {
+    pub scope: &'j mut Scope<'a>,
+    pub session: &'j Session,
+    /// What is run, as it would be named in a stub or in `--allow`.
+    pub name: &'j str,
+    pub time_limit: Duration,
+    pub made: Provenance,
+    /// The failures of the worker's own calls, in case it lets one through.
+    pub errors: Vec<Problem>,
+}
+
+impl Job<'_, '_> {
+    /// `request` is complete but for its values.
+    pub fn run(mut self, mut request: Json, values: &[Value]) -> Result<Answer> {
+        self.made.marks = *self.session.remembered.lock();
+        request["values"] = values.iter().map(|value| self.give(value)).collect();
+        let process = &self.session.process;
+        process.jobs.fetch_add(1, Relaxed);
+        // A worker that was left in mid-conversation is of no further use.
+        let ending = self.converse(request).inspect_err(|_| process.stop());
+        process.jobs.fetch_sub(1, Relaxed);
+        let ending = ending.inspect_err(|_| self.scope.never_reuse())?;
+        self.conclude(&ending)
+    }
+
+    fn converse(&mut self, mut message: Json) -> Result<Json> {
+        loop {
+            message["shared"] = self.session.shared.lock().take_outgoing();
+            let reply = self.session.process.exchange(&message).map_err(|error| self.lost(&error))?;
+            if self.made.stands_in_python {
+                self.made.site = place(items(&reply["entry"])).or(self.made.site);
+            }
+            self.session.shared.lock().receive(&reply["shared"], self.made)?;
+            let Some(question) = reply["ask"].as_str() else { return Ok(reply) };
+            let values: Vec<_> = items(&reply["values"]).iter().map(|wire| self.take(wire)).collect::<Result<_>>()?;
+            let asked_at = place(items(&reply["at"][0])).or(self.made.site);
+            message = match self.answer(question, &values, asked_at) {
+                Ok(Some(value)) => json!({ "value": self.give(&value) }),
+                Ok(None) => json!({}),
+                Err(problem) => {
+                    let text = marked::masked(&problem.message).into_owned();
+                    self.errors.push(*problem);
+                    json!({ "error": self.errors.len() - 1, "text": text })
+                }
+            };
+        }
+    }
+
+    fn answer(&mut self, question: &str, values: &[Value], asked_at: Place) -> Result<Option<Value>> {
+        let scope = &mut *self.scope;
+        let (subject, rest) = values.split_first().ok_or_else(garbled)?;
+        let subject = subject.to_text();
+        scope.set_site(asked_at);
+        let entries = |mapping: &Value| mapping.as_map().map(|map| Entries::clone(&map.read())).unwrap_or_default();
+        match (question, rest) {
+            ("call", [positional, named]) => {
+                let positional = positional.as_sequence().ok_or_else(garbled)?.read().iter().cloned().collect();
+                let named = entries(named).into_iter().map(|(name, value)| (name.to_text().into(), value)).collect();
+                scope.call(&subject, Args { positional, named }, asked_at).map(Some)
+            }
+            ("has", []) => scope.has_function(&subject, asked_at).map(Some),
+            ("input", key) => {
+                let input = match &*subject {
+                    "pillar" => &scope.pillar,
+                    "grains" => &scope.grains,
+                    _ => &scope.options,
+                };
+                Ok(key.first().map_or_else(|| Some(input.clone()), |key| input.as_map()?.get(key)))
+            }
+            ("render", [input, variables]) => scope.render_step(&subject, input.clone(), entries(variables)).map(Some),
+            ("file", [env]) => {
+                let file = scope.read_file(&scope.roots.clone(), &env.to_text(), &subject)?;
+                Ok(file.map(|file| file.text.as_str().into()))
+            }
+            _ => Err(garbled()),
+        }
+    }
+
+    fn give(&mut self, value: &Value) -> Json {
+        let marks = value.deep_marks();
+        self.made.marks |= marks & Marks::CONTAGIOUS;
+        // Python can test an unknown without its being noticed, as `is None` does.
+        if marks.contains(Marks::UNKNOWN) {
+            self.made.marks |= Marks::GUESSED;
+        }
+        self.session.shared.lock().encode(value)
+    }
+
+    fn take(&self, wire: &Json) -> Result<Value> {
+        self.session.shared.lock().decode(wire, self.made)
+    }
+
+    fn conclude(&mut self, ending: &Json) -> Result<Answer> {
+        if ending["keeps_state"] == true {
+            self.scope.never_reuse();
+            *self.session.remembered.lock() |= self.made.marks;
+        }
+        // The render must not outlive a change to a file that the code opened for itself.
+        for path in items(&ending["opened"]).iter().filter_map(Json::as_str) {
+            drop(self.scope.read_path(FileId::of(path)));
+        }
+        let (name, what) = (self.name, ending["what"].as_str().unwrap_or_default());
+        let problem = match ending["done"].as_str().unwrap_or_default() {
+            "value" => return self.take(&ending["value"]).map(Answer::Value),
+            "absent" => return Ok(Answer::Absent),
+            "unknown" => {
+                self.session.shared.lock().opaque(&ending["number"]).ok_or_else(garbled)?.defined()?;
+                return Ok(Answer::Unknown);
+            }
+            "refused" => {
+                let (kind, what) =
+                    (ending["kind"].as_str().unwrap_or_default(), self.session.shared.lock().mark_secrets(what));
+                let problem =
+                    Problem::note("python-refused", format!("`{name}` tried to {what}, so its result is unknown"));
+                problem.with_help(format!("stub it, or let it with `--allow {kind}:{name}`"))
+            }
+            "lacks" => {
+                let message = format!(
+                    "`{name}` needs the Python module `{what}`, which this interpreter lacks, so its result is unknown"
+                );
+                Problem::note("python-import", message)
+                    .with_help("stub it, or name an interpreter that has the module with --python")
+            }
+            "late" => {
+                self.session.process.stop();
+                self.scope.never_reuse();
+                self.late()
+            }
+            "passed-on" => {
+                let failure = ending["number"].as_u64().and_then(|number| self.errors.get(number as usize));
+                Box::new(failure.ok_or_else(garbled)?.clone())
+            }
+            _ => self.raised(ending["kind"].as_str().unwrap_or_default(), what, ending["constant"] == true),
+        };
+        let problem = self.traced(problem, items(&ending["at"]));
+        if matches!(problem.code, "python-refused" | "python-import" | "python-guess") {
+            self.scope.report(problem);
+            return Ok(Answer::Unknown);
+        }
+        Err(problem)
+    }
+
+    fn raised(&self, kind: &str, text: &str, is_constant: bool) -> Box<Problem> {
+        let might_tell = self.made.marks.contains(Marks::SECRET) && !is_constant && !IMPERSONAL.contains(&kind);
+        let text = if might_tell { marked::secret(text) } else { self.session.shared.lock().mark_secrets(text) };
+        let message = if text.is_empty() { kind.into() } else { format!("{kind}: {text}") };
+        if self.made.marks.contains(Marks::GUESSED) && kind != "SyntaxError" {
+            return Problem::note("python-guess", format!("{message}, perhaps only because it was given an unknown"));
+        }
+        Problem::error("python-error", message).doubted(self.made.marks.in_doubt() && kind != "SyntaxError")
+    }
+
+    /// Puts a problem at the innermost line of the tree's Python, with a note for each call on the way there.
+    fn traced(&self, mut problem: Box<Problem>, frames: &[Json]) -> Box<Problem> {
+        let mut places: Vec<_> = frames.iter().map(|frame| place(items(frame))).chain([self.made.site]).collect();
+        places.dedup();
+        problem = problem.at(places[0]);
+        if self.made.stands_in_python {
+            places.pop();
+        }
+        let (own, skipped) = (problem.place, places.len().saturating_sub(limits::TRACEBACK_FRAMES));
+        let callers = places.into_iter().skip(skipped).filter(|caller| *caller != own);
+        callers.fold(problem, |problem, caller| problem.with_note(caller, "called from here"))
+    }
+
+    fn late(&self) -> Box<Problem> {
+        let limit = format!("`{}` goes past the limit of {} seconds", self.name, self.time_limit.as_secs_f64());
+        Problem::error("python-timeout", limit).with_help("`python_timeout` in the settings raises the limit")
+    }
+
+    fn lost(&self, error: &io::Error) -> Box<Problem> {
+        match (error.kind(), self.session.process.start_up_error()) {
+            (io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut, _) => self.late(),
+            (io::ErrorKind::FileTooLarge, _) => {
+                limits::exceeded(limits::PYTHON_MESSAGE_BYTES >> 20, "MiB from Python at once")
+            }
+            (_, Some(reason)) => super::no_interpreter(&reason),
+            (_, None) => Problem::error("python-error", format!("Python ended abruptly while it ran `{}`", self.name)),
+        }
+    }
+}

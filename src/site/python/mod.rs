@@ -1,0 +1,236 @@
+//! The tree's own Python, and the parts of an installed Salt that have no copy here. With trust they run in
+//! workers (assets/worker); without it nothing runs, and what they would give is unknown.
+
+mod catalog;
+mod grains;
+mod job;
+mod permit;
+mod pool;
+mod process;
+mod shared;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use serde_json::{Value as Json, json};
+
+use crate::jinja::Foreign;
+use crate::salt::{Engine, Options, Scope, Side};
+use crate::source::{Changes, FileId, Problem, Result, limits};
+use crate::value::{Args, Entries, Map, Mapping, Marks, Text, Value, exception, secret};
+use catalog::{Catalog, Plugin};
+use job::{Answer, Job};
+use permit::Permit;
+pub use permit::set_up;
+use pool::{Pool, Start};
+use shared::Provenance;
+
+/// After so many, a function is not tried again until a save: a fleet must not wait for it once per minion.
+const MOST_TIMEOUTS: usize = 2;
+
+#[derive(Default)]
+pub struct Python {
+    permit: Option<Permit>,
+    pool: Arc<Pool>,
+}
+
+/// The timeouts of each function in one view of the tree.
+type Timeouts = Mutex<FxHashMap<String, Vec<Problem>>>;
+
+impl Python {
+    pub fn is_trusted(&self) -> bool {
+        self.permit.is_some()
+    }
+
+    /// `salt[function](args)`, if the function is the tree's.
+    pub fn call(&self, scope: &mut Scope, function: &str, args: &Args) -> Result<Option<Value>> {
+        if !self.might_have(scope, function) {
+            return Ok(None);
+        }
+        let (site, [positional, named]) = (scope.site(), packed(args));
+        Ok(match self.run(scope, "call", function, &[function.into(), positional, named])? {
+            Answer::Value(value) => Some(value),
+            Answer::Absent => None,
+            Answer::Unknown => Some(scope.unknown(function, args, site)),
+        })
+    }
+
+    /// True if the function is the tree's. Otherwise Salt itself might have it.
+    pub fn has_function(&self, scope: &mut Scope, function: &str) -> Option<bool> {
+        if !self.might_have(scope, function) {
+            return None;
+        }
+        match self.run(scope, "has", function, &[function.into()]) {
+            Ok(Answer::Value(has)) => has.is_true().then_some(true),
+            Ok(Answer::Absent | Answer::Unknown) => None,
+            Err(problem) => {
+                scope.report(problem);
+                None
+            }
+        }
+    }
+
+    pub fn foreign(&self, scope: &mut Scope, object: &Value, operation: Foreign) -> Result<Value> {
+        if object.as_object::<shared::Handle>().is_none() {
+            return Err(exception(format!("a {} cannot be used like this", object.type_name())));
+        }
+        let (verb, operands) = match operation {
+            Foreign::Attribute(name) => ("attribute", vec![name.into()]),
+            Foreign::Item(key) => ("item", vec![key.clone()]),
+            Foreign::Call(args) => ("call", packed(&args).into()),
+            Foreign::Iterate => ("iterate", vec![]),
+            Foreign::Length => ("length", vec![]),
+            Foreign::Truth => ("truth", vec![]),
+            Foreign::Contains(item) => ("contains", vec![item.clone()]),
+            Foreign::Compare(operator, other) => (operator, vec![other.clone()]),
+        };
+        let (site, values) = (scope.site(), [vec![verb.into(), object.clone()], operands].concat());
+        match self.run(scope, "operate", "object", &values)? {
+            Answer::Value(value) => Ok(value),
+            Answer::Absent => {
+                let name = values.last().map(Value::named).unwrap_or_default();
+                Err(Problem::error("missing-key", format!("this Python object has no `{name}`")).missing(name))
+            }
+            Answer::Unknown => {
+                Ok(scope.unknown(&format!("object.{verb}"), &Args::new(values.into_iter().skip(1)), site))
+            }
+        }
+    }
+
+    /// `py`, one of the tree's `_renderers`, or one of the installed Salt's.
+    pub fn render(
+        &self,
+        scope: &mut Scope,
+        renderer: &str,
+        arguments: &str,
+        input: &Value,
+        variables: &Entries,
+    ) -> Result<Option<Value>> {
+        let written = input.as_str().and_then(|_| Text::of(input).pieces().next().map(|(_, run)| run.site));
+        let file = written.filter(|place| !place.is_none()).map_or(scope.file, |place| place.file());
+        // Salt's `py` runs the file itself, whatever the renderers before it made of it.
+        let source = if renderer == "py" && file == scope.file { scope.read_path(file)? } else { None };
+        let input = source
+            .filter(|file| file.text.starts_with("#!"))
+            .map_or_else(|| input.clone(), |file| file.text.as_str().into());
+        let variables = Map::new(Mapping::Plain, variables.clone()).into();
+        let values = [renderer.into(), arguments.trim().into(), input, path_text(file).into(), variables];
+        Ok(self.run(scope, "render", &format!("renderer.{renderer}"), &values)?.finished())
+    }
+
+    /// One of the tree's `_pillar`, or an external pillar of the installed Salt.
+    pub fn ext_pillar(&self, scope: &mut Scope, name: &str, settings: &Value) -> Result<Option<Value>> {
+        let values = [name.into(), scope.minion.id.clone().into(), settings.deep_copy()];
+        Ok(self.run(scope, "ext_pillar", &format!("ext_pillar.{name}"), &values)?.finished())
+    }
+
+    /// Whether the tree has an external pillar of this name.
+    pub fn has_own_pillar(engine: &Engine, name: &str) -> bool {
+        catalog(engine).index(engine, Side::Master, Plugin::Pillar).contains_key(name)
+    }
+
+    /// Whether the tree's Python is among the changes. Any render might then call something else.
+    pub fn is_changed(options: &Options, changes: &Changes) -> bool {
+        let is_python = |file: &&FileId| file.path().extension().is_some_and(|extension| extension == "py");
+        let suspects: Vec<_> = changes.files.iter().filter(is_python).chain(&changes.folders).collect();
+        let holds_one = |folder: &PathBuf| suspects.iter().any(|changed| changed.path().starts_with(folder));
+        !suspects.is_empty() && catalog::all_folders(options).iter().any(holds_one)
+    }
+
+    fn might_have(&self, scope: &Scope, function: &str) -> bool {
+        let index = catalog(scope.engine).index(scope.engine, scope.side, Plugin::Modules);
+        let Some((files, name)) = function.split_once('.').and_then(|(module, name)| Some((index.get(module)?, name)))
+        else {
+            return false;
+        };
+        self.is_trusted() || files.iter().any(|file| catalog::defines(&file.text, name))
+    }
+
+    /// `job` names a `do_` method of the worker.
+    fn run(&self, scope: &mut Scope, job: &str, name: &str, values: &[Value]) -> Result<Answer> {
+        let Some(permit) = &self.permit else {
+            scope.report(untrusted());
+            return Ok(Answer::Unknown);
+        };
+        let (site, timeouts) = (scope.site(), scope.engine.kept_for_view.get::<Timeouts>());
+        let stands_in_python = matches!(job, "render" | "ext_pillar" | "grains");
+        let key = if job == "render" { format!("{name} {:?}", scope.file) } else { name.into() };
+        if let Some(problem) = timeouts.lock().get(&key).and_then(|seen| seen.get(MOST_TIMEOUTS - 1)) {
+            scope.never_reuse();
+            return Err(Box::new(problem.clone()));
+        }
+        let interpreter = permit.interpreter.as_deref().ok_or_else(|| no_interpreter("there is no `python3`"))?;
+        let not_started = |error| no_interpreter(&format!("{}: {error}", interpreter.display()));
+        let (session, start) = self.pool.session(scope, interpreter, permit.time_limit).map_err(not_started)?;
+        if session.process.jobs.load(Relaxed) >= limits::NESTED_RENDERS {
+            return Err(limits::exceeded(limits::NESTED_RENDERS, "calls to Python inside each other"));
+        }
+
+        let mut request =
+            json!({ "do": job, "allowed": permit.allowed(name), "seconds": permit.time_limit.as_secs_f64() });
+        if !matches!(start, Start::SameRender) {
+            let code = catalog(scope.engine).code(scope.engine);
+            scope.record.files.extend(code.files.iter().map(|file| file.id));
+            if session.process.code.swap(code.fingerprint, Relaxed) != code.fingerprint {
+                request["tree"] = code.files.iter().map(|file| (path_text(file.id), file.text.as_str())).collect();
+            }
+            request["session"] = describe_session(scope, matches!(start, Start::SameMinion));
+        }
+        let made = Provenance { marks: Marks::empty(), site, stands_in_python };
+        let job = Job { scope, session: &session, name, time_limit: permit.time_limit, made, errors: vec![] };
+        let answer = job.run(request, values);
+        scope.set_site(site);
+        if let Some(problem) = answer.as_ref().err().filter(|problem| problem.code == "python-timeout") {
+            timeouts.lock().entry(key).or_default().push(Problem::clone(problem));
+        }
+        answer
+    }
+}
+
+impl Answer {
+    /// Data that has left Python for good, and shares nothing with the render.
+    fn finished(self) -> Option<Value> {
+        if let Self::Value(value) = self { Some(secret::mark_by_look(&value)) } else { None }
+    }
+}
+
+fn catalog(engine: &Engine) -> &Catalog {
+    engine.kept_for_view.get()
+}
+
+fn describe_session(scope: &Scope, same_minion: bool) -> Json {
+    let (engine, side) = (scope.engine, scope.side);
+    let index = |plugin: Plugin| -> Json {
+        let names = catalog(engine).index(engine, side, plugin).iter();
+        names.map(|(name, files)| (name, files.iter().map(|file| path_text(file.id)).collect::<Json>())).collect()
+    };
+    let utilities = Plugin::Utils.folders(&engine.options, side);
+    json!({
+        "same_minion": same_minion,
+        "catalog": Plugin::ALL.into_iter().map(|plugin| (plugin.name(), index(plugin))).collect::<Json>(),
+        "utility_folders": utilities.iter().map(|folder| Path::to_string_lossy(folder)).collect::<Json>(),
+    })
+}
+
+fn path_text(file: FileId) -> String {
+    file.path().to_string_lossy().into_owned()
+}
+
+/// As `*args` and `**kwargs`.
+fn packed(args: &Args) -> [Value; 2] {
+    [Value::tuple(&args.positional), Value::map(args.named.iter().cloned())]
+}
+
+fn untrusted() -> Box<Problem> {
+    let problem =
+        Problem::note("untrusted-python", "this site needs Python, which was not run, so what it gives is unknown");
+    problem.with_help("`saltscope trust` lists that code and remembers your consent; --trust gives it for one run")
+}
+
+fn no_interpreter(reason: &str) -> Box<Problem> {
+    Problem::error("python-error", format!("Python did not start: {reason}"))
+        .with_help("name an interpreter, Python 3.9 or later, with --python")
+}
