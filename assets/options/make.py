@@ -5,17 +5,23 @@
 Salt 3008 writes `master.json` and `minion.json`: one JSON object each, with an option a line.
 Run it first. An older release writes `master-<release>.json` and `minion-<release>.json`, which
 hold only the options that differ, and under `__absent__` the names that the release lacks.
+
+Salt 3008 also writes `fallbacks.json`, where `config.get` looks last, and `exceptions.txt`, the
+names that `test.raise_exception` accepts.
 """
 
 from __future__ import annotations
 
 import argparse
+import builtins
 import json
 import sys
 from pathlib import Path
 from typing import Any
 
 import salt.config
+import salt.exceptions
+import salt.modules.config
 import salt.version
 
 NEWEST = 3008
@@ -40,6 +46,20 @@ def to_text(options: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def exceptions() -> str:
+    modules = {"": builtins, "salt.exceptions.": salt.exceptions}
+    classes = {prefix + name: value for prefix, module in modules.items() for name, value in vars(module).items()}
+    raisable = (name for name, value in classes.items() if isinstance(value, type) and issubclass(value, BaseException))
+    return "".join(f"{name}\n" for name in sorted(raisable) if name != "BaseException")
+
+
+def store(path: Path, text: str, check: bool) -> None:
+    if not check:
+        path.write_text(text)
+    elif path.read_text() != text:
+        sys.exit(f"{path} differs from Salt {salt.version.__version__}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Writes the default options of the Salt that runs it.")
     parser.add_argument("--check", action="store_true", help="fail if a file is out of date, and write nothing")
@@ -50,10 +70,10 @@ def main() -> None:
         if release != NEWEST:
             options = differences(json.loads(path.read_text()), options)
             path = path.with_stem(f"{role}-{release}")
-        if not check:
-            path.write_text(to_text(options))
-        elif path.read_text() != to_text(options):
-            sys.exit(f"{path} differs from Salt {salt.version.__version__}")
+        store(path, to_text(options), check)
+    if release == NEWEST:
+        store(Path(__file__).with_name("fallbacks.json"), to_text(salt.modules.config.DEFAULTS), check)
+        store(Path(__file__).with_name("exceptions.txt"), exceptions(), check)
 
 
 if __name__ == "__main__":

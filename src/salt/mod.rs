@@ -3,6 +3,7 @@
 
 mod engine;
 pub mod files;
+mod functions;
 pub mod highstate;
 mod host;
 mod kept;
@@ -19,6 +20,7 @@ pub mod top;
 
 pub use engine::Engine;
 pub use files::Files;
+pub use functions::Miss;
 pub use highstate::Highstate;
 pub use host::{Host, NoHost};
 pub use kept::Kept;

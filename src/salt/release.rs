@@ -50,6 +50,31 @@ impl Release {
         self.is_3008()
     }
 
+    /// Whether the matchers `T@` and `M@` exist.
+    pub fn targets_resources(self) -> bool {
+        self.is_3008()
+    }
+
+    /// Whether `pillar.get` and its kin take `unmask`, and hand a minion's templates copies of its pillar.
+    pub fn masks_pillar(self) -> bool {
+        self.is_3008()
+    }
+
+    /// Whether `salt['pillar.get']` in a pillar file sees what the `pillar` variable holds, and not nothing.
+    pub fn functions_see_pillar_in_progress(self) -> bool {
+        self.is_3008()
+    }
+
+    /// Whether a key of `filter_by` such as `a[1]` matches itself, besides what it matches as a glob.
+    pub fn filter_by_matches_literally(self) -> bool {
+        !self.is_3008()
+    }
+
+    /// Whether the serializers `keyvalue`, `python` and `plist` exist.
+    pub fn has_older_serializers(self) -> bool {
+        !self.is_3008()
+    }
+
     pub fn pads_binary(self) -> bool {
         self.is_3008()
     }

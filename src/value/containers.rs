@@ -163,6 +163,15 @@ impl Map {
         self.look_up(&StrKey(key), || key.into())
     }
 
+    /// Like [`Map::get`], but a key that incomplete grains lack is absent, not unknown, and leaves no gap.
+    pub fn get_if_known(&self, key: &Value) -> Option<Value> {
+        let Some(watch) = self.0.watch.as_ref().filter(|watch| watch.is_incomplete() && self.key(key).is_none()) else {
+            return self.get(key);
+        };
+        watch.log_key(key.clone(), super::Extent::Key);
+        None
+    }
+
     /// The key as the mapping holds it, which knows its own line. It does not count as a read.
     pub fn key(&self, key: &Value) -> Option<Value> {
         self.0.peek(|entries| entries.get_key_value(key).map(|(key, _)| key.clone()))
@@ -224,6 +233,35 @@ impl Value {
             scalar => scalar.clone(),
         };
         Self { kind, ..*self }
+    }
+
+    /// Whether it is a list or mapping of the pillar that a render is watching, and not a copy of one.
+    pub fn is_pillar(&self) -> bool {
+        let watch = match &self.kind {
+            Kind::List(list) => &list.0.watch,
+            Kind::Map(map) => &map.0.watch,
+            _ => &None,
+        };
+        watch.as_ref().is_some_and(|watch| watch.input() == super::Input::Pillar && !watch.is_detached())
+    }
+
+    /// A deep copy of part of a watched input. Where it can be, it is lazy, and only what is then read of it is logged.
+    pub fn detached(&self) -> Self {
+        fn copy<F: Copy, T: Content>(cell: &Cell<F, T>) -> Arc<Cell<F, T>> {
+            if cell.is_untouched_view() {
+                return cell.view(cell.flavour, cell.watch.as_deref().map(Watch::for_copy));
+            }
+            let mut content = T::clone(&cell.read());
+            content.children_mut().for_each(|(_, child)| *child = child.detached());
+            let copy = Cell::new(cell.flavour, content);
+            copy.mark(cell.marks());
+            copy
+        }
+        match &self.kind {
+            Kind::List(list) => Self { kind: Kind::List(List(copy(&list.0))), ..*self },
+            Kind::Map(map) => Self { kind: Kind::Map(Map(copy(&map.0))), ..*self },
+            _ => self.clone(),
+        }
     }
 
     /// Python's `copy.deepcopy`: what was one object in the original is one object in the copy.
@@ -376,6 +414,18 @@ mod tests {
         push(copy.get("a"), 2);
         assert_eq!(copy.repr(), "{'a': [1, 2], 'b': [1, 2]}");
         assert_eq!(original.repr(), "{'a': [1], 'b': [1]}");
+    }
+
+    #[test]
+    fn a_detached_copy_logs_only_what_is_read_and_keeps_its_writes_to_itself() {
+        use crate::value::{Input, ReadLog};
+        let log = Arc::new(ReadLog::default());
+        let original = Value::map([("a", Value::map([("b", Value::list([1])), ("c", Value::NONE)]))]);
+        let pillar = log.watch(Input::Pillar, &original, true, false);
+        push(pillar.get("a").unwrap().detached().get("b"), 2);
+        let reads: Vec<_> = log.take().iter().map(|read| format!("{:?} {:?}", read.path, read.extent)).collect();
+        assert_eq!(reads, ["['a'] Key", "['a', 'b'] Key", "['a', 'b'] Whole"]);
+        assert!(pillar == original && !log.was_written(Input::Pillar));
     }
 
     #[test]

@@ -53,8 +53,23 @@ pub fn merge(a: &Value, b: &Value, strategy: &str, merge_lists: bool) -> Result<
 
 /// Gives each top-level key of `dest` that `with` also has the value that it has there.
 pub fn overwrite_common_keys(dest: &Value, with: &Value) -> Result<()> {
+    assign(dest, with, |target, key| target.key(key).is_some())
+}
+
+/// Python's own `dict.update`.
+pub fn update_top_level(dest: &Value, with: &Value) -> Result<()> {
+    assign(dest, with, |_, _| true)
+}
+
+/// Whether a strategy means `aggregate`, given the pipeline that renders SLS files.
+pub fn aggregates(strategy: &str, renderer: &str) -> bool {
+    let is_yamlex = renderer.rsplit('|').next() == Some("yamlex") || renderer.starts_with("yamlex_");
+    strategy == "aggregate" || strategy == "smart" && is_yamlex
+}
+
+fn assign(dest: &Value, with: &Value, is_wanted: fn(&Map, &Value) -> bool) -> Result<()> {
     let Some((target, source)) = both_mappings(dest, with)? else { return Ok(()) };
-    for (key, value) in source.read().iter().filter(|(key, _)| target.key(key).is_some()) {
+    for (key, value) in source.read().iter().filter(|(key, _)| is_wanted(target, key)) {
         dest.check_can_hold(value)?;
         target.insert(key, value);
     }
@@ -94,7 +109,7 @@ fn both_mappings<'a>(dest: &'a Value, with: &'a Value) -> Result<Option<(&'a Map
 }
 
 /// If both are lists, a copy of `old` followed by the items of `new` that it lacks.
-fn joined(old: &Value, new: &Value) -> Option<Value> {
+pub fn joined(old: &Value, new: &Value) -> Option<Value> {
     let added = new.as_list()?.read();
     old.as_list()?;
     let kept = old.deep_copy().as_list()?.read();

@@ -14,6 +14,7 @@ pub mod data;
 pub mod digest;
 pub mod glob;
 mod marks;
+pub mod path;
 pub mod regex;
 pub mod repr;
 pub mod secret;

@@ -53,6 +53,8 @@ pub(super) struct Watch {
     as_received: bool,
     /// Keys that are not there are unknown, not absent.
     incomplete: bool,
+    /// It belongs to a copy, so a write does not change the input.
+    detached: bool,
     read_whole: AtomicBool,
 }
 
@@ -60,7 +62,15 @@ impl ReadLog {
     /// A [view](Value::view) of `value` whose reads are logged. With `as_received`, its mappings are plain ones.
     /// With `incomplete`, a top-level key that it lacks is unknown.
     pub fn watch(self: &Arc<Self>, input: Input, value: &Value, as_received: bool, incomplete: bool) -> Value {
-        let watch = Watch { log: self.clone(), input, parent: None, as_received, incomplete, read_whole: false.into() };
+        let watch = Watch {
+            log: self.clone(),
+            input,
+            parent: None,
+            as_received,
+            incomplete,
+            detached: false,
+            read_whole: false.into(),
+        };
         value.view_with(Some(Arc::new(watch)))
     }
 
@@ -96,6 +106,15 @@ impl Watch {
         Arc::new(Self { log, parent, incomplete: false, read_whole: false.into(), ..**self })
     }
 
+    pub fn for_copy(&self) -> Arc<Self> {
+        let (log, parent) = (self.log.clone(), self.parent.clone());
+        Arc::new(Self { log, parent, detached: true, read_whole: self.read_whole.load(Relaxed).into(), ..*self })
+    }
+
+    pub fn is_detached(&self) -> bool {
+        self.detached
+    }
+
     pub fn input(&self) -> Input {
         self.input
     }
@@ -114,10 +133,18 @@ impl Watch {
     pub fn read_key(&self, key: Value, found: Option<Value>) -> Option<Value> {
         let stand_in =
             (found.is_none() && self.incomplete).then(|| Value::from(Unknown::grain(&key)).at(self.log.site()));
+        self.log_key(key, if found.is_some() { Extent::Key } else { Extent::Absent });
+        found.or(stand_in)
+    }
+
+    pub fn log_key(&self, key: Value, extent: Extent) {
         let mut path = self.path();
         path.push(key);
-        self.log(path, if found.is_some() { Extent::Key } else { Extent::Absent }, self.is_covered());
-        found.or(stand_in)
+        self.log(path, extent, self.is_covered());
+    }
+
+    pub fn is_incomplete(&self) -> bool {
+        self.incomplete
     }
 
     pub fn read_whole(&self) {
@@ -129,7 +156,7 @@ impl Watch {
 
     pub fn write(&self) {
         self.read_whole();
-        self.log.written[self.input as usize].store(true, Relaxed);
+        self.log.written[self.input as usize].fetch_or(!self.detached, Relaxed);
     }
 
     fn is_covered(&self) -> bool {

@@ -20,14 +20,12 @@ pub enum Merger {
 impl Merger {
     pub fn new(options: &Options) -> Self {
         let renderer = options.text(Side::Master, "renderer").unwrap_or_default();
-        let is_yamlex = renderer.rsplit('|').next() == Some("yamlex") || renderer.starts_with("yamlex_");
         match options.text(Side::Master, "pillar_source_merging_strategy").as_deref().unwrap_or("smart") {
-            "smart" if is_yamlex => Self::Aggregate,
+            strategy if data::aggregates(strategy, &renderer) => Self::Aggregate,
             "smart" | "recurse" => {
                 Self::Recurse { merge_lists: options.flag(Side::Master, "pillar_merge_lists", false) }
             }
             "overwrite" => Self::Overwrite,
-            "aggregate" => Self::Aggregate,
             "list" => Self::List,
             _ => Self::Recurse { merge_lists: false },
         }

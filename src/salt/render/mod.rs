@@ -71,6 +71,8 @@ pub struct Record {
     /// It asked which files there are.
     pub listed: bool,
     pub reads: Vec<Read>,
+    /// Each `pillar.get` that took its default.
+    pub misses: Vec<super::Miss>,
     pub gaps: Vec<Gap>,
     /// The inputs that it wrote to, as it left them for the files rendered after it.
     pub writes: Vec<(Input, Value)>,

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::{Product, Record, Render, Renderer, Request, Reuse, pipeline};
 use crate::jinja::{Foreign, Syntax, Template, World};
 use crate::salt::engine::Parsed;
-use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side};
+use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side, functions};
 use crate::source::{FileId, Place, Problem, Result, SourceFile, limits};
 use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, Text, Unknown, Value};
 use crate::yaml::Document;
@@ -100,7 +100,13 @@ impl<'a> Scope<'a> {
         let engine = self.engine;
         let answer = match engine.host.call(self, function, &args)? {
             Some(answer) => answer,
-            None => self.unknown(function, &args, site),
+            None => match functions::built_in(function) {
+                Some(built_in) => built_in.call(self, args)?,
+                None => match functions::misspelt(self, function) {
+                    Some(problem) => return Err(problem.at(site)),
+                    None => self.unknown(function, &args, site),
+                },
+            },
         };
         Ok(if SECRET_MODULES.iter().any(|module| function.starts_with(module)) { answer.all_secret() } else { answer })
     }
@@ -238,6 +244,8 @@ impl World for Scope<'_> {
         let engine = self.engine;
         Ok(match engine.host.has_function(self, function) {
             Some(known) => known.into(),
+            None if functions::built_in(function).is_some() => true.into(),
+            None if functions::misspelt(self, function).is_some() => false.into(),
             None => {
                 let unknown = Unknown::new(&format!("'{function}' in salt"));
                 self.gap(site, unknown, GapKind::Call { function: function.into(), args: Arc::default() });

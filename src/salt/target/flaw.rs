@@ -5,6 +5,7 @@ use super::subdict::{Comparison, splits};
 use super::term::{Matcher, Term};
 use crate::source::Problem;
 use crate::value::Value;
+use crate::value::address::Address;
 use crate::value::regex::{self, Flags};
 
 impl Target {
@@ -130,7 +131,7 @@ fn in_glob(word: &str) -> Option<Box<Problem>> {
         }
         [b'A'..=b'Z', b'@', ..] => None,
         _ if outside.contains(' ') => None,
-        _ if word.contains('/') && word.parse::<ipnet::IpNet>().is_ok() => Some(format!("S@{word}")),
+        _ if word.contains('/') && Address::parse(word).is_some() => Some(format!("S@{word}")),
         _ if outside.contains(':') && !word.split(':').all(is_address) => Some(format!("G@{word}")),
         _ if outside.contains(['^', '$', '|', '\\', '(']) => Some(format!("E@{word}")),
         _ if outside.contains([',', '{']) => (!outside.contains(['*', '{'])).then(|| format!("L@{word}")),

@@ -129,6 +129,11 @@ impl Target {
         self.fatal.clone().map(|problem| self.placed(problem))
     }
 
+    /// Whether the verdict may depend on the minion's id.
+    pub fn tests_id(&self) -> bool {
+        self.terms.iter().any(|term| !matches!(term.matcher, Matcher::Data(..) | Matcher::Address))
+    }
+
     /// The ids that it spells out in full and does not exclude.
     pub fn literal_ids(&self) -> Vec<String> {
         let mut ids = vec![];

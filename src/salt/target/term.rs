@@ -1,6 +1,5 @@
 //! One test of a target: a matcher and its pattern.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use ipnet::IpNet;
@@ -9,6 +8,7 @@ use smol_str::SmolStr;
 use super::subdict::{Comparison, Search};
 use super::{Subject, Verdict};
 use crate::salt::Release;
+use crate::value::address::Address;
 use crate::value::regex::{self, Flags, Regex};
 use crate::value::{Input, Marks, Unknown, Value, glob, unknown};
 
@@ -58,8 +58,8 @@ impl Matcher {
             "data" => Self::Remote("data"),
             "range" => Self::Remote("range"),
             "cache" => Self::Remote("cache"),
-            "resource" if release >= Release::V3008 => Self::Resource,
-            "managing_minion" if release >= Release::V3008 => Self::ManagingMinion,
+            "resource" if release.targets_resources() => Self::Resource,
+            "managing_minion" if release.targets_resources() => Self::ManagingMinion,
             _ => return None,
         })
     }
@@ -103,10 +103,11 @@ impl Term {
             }
             (_, Matcher::Pcre) => regex::compile(pattern, Flags::empty())
                 .map_or_else(|problem| Compiled::Invalid(problem.message), Compiled::Regex),
-            (_, Matcher::Address) => match pattern.parse::<IpNet>().or(pattern.parse::<IpAddr>().map(IpNet::from)).ok()
-            {
-                Some(network) if network == network.trunc() => Compiled::Network(network),
-                Some(network) => Compiled::Invalid(format!("it has host bits set; the network is {}", network.trunc())),
+            (_, Matcher::Address) => match Address::parse(pattern) {
+                Some(address) => address.strict_network().map_or_else(
+                    || Compiled::Invalid(format!("it has host bits set; the network is {}", address.network())),
+                    Compiled::Network,
+                ),
                 None => Compiled::Invalid("it is neither an IP address nor a network".into()),
             },
             _ => Compiled::Nothing,
@@ -166,11 +167,7 @@ impl Term {
         *marks |= addresses.deep_marks();
         let is_inside = |address: &Value| match unknown::tokens(&address.to_text()).next() {
             Some((_, unknown)) => Verdict::Unknown(unknown),
-            None => {
-                let text = address.to_text();
-                let without_zone = text.split('%').next().unwrap_or_default();
-                without_zone.parse::<IpAddr>().is_ok_and(|address| network.contains(&address)).into()
-            }
+            None => Address::of(address).is_some_and(|address| network.contains(&address.ip)).into(),
         };
         match addresses.as_sequence() {
             Some(list) => Verdict::any(list.inspect().iter().map(is_inside)),

@@ -1,13 +1,12 @@
 //! Salt's filters that depend on the host, the clock or chance, and so are answered by a stub or not at all, unless
 //! their input settles the answer.
 
-use std::path::Path;
 
 use super::twister::Twister;
 use crate::jinja::{FilterFn, Needs, Runtime};
-use crate::source::{Result, normalize};
+use crate::source::{Result};
 use crate::value::digest::bytes_of;
-use crate::value::{Args, Kind, Sequence, Value, exception};
+use crate::value::{Args, Kind, Sequence, Value, exception, path};
 
 macro_rules! asks_host {
     ($name:literal) => {
@@ -96,20 +95,12 @@ fn path_join(_: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value>
     args.take("use_posixpath");
     let others = std::mem::take(&mut args.positional);
     args.bind("path_join", [], [])?;
-    let part = |part: &Value| bytes_of(part).map(|bytes| normal_path(&String::from_utf8_lossy(bytes)));
+    let part = |part: &Value| bytes_of(part).map(|bytes| path::normal(&String::from_utf8_lossy(bytes)));
     let mut joined = part(&value)?;
     for other in &others {
         let separator = if joined.ends_with('/') { "" } else { "/" };
         joined.extend([separator, part(other)?.trim_start_matches('/')]);
     }
-    Ok(normal_path(&joined).into())
+    Ok(path::normal(&joined).into())
 }
 
-/// Python's `normpath`, which keeps exactly two leading slashes.
-fn normal_path(path: &str) -> String {
-    let extra_slash = if path.starts_with("//") && !path.starts_with("///") { "/" } else { "" };
-    match normalize(Path::new(path)).to_string_lossy().as_ref() {
-        "" => ".".into(),
-        clean => format!("{extra_slash}{clean}"),
-    }
-}

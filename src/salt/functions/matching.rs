@@ -1,0 +1,151 @@
+//! `match.*`: targets tried from inside a template. What would fail a top file is merely false here.
+
+use super::{Needs, Table, delimiter, filter_by, flag, given, is_wholly_unknown, pairs, text_or};
+use crate::salt::target::{Subject, Target, Verdict};
+use crate::salt::{GapKind, Scope};
+use crate::source::Result;
+use crate::value::{Args, Kind, Map, Marks, Value, exception};
+
+pub const FUNCTIONS: Table = &[
+    ("compound", |scope, args| one(scope, args, "compound"), Needs::Some),
+    ("glob", |scope, args| one(scope, args, "glob"), Needs::Some),
+    ("pcre", |scope, args| one(scope, args, "pcre"), Needs::Some),
+    ("list", |scope, args| one(scope, args, "list"), Needs::All),
+    ("grain", |scope, args| one(scope, args, "grain"), Needs::Some),
+    ("grain_pcre", |scope, args| one(scope, args, "grain_pcre"), Needs::Some),
+    ("pillar", |scope, args| one(scope, args, "pillar"), Needs::Some),
+    ("pillar_pcre", |scope, args| one(scope, args, "pillar_pcre"), Needs::Some),
+    ("ipcidr", |scope, args| one(scope, args, "ipcidr"), Needs::Some),
+    ("filter_by", by_target, Needs::Some),
+    ("search_by", search_by, Needs::Some),
+    ("ifelse", ifelse, Needs::Some),
+];
+
+/// What `tgt_type` may be: Salt looks it up among the Python names of these functions.
+const TYPES: [&str; 10] =
+    ["compound", "glob", "pcre", "list_", "grain", "grain_pcre", "pillar", "pillar_pcre", "ipcidr", "data"];
+
+fn one(scope: &mut Scope, args: Args, matcher: &str) -> Result<Value> {
+    let function = format!("match.{matcher}");
+    let is_keyed = matcher.starts_with("grain") || matcher.starts_with("pillar");
+    let ([expression], [second]) = match matcher {
+        "ipcidr" | "data" => (args.bind(&function, ["tgt"], [])?.0, [None]),
+        _ => args.bind(&function, ["tgt"], [if is_keyed { "delimiter" } else { "minion_id" }])?,
+    };
+    let nodegroups = scope.engine.options.get(scope.side, "nodegroups").unwrap_or_default();
+    let target = match expression.as_str() {
+        Some(text) if is_keyed => Target::with_delimiter(text, matcher, delimiter(&second)?),
+        _ => Target::of_value(&expression, matcher, &nodegroups, scope.minion.release),
+    };
+    let id = second.filter(|id| !is_keyed && (id.is_true() || id.is_unknown()));
+    // Reading the id through the options puts it on record.
+    let id = id.or_else(|| target.tests_id().then(|| scope.options.get("id")).flatten()).unwrap_or_default();
+    if let Some(unknown) = id.first_unknown() {
+        return Ok(unknown);
+    }
+    let pillar = super::pillar::visible(scope);
+    let subject = Subject { id: &id.to_text(), grains: &scope.grains, pillar: &pillar, assumed: scope.minion.assumed };
+    Ok(match target.judge(&subject) {
+        (Verdict::Unknown(unknown), _) => unknown.into(),
+        (verdict, marks) => Value::from(verdict == Verdict::Yes).marked(marks),
+    })
+}
+
+/// Tries targets one after another, and keeps the doubt that they leave.
+struct Trials {
+    matcher: String,
+    minion_id: Option<Value>,
+    doubt: Marks,
+}
+
+impl Trials {
+    fn new(matcher: &Option<Value>, minion_id: Option<Value>) -> Result<Self> {
+        let name = text_or(matcher, "tgt_type", "compound")?;
+        if !TYPES.contains(&name) {
+            return Err(exception(format!("`{name}` is not a type of target")).suggesting(name, TYPES));
+        }
+        let minion_id = minion_id.filter(|id| id.is_true() || id.is_unknown());
+        Ok(Self { matcher: name.trim_end_matches('_').into(), minion_id, doubt: Marks::empty() })
+    }
+
+    fn matches(&mut self, scope: &mut Scope, target: &Value) -> Result<bool> {
+        let answer = one(scope, Args::new([target.clone()].into_iter().chain(self.minion_id.clone())), &self.matcher)?;
+        self.doubt |= (answer.marks | target.marks) & (Marks::ASSUMED | Marks::GUESSED);
+        if let Kind::Unknown(unknown) = answer.kind {
+            scope.gap(scope.site(), unknown, GapKind::Guess);
+            self.doubt |= Marks::GUESSED;
+        }
+        Ok(answer.is_true())
+    }
+
+    /// The value of the first target that matches, with `merge` written into it.
+    fn choose(
+        mut self,
+        scope: &mut Scope,
+        table: Vec<(Value, Value)>,
+        default: Value,
+        merging: [Option<Value>; 2],
+    ) -> Result<Value> {
+        let [merge, merge_lists] = merging;
+        for (target, value) in table {
+            if self.matches(scope, &target)? {
+                return Ok(filter_by::overlaid(value, merge, flag(&merge_lists, false)?)?.marked(self.doubt));
+            }
+        }
+        Ok(default.marked(self.doubt))
+    }
+}
+
+fn by_target(scope: &mut Scope, args: Args) -> Result<Value> {
+    let optional = ["tgt_type", "minion_id", "merge", "merge_lists", "default"];
+    let ([table], [matcher, minion_id, merge, merge_lists, default]) =
+        args.bind("match.filter_by", ["lookup"], optional)?;
+    if is_wholly_unknown(&table) {
+        return Ok(table);
+    }
+    let default = table.as_map().and_then(|map| map.get(&default.unwrap_or_else(|| "default".into())));
+    Trials::new(&matcher, minion_id)?.choose(scope, pairs(&table, "lookup")?, default.into(), [merge, merge_lists])
+}
+
+fn search_by(scope: &mut Scope, args: Args) -> Result<Value> {
+    let ([table], [matcher, minion_id]) = args.bind("match.search_by", ["lookup"], ["tgt_type", "minion_id"])?;
+    if is_wholly_unknown(&table) {
+        return Ok(table);
+    }
+    let (mut trials, mut names) = (Trials::new(&matcher, minion_id)?, vec![]);
+    for (name, targets) in pairs(&table, "lookup")? {
+        let targets = match &targets.kind {
+            Kind::List(list) => list.inspect().to_vec(),
+            Kind::Map(map) => map.inspect().keys().cloned().collect(),
+            Kind::Unknown(_) => vec![targets],
+            Kind::Str(text) => text.chars().map(|letter| letter.to_string().into()).collect(),
+            _ => return Err(exception(format!("`{}` must hold a list of targets", name.named()))),
+        };
+        for target in targets {
+            if trials.matches(scope, &target)? {
+                names.push(name.clone());
+            }
+        }
+    }
+    Ok(Value::from((!names.is_empty()).then(|| Value::list(names))).marked(trials.doubt))
+}
+
+/// Pairs of a condition and a value, then the value for when none holds. A condition is a target or a boolean.
+fn ifelse(scope: &mut Scope, mut args: Args) -> Result<Value> {
+    let mut choices = std::mem::take(&mut args.positional);
+    let ([], [matcher, minion_id, merge, merge_lists]) =
+        args.bind("ifelse", [], ["tgt_type", "minion_id", "merge", "merge_lists"])?;
+    let Some(default) = choices.pop().filter(|_| choices.len().is_multiple_of(2)) else {
+        return Err(exception("`ifelse` needs an odd number of arguments"));
+    };
+    // They become the keys of a mapping, so of two true conditions the later gives the value.
+    let table = Map::default();
+    for [condition, value] in choices.as_chunks().0 {
+        let target = match condition.hashable()?.kind {
+            Kind::Bool(truth) => Value::from(if truth { "*" } else { "" }).derived_from(condition),
+            _ => condition.clone(),
+        };
+        table.insert(target, value);
+    }
+    Trials::new(&matcher, given(minion_id))?.choose(scope, pairs(&table.into(), "")?, default, [merge, merge_lists])
+}
