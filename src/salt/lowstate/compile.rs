@@ -91,6 +91,9 @@ impl Engine {
     fn has_mod_watch(&self, minion: &Minion, module: &str) -> bool {
         let defines = |folder: &std::path::Path, name: &str| {
             let Ok(Some(file)) = self.sources.read(FileId::of(folder.join(name))) else { return false };
+            if !file.text.contains("mod_watch") {
+                return false;
+            }
             let starts = |prefix| file.text.lines().filter_map(move |line| line.strip_prefix(prefix));
             let alias = starts("__virtualname__").find_map(|rest| rest.split(['"', '\'']).nth(1));
             alias.or(name.strip_suffix(".py")) == Some(module)

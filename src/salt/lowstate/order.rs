@@ -259,9 +259,9 @@ impl Graph {
         }
         if schedule.nodes.len() < self.nodes() {
             let rest = self.depth_first(edges);
-            schedule
-                .nodes
-                .extend(rest.nodes.into_iter().filter(|&node| waiting[node] > 0).inspect(|&node| drop(ready(node))));
+            for node in rest.nodes.into_iter().filter(|&node| waiting[node] > 0) {
+                schedule.nodes.push(ready(node).0.node);
+            }
             schedule.cycles = rest.cycles;
         }
         drop((at_start, later));

@@ -210,7 +210,8 @@ impl<'a> Table<'a> {
         let (item, incoming) = (item.deep_copy(), first_entry(item));
         self.index_arguments(entry, &Value::list([&item]));
         let (key, value) = incoming.clone().unwrap_or_else(|| (Value::from("fun").at(item.site), item.clone()));
-        let is_requisite = is_forward_requisite(&key);
+        // What an `_in` form adds shows as an edge instead.
+        let (is_requisite, is_recorded) = (is_forward_requisite(&key), via != Via::Reverse);
         self.note_requisites(&item, via);
         let (mut before, mut after, mut is_merged) = (None, value.clone(), false);
         for (index, held) in list.read().iter().enumerate() {
@@ -221,10 +222,10 @@ impl<'a> Table<'a> {
             };
             is_merged |= held_key == key;
             if held_key == key && is_requisite {
-                before = Some(held_value.deep_copy());
+                before = is_recorded.then(|| held_value.deep_copy());
                 if let Some(requisites) = held.as_map().and_then(|map| map.get(&key)) {
                     self.append(&requisites, &key, &value);
-                    after = requisites.deep_copy();
+                    after = if is_recorded { requisites.deep_copy() } else { after };
                 }
             } else if held_key == key || key.as_str() == Some("name") && held_key.as_str() == Some("names") {
                 before = Some(held_value);
@@ -234,7 +235,7 @@ impl<'a> Table<'a> {
         if !is_merged {
             list.push(item);
         }
-        if via != Via::Reverse && before.as_ref() != Some(&after) {
+        if is_recorded && before.as_ref() != Some(&after) {
             self.changes.push((entry, Change { key, before, after, via }));
         }
     }
