@@ -38,6 +38,8 @@ pub const PYTHON_MESSAGE_BYTES: usize = 256 << 20;
 pub const PYTHON_SECONDS: f64 = 30.0;
 /// The callers that are shown with a Python exception.
 pub const TRACEBACK_FRAMES: usize = 8;
+/// The items of one requisite that `extend` or `use` adds to.
+pub const REQUISITES: usize = 20_000;
 /// The stack of each thread that compiles. Only what is used takes memory.
 pub const STACK_BYTES: usize = 256 << 20;
 

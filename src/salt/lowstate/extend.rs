@@ -64,7 +64,7 @@ impl<'a> Table<'a> {
         let change = Change { key: module.clone(), before: None, after: extension.items.clone(), via: Via::Extend };
         self.changes.push((self.entries.len(), change));
         let items: Vec<Value> = extension.items.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default();
-        items.iter().for_each(|item| self.note_requisites(item, Via::Extend));
+        items.iter().for_each(|item| self.note_requisites(self.entries.len(), item, Via::Extend));
         self.add_module(id, extension);
     }
 }

@@ -89,8 +89,7 @@ impl<'t, 'a> Resolver<'t, 'a> {
     }
 
     fn via(&self, chunk: usize, item: &Requisite) -> Via {
-        let edited = self.table.entries[self.chunks[chunk].entry].edited;
-        edited.and_then(|_| self.table.via.get(&item.place).copied()).unwrap_or(Via::Declared)
+        self.table.via.get(&(self.chunks[chunk].entry, item.place)).copied().unwrap_or(Via::Declared)
     }
 
     fn require(&mut self, chunk: usize, kind: RequisiteKind, item: &Requisite) {

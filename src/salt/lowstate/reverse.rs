@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Via;
 use super::missing::{Consequence, Wanted};
-use super::table::{Injection, Table};
+use super::table::{Injection, Table, is_forward_requisite};
 use crate::salt::highstate::{Clause, Name, Requisite, RequisiteKind, first_entry, malformed, refuse, single_entry};
 use crate::source::{Place, Problem};
 use crate::value::Value;
@@ -172,18 +172,20 @@ impl<'a> Table<'a> {
         end: usize,
     ) {
         let sender = Some(self.entries[from].id);
-        if clause.kind == RequisiteKind::Prereq && !self.release.orders_by_requisites() {
-            for turn in hinges.first().map_or(end, |(_, first)| *first)..end {
-                for (hinge, _) in hinges.iter().take_while(|(_, first)| *first <= turn) {
-                    self.plan_prereq(plan, from, clause, *hinge);
-                }
+        let (kind, is_use) = (clause.kind, clause.kind == RequisiteKind::Use);
+        if !is_use && (kind != RequisiteKind::Prereq || self.release.orders_by_requisites()) {
+            for &(hinge, first) in hinges {
+                plan.add(hinge, Content::Requisite { kind, from, times: end - first }, sender);
             }
             return;
         }
-        for &(hinge, first) in hinges {
-            match clause.kind {
-                RequisiteKind::Use => self.plan_use(plan, from, clause, hinge),
-                kind => plan.add(hinge, Content::Requisite { kind, from, times: end - first }, sender),
+        for turn in hinges.first().map_or(end, |(_, first)| *first)..end {
+            for &(hinge, _) in hinges.iter().take_while(|(_, first)| *first <= turn) {
+                if is_use {
+                    self.plan_use(plan, from, clause, hinge)
+                } else {
+                    self.plan_prereq(plan, from, clause, hinge)
+                }
             }
         }
     }
@@ -215,10 +217,12 @@ impl<'a> Table<'a> {
             let own: FxHashSet<Value> = self.items(taker).iter().filter_map(lone_key).collect();
             let taker = self.hinge_on(taker, hinge.place);
             plan.group(taker, None);
-            for item in self.items(giver) {
-                if lone_key(&item).is_some_and(|key| !own.contains(&key) && is_inherited(&key)) {
-                    plan.add(taker, Content::Item(item, Via::Use), None);
-                }
+            let is_given = |item: &Value| lone_key(item).is_some_and(|key| !own.contains(&key) && is_inherited(&key));
+            // Salt hands over the very list, so what is later added to it shows in both states.
+            let is_list = |item: &Value| is_given(item) && lone_key(item).is_some_and(|key| is_forward_requisite(&key));
+            let is_shared = self.items(giver).iter().any(is_list) && self.thaw(giver).is_some();
+            for item in self.items(giver).into_iter().filter(is_given) {
+                plan.add(taker, Content::Item(if is_shared { item } else { item.deep_copy() }, Via::Use), None);
             }
         }
     }

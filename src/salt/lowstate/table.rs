@@ -16,7 +16,7 @@ use crate::salt::highstate::{
     refuse, scalar_arguments,
 };
 use crate::salt::{Outcome, Release};
-use crate::source::Place;
+use crate::source::{Place, limits};
 use crate::value::{List, Value, glob};
 
 pub(super) struct Table<'a> {
@@ -27,8 +27,8 @@ pub(super) struct Table<'a> {
     pub entries: Vec<Entry<'a>>,
     pub injections: Vec<Injection>,
     pub changes: Vec<(usize, Change)>,
-    /// How the requisite at a place got into an edited declaration, unless it was declared there.
-    pub via: FxHashMap<Place, Via>,
+    /// How the requisite at a place got into an edited entry, unless it was declared there.
+    pub via: FxHashMap<(usize, Place), Via>,
     pub outcome: Outcome,
     pub diagnoser: Diagnoser<'a>,
     /// The entries that have, or had, an argument whose value has a hash. Built when first needed.
@@ -182,7 +182,7 @@ impl<'a> Table<'a> {
     }
 
     /// An entry's list, safe to write to. Entries that share a list through a YAML alias go on sharing it.
-    fn thaw(&mut self, entry: usize) -> Option<List> {
+    pub fn thaw(&mut self, entry: usize) -> Option<List> {
         if self.entries[entry].thawed.is_none() {
             let file = self.ids[self.entries[entry].id].file;
             let mut kin = vec![entry];
@@ -205,14 +205,15 @@ impl<'a> Table<'a> {
     }
 
     /// Merges one item into an entry's list as `extend` does: a requisite is added to, and anything else replaced.
+    /// The item itself goes into the list, so it must be safe to write to.
     pub fn merge(&mut self, entry: usize, item: &Value, via: Via) {
         let Some(list) = self.thaw(entry) else { return };
-        let (item, incoming) = (item.deep_copy(), first_entry(item));
+        let (item, incoming) = (item.clone(), first_entry(item));
         self.index_arguments(entry, &Value::list([&item]));
         let (key, value) = incoming.clone().unwrap_or_else(|| (Value::from("fun").at(item.site), item.clone()));
         // What an `_in` form adds shows as an edge instead.
         let (is_requisite, is_recorded) = (is_forward_requisite(&key), via != Via::Reverse);
-        self.note_requisites(&item, via);
+        self.note_requisites(entry, &item, via);
         let (mut before, mut after, mut is_merged) = (None, value.clone(), false);
         for (index, held) in list.read().iter().enumerate() {
             let (held_key, held_value) = match first_entry(held) {
@@ -241,20 +242,26 @@ impl<'a> Table<'a> {
     }
 
     /// Remembers how the requisites in an item reached their state.
-    pub fn note_requisites(&mut self, item: &Value, via: Via) {
+    pub fn note_requisites(&mut self, entry: usize, item: &Value, via: Via) {
         let requisites = first_entry(item).filter(|(key, _)| key.as_str().and_then(RequisiteKind::parse).is_some());
         for requisite in
             requisites.iter().filter_map(|(_, value)| value.as_list()).flat_map(|list| list.inspect().to_vec())
         {
-            self.via.insert(first_entry(&requisite).map_or(requisite.site, |(_, target)| target.site), via);
+            self.via.insert((entry, first_entry(&requisite).map_or(requisite.site, |(_, target)| target.site)), via);
         }
     }
 
     fn append(&mut self, requisites: &Value, key: &Value, more: &Value) {
-        let items = self.iterate(key, more, self.release.verifies_states_strictly());
-        if let Some(list) = requisites.as_list() {
-            list.write(|held| held.extend(items));
+        let Some(list) = requisites.as_list() else { return };
+        // Through `use` a list can be added to itself again and again.
+        if list.len() > limits::REQUISITES {
+            return refuse(
+                &mut self.outcome,
+                limits::exceeded(limits::REQUISITES, "items in a requisite").at(key.site),
+            );
         }
+        let items = self.iterate(key, more, self.release.verifies_states_strictly());
+        list.write(|held| held.extend(items));
     }
 
     /// What Python's `for` makes of a value that should be a list. With `is_fatal`, Salt refuses any other.
@@ -328,6 +335,6 @@ impl<'a> Table<'a> {
 }
 
 /// Whether `extend` adds to the argument with this key, instead of replacing it.
-fn is_forward_requisite(key: &Value) -> bool {
+pub(super) fn is_forward_requisite(key: &Value) -> bool {
     matches!(key.as_str().and_then(RequisiteKind::parse), Some((kind, false)) if kind != RequisiteKind::Use)
 }

@@ -15,6 +15,7 @@ aliased_list_is_shared: {os: Debian}
 aliased_body: {os: Debian}
 aliased_arguments: {os: Debian}
 use_keeps_own_arguments: {os: Debian}
+use_doubles_a_list: {os: Debian}
 use_is_not_transitive: {os: Debian}
 prereq_on_two: {os: Debian}
 prereq_in_on_two: {os: Debian}
