@@ -3,7 +3,12 @@
 
 mod ast;
 mod eval;
+mod filters;
+mod methods;
+mod operators;
 mod parse;
+mod predicates;
+pub mod python;
 mod runtime;
 mod syntax;
 mod world;
@@ -13,5 +18,3 @@ pub use parse::Template;
 pub use runtime::{Filter, FilterFn, Needs, Runtime, Settings, TestFn};
 pub use syntax::Syntax;
 pub use world::{Foreign, Guess, Rendering, World};
-
-include!("pending.rs");

@@ -17,6 +17,8 @@ bitflags::bitflags! {
         const MARKUP = 1 << 5;
         /// A list or mapping that `yamlex` joins with another, where it would replace a plain one.
         const AGGREGATE = 1 << 6;
+        /// A pair from `groupby`, whose two items also go by the names `grouper` and `list`.
+        const GROUP = 1 << 7;
 
         /// What a result takes on from the values that it was computed from.
         const CONTAGIOUS = Self::SECRET.bits() | Self::GUESSED.bits() | Self::ASSUMED.bits();

@@ -64,6 +64,15 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (usize, Unknown)> {
     text.match_indices(PREFIX).filter_map(|(at, _)| Some((at, Unknown::from_token(text.get(at..at + TOKEN_BYTES)?)?)))
 }
 
+/// The stretches of `text` around its tokens.
+pub fn known_parts(text: &str) -> impl Iterator<Item = &str> {
+    let mut done = 0;
+    tokens(text).map(|(at, _)| at).chain([text.len()]).filter_map(move |at| {
+        let start = std::mem::replace(&mut done, at + TOKEN_BYTES);
+        text.get(start..at)
+    })
+}
+
 /// The text with each token spelt out, as in `<unknown: cmd.run('hostname')>`.
 pub fn readable(text: &str) -> Cow<'_, str> {
     let (mut spelt, mut done) = (String::new(), 0);

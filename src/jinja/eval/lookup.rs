@@ -10,6 +10,7 @@ use super::doubt::SOFT;
 use super::expressions::about;
 use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Name;
+use crate::jinja::python::collections;
 use crate::jinja::{Foreign, methods};
 use crate::source::Result;
 use crate::value::{Kind, Marks, Sequence, Unknown, Value, exception};
@@ -67,8 +68,7 @@ impl Evaluator<'_> {
                 _ if name.starts_with('_') => None,
                 _ if methods::has_method(owner, name) => method(),
                 (Kind::Object(_), _) => self.foreign_part(owner, Foreign::Attribute(name))?,
-                (Kind::Int(_) | Kind::BigInt(_) | Kind::Float(_), "real") => Some(owner.clone()),
-                _ => None,
+                _ => methods::property(owner, name),
             });
         };
         Ok(match (object, name) {
@@ -131,7 +131,7 @@ impl Evaluator<'_> {
     /// What a loop over `value` would see. It uses up a generator. An unknown has no items, which is a guess.
     pub fn items_of(&mut self, value: &Value) -> Result<Vec<Value>> {
         let mut items = match &about(value.strictly_defined(), [value])?.kind {
-            Kind::List(list) if list.flavour() == Sequence::Generator => list.write(std::mem::take),
+            Kind::List(list) if list.flavour() == Sequence::Generator => collections::advance(list, usize::MAX)?,
             Kind::List(list) => list.read().to_vec(),
             Kind::Map(map) => map.inspect().keys().cloned().collect(),
             Kind::Str(text) if !value.is_unknown() => text.chars().map(character).collect(),

@@ -1,10 +1,9 @@
 //! Salt's filters that depend on the host, the clock or chance, and so are answered by a stub or not at all, unless
 //! their input settles the answer.
 
-
 use super::twister::Twister;
 use crate::jinja::{FilterFn, Needs, Runtime};
-use crate::source::{Result};
+use crate::source::Result;
 use crate::value::digest::bytes_of;
 use crate::value::{Args, Kind, Sequence, Value, exception, path};
 
@@ -103,4 +102,3 @@ fn path_join(_: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value>
     }
     Ok(path::normal(&joined).into())
 }
-

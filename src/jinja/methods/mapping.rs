@@ -1,0 +1,106 @@
+//! The methods of `dict` and `OrderedDict`.
+
+use super::Call;
+use crate::jinja::python::{collections, flag_or};
+use crate::source::{Problem, Result};
+use crate::value::{Entries, Map, Mapping, Marks, Sequence, Value, exception};
+
+pub const NAMES: [&str; 11] =
+    ["get", "items", "update", "keys", "values", "setdefault", "pop", "popitem", "clear", "copy", "fromkeys"];
+
+pub(super) fn call(mut call: Call, map: &Map) -> Result<Value> {
+    let is_ordered = map.flavour() == Mapping::Ordered;
+    Ok(match call.name {
+        "get" | "setdefault" | "pop" => {
+            let takes_keywords = is_ordered && call.name != "get";
+            let bind = if takes_keywords { Call::bind } else { Call::positional };
+            let ([key], [default]) = bind(&mut call, ["key"], ["default"])?;
+            look_up(&call, map, &key, default)?.marked(key.marks & (Marks::GUESSED | Marks::ASSUMED))
+        }
+        "update" => update(call, map).map(|()| Value::NONE)?,
+        "popitem" => {
+            let last = if is_ordered {
+                flag_or(&call.bind([], ["last"])?.1[0], true)?
+            } else {
+                call.bind([], []).map(|_| true)?
+            };
+            let pair = map.write(|entries| if last { entries.pop() } else { entries.shift_remove_index(0) });
+            Value::tuple(<[Value; 2]>::from(pair.ok_or_else(|| exception("this mapping has no item to pop"))?))
+        }
+        "move_to_end" => {
+            let ([key], [last]) = call.bind(["key"], ["last"])?;
+            let from = map.inspect().get_index_of(key.hashable()?).ok_or_else(|| lacks(&key))?;
+            let to = if flag_or(&last, true)? { map.len() - 1 } else { 0 };
+            map.write(|entries| entries.move_index(from, to));
+            Value::NONE
+        }
+        "fromkeys" => {
+            let ([keys], [value]) = call.positional(["iterable"], ["value"])?;
+            let keys = collections::set_of(call.runtime.iterate(&keys)?)?;
+            Map::new(map.flavour(), keys.into_iter().map(|key| (key, value.clone().unwrap_or_default())).collect())
+                .into()
+        }
+        name => {
+            call.positional([], [])?;
+            match name {
+                "items" => Value::sequence(Sequence::Items, collections::pairs(call.receiver)?),
+                "keys" => Value::sequence(Sequence::Keys, map.inspect().keys()),
+                "values" => Value::sequence(Sequence::Values, map.read().values()),
+                "copy" => Map::new(map.flavour(), Entries::clone(&map.read())).into(),
+                _ => {
+                    map.write(Entries::clear);
+                    Value::NONE
+                }
+            }
+        }
+    })
+}
+
+fn lacks(key: &Value) -> Box<Problem> {
+    Problem::error("missing-key", format!("this mapping has no key `{}`", key.named())).missing(key.named())
+}
+
+fn look_up(call: &Call, map: &Map, key: &Value, default: Option<Value>) -> Result<Value> {
+    match (map.get(key.hashable()?), call.name) {
+        (Some(found), "pop") => Ok(map.remove(key).unwrap_or(found)),
+        (Some(found), _) => Ok(found),
+        (None, "setdefault") => {
+            let value = default.unwrap_or_default();
+            call.receiver.check_can_hold(&value)?;
+            map.insert(key, &value);
+            Ok(value)
+        }
+        (None, name) => match key.first_unknown() {
+            Some(unknown) => Ok(if name == "pop" { call.guessed(unknown) } else { unknown }),
+            None if name == "pop" => default.ok_or_else(|| lacks(key)),
+            None => Ok(default.unwrap_or_default()),
+        },
+    }
+}
+
+fn update(mut call: Call, map: &Map) -> Result<()> {
+    let named = std::mem::take(&mut call.args.named);
+    let ([], [source]) = call.positional([], ["other"])?;
+    let mut pairs = vec![];
+    if let Some(source) = &source {
+        // An undefined value fails when Python asks it for `keys`, even where it could be looped over.
+        if let Some(entries) = source.defined()?.as_map() {
+            let marks = source.all_own_marks() & Marks::CONTAGIOUS;
+            pairs.extend(entries.read().iter().map(|(key, value)| (key.clone(), value.clone().marked(marks))));
+            call.receiver.mark_shared(marks & Marks::GUESSED);
+        } else {
+            for pair in call.items_to_hold(source)? {
+                let pair = <[Value; 2]>::try_from(call.runtime.iterate(&pair)?);
+                pairs.push(
+                    pair.map_err(|_| exception("`update` needs a mapping, or pairs of a key and a value"))?.into(),
+                );
+            }
+        }
+    }
+    pairs.extend(named.into_iter().map(|(name, value)| (Value::from(name).at(value.site), value)));
+    for (key, value) in pairs {
+        call.receiver.check_can_hold(&value)?;
+        map.insert(key.hashable()?, value);
+    }
+    Ok(())
+}

@@ -1,0 +1,269 @@
+//! Python's arithmetic, `in` and slices, and Jinja's `~`.
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use super::python::collections::{self, set_of, set_value};
+use super::python::compose::{escaped, is_markup, joined};
+use super::python::{integer, numbers, percent, size, string, wrong_type};
+use crate::source::{Problem, Result, limits};
+use crate::value::{Kind, List, Marks, Sequence, Value, exception};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    FloorDiv,
+    Rem,
+    Pow,
+}
+
+impl Arithmetic {
+    fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Sub => "-",
+            Self::Mul => "*",
+            Self::Div => "/",
+            Self::FloorDiv => "//",
+            Self::Rem => "%",
+            Self::Pow => "**",
+        }
+    }
+}
+
+pub fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value> {
+    use Arithmetic::{Add, Mul, Rem, Sub};
+    if operator == Rem && left.as_str().is_some() {
+        return left
+            .first_unknown()
+            .map_or_else(|| percent::format(left, right), |unknown| Ok(unknown.derived_from(right)));
+    }
+    let is_set = |list: &List| matches!(list.flavour(), Sequence::Set | Sequence::Keys | Sequence::Items);
+    let result = match (operator, &left.defined()?.kind, &right.defined()?.kind) {
+        (Add, Kind::Str(_), Kind::Str(_) | Kind::Unknown(_)) | (Add, Kind::Unknown(_), Kind::Str(_)) => {
+            if is_markup(left) || is_markup(right) {
+                return Ok(joined([&escaped(left)?, &escaped(right)?])?.marked(Marks::MARKUP));
+            }
+            return joined([left, right]);
+        }
+        // The items that are known are still worth having, though the list is now a guess.
+        (Add, Kind::List(list), Kind::Unknown(_)) | (Add, Kind::Unknown(_), Kind::List(list)) => {
+            Value::sequence(list.flavour(), list.read().iter()).marked(Marks::GUESSED)
+        }
+        (_, Kind::Unknown(_), _) => left.clone(),
+        (_, _, Kind::Unknown(_)) => right.clone(),
+        (Add, Kind::Bytes(a), Kind::Bytes(b)) => {
+            limits::check_text(a.len() + b.len())?;
+            [&**a, b].concat().as_slice().into()
+        }
+        (Add, Kind::List(a), Kind::List(b)) if a.flavour() == b.flavour() && is_list_or_tuple(a) => {
+            limits::check_items(a.len() + b.len())?;
+            Value::sequence(a.flavour(), a.read().iter().chain(b.read().iter()))
+        }
+        (Sub, Kind::List(a), Kind::List(b))
+            if is_set(a) && is_set(b) || [a, b].iter().any(|view| is_set(view) && view.flavour() != Sequence::Set) =>
+        {
+            set_value(&set_of(a.read().to_vec())? - &set_of(b.read().to_vec())?)
+        }
+        (Mul, Kind::Str(_) | Kind::Bytes(_) | Kind::List(_), _) => repeated(left, right)?,
+        (Mul, _, Kind::Str(_) | Kind::Bytes(_) | Kind::List(_)) => repeated(right, left)?,
+        _ if left.as_float().is_some() && right.as_float().is_some() => calculate(operator, left, right)?,
+        _ => return Err(mismatch(operator, left, right)),
+    };
+    let shared = (left.all_own_marks() | right.all_own_marks()) & Marks::CONTAGIOUS;
+    Ok(result.derived_from(left).derived_from(right).marked(shared))
+}
+
+fn is_list_or_tuple(list: &List) -> bool {
+    matches!(list.flavour(), Sequence::List | Sequence::Tuple)
+}
+
+fn mismatch(operator: Arithmetic, left: &Value, right: &Value) -> Box<Problem> {
+    let describe = |value: &Value| match value.as_sequence().filter(|list| list.flavour() != Sequence::List) {
+        Some(_) => format!("a {}", value.type_name()),
+        None => value.described().into(),
+    };
+    let problem =
+        exception(format!("`{}` does not work on {} and {}", operator.symbol(), describe(left), describe(right)));
+    match (operator, &left.kind, &right.kind) {
+        (Arithmetic::Add, Kind::List(_), Kind::List(_)) => problem.with_help("`| list` makes a list of either side"),
+        (Arithmetic::Add, Kind::Str(_), _) | (Arithmetic::Add, _, Kind::Str(_)) => {
+            problem.with_help("`~` joins any two values as text")
+        }
+        _ => problem,
+    }
+}
+
+fn repeated(sequence: &Value, times: &Value) -> Result<Value> {
+    let times = size(times)?;
+    Ok(match &sequence.kind {
+        Kind::Str(text) => {
+            limits::check_text(text.len().saturating_mul(times))?;
+            Value::from(text.repeat(times)).marked(sequence.marks & (Marks::MARKUP | Marks::UNKNOWN))
+        }
+        Kind::Bytes(bytes) => {
+            limits::check_text(bytes.len().saturating_mul(times))?;
+            bytes.repeat(times).as_slice().into()
+        }
+        Kind::List(list) if is_list_or_tuple(list) => {
+            let count = list.len().saturating_mul(times);
+            limits::check_items(count)?;
+            Value::sequence(list.flavour(), list.read().iter().cycle().take(count))
+        }
+        _ => return Err(exception(format!("a {} cannot be repeated", sequence.type_name()))),
+    })
+}
+
+fn calculate(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value> {
+    use Arithmetic::{Add, Div, FloorDiv, Mul, Pow, Rem, Sub};
+    if matches!(operator, Div | FloorDiv | Rem) && !right.is_true() {
+        return Err(exception("this divides by zero"));
+    }
+    let small = left.as_int().zip(right.as_int()).and_then(|(a, b)| match operator {
+        Add => a.checked_add(b),
+        Sub => a.checked_sub(b),
+        Mul => a.checked_mul(b),
+        FloorDiv if b > 0 => a.checked_div_euclid(b),
+        Rem if b > 0 => a.checked_rem_euclid(b),
+        _ => None,
+    });
+    if let Some(result) = small {
+        return Ok(result.into());
+    }
+    let too_large = || limits::exceeded(limits::INTEGER_BITS, "bits in one number");
+    let result = match (operator, left.as_big_int().zip(right.as_big_int())) {
+        (Add, Some((a, b))) => a + b,
+        (Sub, Some((a, b))) => a - b,
+        (Mul, Some((a, b))) => a * b,
+        (FloorDiv, Some((a, b))) => numbers::floor_division(&a, &b).0,
+        (Rem, Some((a, b))) => numbers::floor_division(&a, &b).1,
+        (Pow, Some((a, b))) if !b.is_negative() && a.bits() <= 1 => {
+            a.pow(if b.is_zero() { 0 } else { 2 - u32::from(b.bit(0)) })
+        }
+        (Pow, Some((a, b))) if !b.is_negative() => {
+            let fits = |exponent: &u32| u64::from(*exponent) * (a.bits() - 1) <= limits::INTEGER_BITS;
+            a.pow(b.to_u32().filter(fits).ok_or_else(too_large)?)
+        }
+        _ => return calculate_floats(operator, numbers::real(left)?, numbers::real(right)?).map(Value::from),
+    };
+    if result.bits() > limits::INTEGER_BITS { Err(too_large()) } else { Ok(result.into()) }
+}
+
+fn calculate_floats(operator: Arithmetic, a: f64, b: f64) -> Result<f64> {
+    let overshoots = || a % b != 0.0 && (a % b < 0.0) != (b < 0.0);
+    Ok(match operator {
+        Arithmetic::Add => a + b,
+        Arithmetic::Sub => a - b,
+        Arithmetic::Mul => a * b,
+        Arithmetic::Div => a / b,
+        Arithmetic::FloorDiv => (((a - a % b) / b).round() - f64::from(u8::from(overshoots()))).copysign(a / b),
+        Arithmetic::Rem => (a % b + if overshoots() { b } else { 0.0 }).copysign(b),
+        Arithmetic::Pow => match a.powf(b) {
+            power if !power.is_finite() && a.is_finite() && b.is_finite() => {
+                return Err(exception("this power is too large, or is not a real number"));
+            }
+            power => power,
+        },
+    })
+}
+
+pub fn negate(value: &Value) -> Result<Value> {
+    let negative: Value = match (&value.kind, value.as_int().and_then(i64::checked_neg)) {
+        (_, Some(number)) => number.into(),
+        (Kind::Float(number), _) => (-number).into(),
+        (Kind::Unknown(_), _) => value.clone(),
+        _ => value.as_big_int().map(|number: BigInt| -number).ok_or_else(|| wrong_type("a number", value))?.into(),
+    };
+    Ok(negative.derived_from(value))
+}
+
+/// `left ~ right`.
+pub fn concat(left: &Value, right: &Value) -> Result<Value> {
+    joined([left, right])
+}
+
+/// `item in container`: true, false or unknown.
+pub fn contains(container: &Value, item: &Value) -> Result<Value> {
+    let mut doubt = container.all_own_marks() | item.marks;
+    let answer = match (&container.strictly_defined()?.kind, item.first_unknown()) {
+        (Kind::Unknown(_), _) => container.clone(),
+        (Kind::Undefined(_), _) => false.into(),
+        (Kind::List(list), _) if list.is_empty() => false.into(),
+        (Kind::Str(_) | Kind::Bytes(_) | Kind::List(_) | Kind::Map(_), Some(unknown)) => unknown,
+        (Kind::Str(text), _) => {
+            let part = string(item)?;
+            // Only what stands outside the tokens counts.
+            let is_known =
+                !container.is_unknown() || crate::value::unknown::known_parts(text).any(|known| known.contains(part));
+            container.first_unknown().filter(|_| !is_known).unwrap_or_else(|| text.contains(part).into())
+        }
+        (Kind::Bytes(bytes), _) => match &item.kind {
+            Kind::Bytes(part) => memchr::memmem::find(bytes, part).is_some().into(),
+            _ => u8::try_from(integer(item)?)
+                .map(|byte| bytes.contains(&byte))
+                .map_err(|_| wrong_type("a byte", item))?
+                .into(),
+        },
+        (Kind::Map(map), _) => {
+            let found = map.get(item.hashable()?);
+            doubt |= found.as_ref().and_then(|_| map.key(item)).map_or(Marks::empty(), |key| key.marks);
+            found.is_some().into()
+        }
+        (Kind::List(list), _) => {
+            let is_hashed = matches!(list.flavour(), Sequence::Set | Sequence::Keys);
+            let item = if is_hashed { item.hashable()? } else { item.strictly_defined()? };
+            let items = list.inspect();
+            let position = items.iter().position(|member| member == item || member.strictly_defined().is_err());
+            if list.flavour() == Sequence::Generator {
+                collections::advance(list, position.map_or(usize::MAX, |at| at + 1))?;
+            }
+            match position {
+                Some(at) => {
+                    Value::from(true).marked(items[at].strictly_defined()?.marks & (Marks::GUESSED | Marks::ASSUMED))
+                }
+                None => items.iter().find_map(Value::first_unknown).unwrap_or_else(|| false.into()),
+            }
+        }
+        _ => return Err(exception(format!("`in` cannot look into {}", container.described()))),
+    };
+    Ok(answer.marked(doubt & (Marks::GUESSED | Marks::ASSUMED)))
+}
+
+/// `owner[start:stop:step]`.
+pub fn slice(owner: &Value, bounds: [Option<Value>; 3]) -> Result<Value> {
+    let inputs = || std::iter::once(owner).chain(bounds.iter().flatten());
+    let result =
+        match (&owner.defined()?.kind, inputs().find(|input| input.is_unknown()).and_then(Value::first_unknown)) {
+            (_, Some(unknown)) => unknown,
+            (Kind::Str(text), _) => {
+                let characters: Vec<char> = text.chars().collect();
+                Value::from(pick(&characters, &bounds)?.collect::<String>()).marked(owner.marks & Marks::MARKUP)
+            }
+            (Kind::Bytes(bytes), _) => pick(bytes, &bounds)?.copied().collect::<Vec<_>>().as_slice().into(),
+            (Kind::List(list), _) if is_list_or_tuple(list) || list.flavour() == Sequence::Range => {
+                Value::sequence(list.flavour(), pick(&list.read(), &bounds)?)
+                    .marked(owner.all_own_marks() & Marks::CONTAGIOUS)
+            }
+            _ => return Err(exception(format!("a value of type {} cannot be sliced", owner.type_name()))),
+        };
+    Ok(inputs().fold(result, Value::derived_from))
+}
+
+fn pick<'a, T>(items: &'a [T], bounds: &[Option<Value>; 3]) -> Result<impl Iterator<Item = &'a T> + use<'a, T>> {
+    let [start, stop, step] = bounds.each_ref().map(|bound| match super::python::given(bound) {
+        Some(Value { kind: Kind::BigInt(huge), .. }) => Ok(Some(if huge.is_negative() { -i64::MAX } else { i64::MAX })),
+        bound => bound.map(integer).transpose(),
+    });
+    let (step, length) = (step?.unwrap_or(1), items.len() as i64);
+    if step == 0 {
+        return Err(exception("the step of a slice cannot be zero"));
+    }
+    let (first, last) = if step > 0 { (0, length) } else { (length - 1, -1) };
+    let resolve = |index: i64| (if index < 0 { index + length } else { index }).clamp(first.min(last), first.max(last));
+    let (start, stop) = (start?.map_or(first, resolve), stop?.map_or(last, resolve));
+    let indices = std::iter::successors(Some(start), move |index| index.checked_add(step));
+    Ok(indices.take_while(move |index| stop.cmp(index) == step.cmp(&0)).filter_map(|index| items.get(index as usize)))
+}

@@ -1,0 +1,50 @@
+//! The parts of Python that operators, methods and filters share: its strings, numbers, formats and collections.
+
+pub mod codec;
+pub mod collections;
+pub mod compose;
+pub mod fields;
+pub mod numbers;
+pub mod percent;
+pub mod pretty;
+pub mod spec;
+pub mod strings;
+pub mod wrap;
+
+use crate::source::{Problem, Result};
+use crate::value::{Value, exception};
+
+/// A `TypeError`, unless the value is undefined, which says more.
+pub fn wrong_type(wanted: &str, got: &Value) -> Box<Problem> {
+    got.defined().err().unwrap_or_else(|| exception(format!("this needs {wanted}, but got {}", got.described())))
+}
+
+pub fn string(value: &Value) -> Result<&str> {
+    value.as_str().ok_or_else(|| wrong_type("a string", value))
+}
+
+pub fn integer(value: &Value) -> Result<i64> {
+    value.as_int().ok_or_else(|| match value.as_big_int() {
+        Some(_) => exception("this number is too large"),
+        None => wrong_type("a whole number", value),
+    })
+}
+
+pub fn integer_or(value: &Option<Value>, default: i64) -> Result<i64> {
+    value.as_ref().map_or(Ok(default), integer)
+}
+
+/// The truth of an optional argument.
+pub fn flag_or(value: &Option<Value>, default: bool) -> Result<bool> {
+    value.as_ref().map_or(Ok(default), |value| Ok(value.strictly_defined()?.is_true()))
+}
+
+/// An optional argument whose default is `None`.
+pub fn given(value: &Option<Value>) -> Option<&Value> {
+    value.as_ref().filter(|value| !value.is_none())
+}
+
+/// A count or width, for which anything negative means none.
+pub fn size(value: &Value) -> Result<usize> {
+    Ok(usize::try_from(integer(value)?).unwrap_or(0))
+}
