@@ -1,4 +1,6 @@
 //! Tests that drive the real binary. They are modules of one test program, because linking is slow.
 
+mod layers;
 mod recorded;
+mod reuse;
 mod support;

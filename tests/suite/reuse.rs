@@ -1,0 +1,120 @@
+//! Reusing renders changes nothing: after any edits, and in any order of minions, the answer is that of a fresh compile.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use saltscope::inspect::{Mask, Stage, Workspace};
+use saltscope::site::Choices;
+
+use crate::support::Tree;
+
+const MINIONS: [&str; 4] = ["web1", "web2", "db1", "db2"];
+
+const SITE: &str = "\
+--- master
+file_roots: {base: [local, salt]}
+pillar_roots: {base: [pillar]}
+--- grains.yaml
+web1: {role: web, os: Debian, cpus: 2}
+web2: {role: web, os: Rocky, cpus: 2}
+db1: {role: db, os: Debian, cpus: 8}
+db2: {role: db, os: Debian}
+--- pillar/top.sls
+base: {'*': [common, '{{ grains.role }}', 'extra.*', {ignore_missing: true}]}
+--- salt/top.sls
+base: {'*': [first, second]}
+";
+
+/// Each file with the versions that it can be saved in. The first is there at the start; an empty one is deleted.
+const FILES: [(&str, &[&str]); 10] = [
+    (
+        "pillar/common.sls",
+        &[
+            "app: {port: 80, tags: [a]}",
+            "app: {port: 81, tags: [a]}",
+            "\napp: {port: 80, tags: [a]}",
+            "app: {port: true, tags: [a], host: {{ grains.id }}}",
+            "app: &app {port: 1, tags: []}\nother: *app",
+            "{% do pillar.update({'seen': grains.os}) %}app: {port: 80, tags: [a]}",
+        ],
+    ),
+    (
+        "pillar/web.sls",
+        &["app: {workers: {{ grains.cpus }}}", "app: {tags: [w], seen: {{ pillar.get('seen') }}}", "app: ~", ""],
+    ),
+    (
+        "pillar/db.sls",
+        &["include: [web]", "include: [{web: {key: nested}}]", "app: {port: {{ grains.get('cpus', 1) }}}", "{{"],
+    ),
+    ("pillar/extra/more.sls", &["", "app: {port: 9}", "app: {password: hunter2}"]),
+    ("salt/defaults.yaml", &["size: 1\nlist: [x]", "size: 2\nlist: [x]", "size: {{ grains.cpus }}\nlist: []", ""]),
+    ("local/defaults.yaml", &["", "size: 7\nlist: [local]"]),
+    (
+        "salt/first.sls",
+        &[
+            "one: {test.nop: [{port: {{ pillar.app.port }}}]}",
+            "{% do pillar.app.tags.append(grains.os) %}one: test.nop",
+            "{% do salt['pillar.get']('app').update({'port': 5}) %}one: test.nop",
+            "{% do grains.update({'os': grains.role}) %}one: test.nop",
+            "{% import_yaml 'defaults.yaml' as d %}{% do d.list.append(grains.role) %}one: {test.nop: [{d: {{ d | json }}}]}",
+            "{% if grains.os == 'Debian' %}include: [second]{% elif salt['cmd.run']('x') %}one: test.nop{% endif %}",
+        ],
+    ),
+    (
+        "salt/second.sls",
+        &[
+            "two: {test.nop: [{app: {{ pillar.app | yaml }}}, {os: {{ grains.os }}}, {require: [one]}]}",
+            "{% import_yaml 'defaults.yaml' as d %}two: {test.nop: [{d: {{ d | json }}}]}",
+            "/etc/two: {file.managed: [{source: salt://two.conf}, {template: jinja}, {context: {os: {{ grains.os }}}}]}",
+            "two: {test.nop: [{states: {{ salt['cp.list_master']() | json }}}, {id: {{ opts.id }}}]}",
+            "extend: {one: {test: [{has: {{ 'workers' in pillar.app }}}]}}",
+        ],
+    ),
+    ("local/second.sls", &["", "hidden: test.nop"]),
+    ("salt/two.conf", &["{{ os }} {{ pillar.app.tags }}", "{{ salt['config.get']('app:port') }} {{ grains.id }}", ""]),
+];
+
+fn open(tree: &Tree) -> Workspace {
+    let choices = Choices {
+        cwd: tree.path(""),
+        config_dir: Some(".".into()),
+        grains: Some("grains.yaml".into()),
+        ..Choices::default()
+    };
+    Workspace::open(choices, Mask::Nothing).unwrap()
+}
+
+fn save(tree: &Tree, name: &str, text: &str) {
+    if text.is_empty() { drop(std::fs::remove_file(tree.path(name))) } else { tree.write(name, text) }
+}
+
+/// Data with its places and marks, and every problem and gap.
+fn answer(workspace: &Workspace, minion: &str) -> String {
+    let compiled = workspace.compile(workspace.site.minion(minion).unwrap(), Stage::Files, None);
+    let data =
+        [Stage::Pillar, Stage::Highstate, Stage::Lowstate, Stage::Files].map(|stage| compiled.data(stage).unwrap());
+    let data = data.map(|data| (data.repr(), data.fingerprint()));
+    format!("{data:?}\n{:?}\n{:?}", compiled.problems().collect::<Vec<_>>(), compiled.gaps().collect::<Vec<_>>())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_edits_and_any_order_give_a_fresh_compile(
+        steps in prop::collection::vec((0..FILES.len(), 0..60_usize, prop::collection::vec(0..MINIONS.len(), 1..5)), 1..14),
+    ) {
+        let tree = Tree::new(SITE);
+        FILES.iter().for_each(|(name, versions)| save(&tree, name, versions[0]));
+        let mut live = open(&tree);
+        live.engine.favour("web1");
+        for (file, version, minions) in steps {
+            let (name, versions) = FILES[file];
+            save(&tree, name, versions[version % versions.len()]);
+            let touched = live.site.checkout.join(name);
+            live = live.after(&live.engine.sources.changes(&[touched]));
+            for minion in minions.into_iter().map(|index| MINIONS[index]) {
+                prop_assert_eq!(answer(&live, minion), answer(&open(&tree), minion));
+            }
+        }
+    }
+}
