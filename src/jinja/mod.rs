@@ -11,6 +11,8 @@ mod predicates;
 pub mod python;
 mod runtime;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod world;
 
 pub use eval::{render, salt_object};

@@ -19,7 +19,7 @@ pub struct Syntax {
     pub(super) keep_trailing_newline: bool,
     /// Empty when there is none.
     line_statement: SmolStr,
-    line_comment: SmolStr,
+    pub(super) line_comment: SmolStr,
     trim_blocks: bool,
     lstrip_blocks: bool,
 }

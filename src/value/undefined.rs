@@ -27,7 +27,11 @@ impl From<Undefined> for Value {
 impl Value {
     /// Refuses an undefined value, as arithmetic, calls and look-ups always do.
     pub fn defined(&self) -> Result<&Self> {
-        if let Kind::Undefined(undefined) = &self.kind { Err(undefined.problem()) } else { Ok(self) }
+        if let Kind::Undefined(undefined) = &self.kind {
+            Err(undefined.problem().doubted(self.marks.in_doubt()))
+        } else {
+            Ok(self)
+        }
     }
 
     /// Refuses an undefined value unless `allow_undefined` is on, as printing, testing and looping do.

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::Evaluator;
 use super::doubt::Truth;
 use super::objects::{Closure, Native, explain_method, is_foreign, native};
+use super::statements::Flow;
 use crate::jinja::ast::{Comparison, Expr, Form};
 use crate::jinja::{Foreign, operators};
 use crate::source::Result;
@@ -75,7 +76,9 @@ impl Evaluator<'_> {
             Form::Filter(filter) => self.evaluate_filter(filter, *place),
             Form::Test(test) => self.evaluate_test(test, *place),
             Form::Capture(body) => {
-                Ok(self.capture(|this| this.in_scope(this.scopes.current, |this| this.run(body)))?.0)
+                let (text, flow) = self.capture(|this| this.in_scope(this.scopes.current, |this| this.run(body)))?;
+                self.escaping = (flow != Flow::Onward).then_some(flow);
+                Ok(text)
             }
             Form::Macro(definition) => {
                 let (definition, scope) = (definition.clone(), self.scopes.keep(self.scopes.current));

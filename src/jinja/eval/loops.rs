@@ -10,7 +10,7 @@ use super::objects::Native;
 use super::scope::FrameId;
 use super::statements::Flow;
 use super::{Evaluator, noted};
-use crate::jinja::ast::{For, Name, Target};
+use crate::jinja::ast::{Expr, For, Form, Name, Target};
 use crate::source::{Place, Result};
 use crate::value::{Args, Kind, Marks, Sequence, Value, exception};
 
@@ -35,20 +35,40 @@ pub struct Progress {
 enum Source {
     /// The next index in a list that may grow or shrink.
     Live(usize),
-    /// With the number of items that there were.
-    Fixed(std::vec::IntoIter<Value>, usize),
+    /// The keys, values or items of a mapping, which must keep its size.
+    Entries {
+        view: Sequence,
+        next: usize,
+        size: usize,
+    },
+    Fixed(std::vec::IntoIter<Value>),
 }
 
 impl Evaluator<'_> {
-    pub fn run_loop(&mut self, each: &Arc<For>, subject: Value, depth: usize) -> Result<Flow> {
+    pub fn start_loop(&mut self, each: &Arc<For>) -> Result<Flow> {
+        let Some((owner, method, view)) = view_of(&each.items) else {
+            let subject = self.evaluate(&each.items)?;
+            return self.run_loop(each, subject, Sequence::Keys, 0);
+        };
+        let mut subject = self.evaluate(owner)?;
+        self.locate(each.items.place);
+        if subject.as_map().is_some() {
+            return self.run_loop(each, subject, view, 0);
+        }
+        if !matches!(subject.kind, Kind::Unknown(_)) {
+            let method = self.get_attribute(&subject, method)?;
+            subject = self.call_value(&method, Args::default()).map_err(|problem| problem.at(each.items.place))?;
+        }
+        self.run_loop(each, subject, Sequence::Keys, 0)
+    }
+
+    /// `view` says what to take from a mapping.
+    fn run_loop(&mut self, each: &Arc<For>, subject: Value, view: Sequence, depth: usize) -> Result<Flow> {
         self.locate(each.items.place);
         let source = match &subject.kind {
             Kind::List(list) if list.flavour() == Sequence::List => Source::Live(0),
-            _ => {
-                let items = self.items_of(&subject).map_err(|problem| problem.at(each.items.place))?;
-                let count = items.len();
-                Source::Fixed(items.into_iter(), count)
-            }
+            Kind::Map(map) => Source::Entries { view, next: 0, size: map.len() },
+            _ => Source::Fixed(self.items_of(&subject).map_err(|problem| problem.at(each.items.place))?.into_iter()),
         };
         let doubt = subject.all_own_marks() & SOFT | if subject.is_unknown() { Marks::GUESSED } else { Marks::empty() };
         let (index, scope) = (self.loops.len(), self.scopes.current);
@@ -115,9 +135,11 @@ impl Evaluator<'_> {
     }
 
     fn assign_item(&mut self, each: &For, index: usize, item: Value) -> Result<()> {
-        self.assign(&each.target, item).map_err(|problem| match self.loops[index].subject.as_map() {
-            Some(_) => problem.with_help("a loop over a mapping sees only its keys: add `.items()`"),
-            None => problem,
+        self.assign(&each.target, item).map_err(|problem| match self.loops[index].source {
+            Source::Entries { view: Sequence::Keys, .. } => {
+                problem.with_help("a loop over a mapping sees only its keys: add `.items()`")
+            }
+            _ => problem,
         })
     }
 
@@ -149,10 +171,14 @@ impl Evaluator<'_> {
                     *next += 1;
                     subject.as_list().and_then(|list| list.get(*next - 1)).map(|item| taken_from(subject, item))
                 }
-                Source::Fixed(_, count) if subject.as_map().is_some_and(|map| map.len() != *count) => {
+                Source::Entries { size, .. } if subject.as_map().is_some_and(|map| map.len() != *size) => {
                     return Err(exception("this mapping changed size during the loop over it").at(each.items.place));
                 }
-                Source::Fixed(items, _) => items.next(),
+                Source::Entries { view, next, .. } => {
+                    *next += 1;
+                    entry(subject, *view, *next - 1)
+                }
+                Source::Fixed(items) => items.next(),
             };
             let Some(item) = item else { return Ok(None) };
             let Some(condition) = &each.condition else { return Ok(Some((item, Marks::empty()))) };
@@ -227,10 +253,31 @@ impl Evaluator<'_> {
         if !each.recursive {
             return Err(exception("only a loop that is marked `recursive` can be called"));
         }
-        let run =
-            |this: &mut Self| this.capture(|this| this.in_frame(scope, |this| this.run_loop(&each, items, depth)));
+        let run = |this: &mut Self| {
+            this.capture(|this| this.in_frame(scope, |this| this.run_loop(&each, items, Sequence::Keys, depth)))
+        };
         Ok(self.nested(|| "the loop is called again here".into(), run)?.0)
     }
+}
+
+/// Takes `owner.items()` and its kin apart, so that the loop can follow the mapping as it changes.
+fn view_of(items: &Expr) -> Option<(&Expr, &str, Sequence)> {
+    let Form::Call(call) = &items.form else { return None };
+    let Form::Attribute(owner, method) = &call.callee.form else { return None };
+    let views = [("items", Sequence::Items), ("keys", Sequence::Keys), ("values", Sequence::Values)];
+    let (_, view) = views.into_iter().find(|(name, _)| name == method)?;
+    (call.args.is_empty() && call.function.is_none()).then_some((owner, method, view))
+}
+
+fn entry(mapping: &Value, view: Sequence, index: usize) -> Option<Value> {
+    let entries = if view == Sequence::Keys { mapping.as_map()?.inspect() } else { mapping.as_map()?.read() };
+    let (key, value) = entries.get_index(index)?;
+    let taken = |part: &Value| taken_from(mapping, part.clone()).marked(mapping.all_own_marks() & SOFT);
+    Some(match view {
+        Sequence::Keys => taken(key),
+        Sequence::Values => taken(value),
+        _ => Value::tuple([taken(key), taken(value)]),
+    })
 }
 
 fn differ(outer: &Value, set: &Value) -> bool {

@@ -40,6 +40,8 @@ pub fn render(
         loops: vec![],
         out: Text::with_capacity(template.bytes),
         autoescape: false,
+        is_muted: false,
+        escaping: None,
         doubt: doubt::Doubt::default(),
         place: Place::NONE,
         steps: 0,
@@ -69,6 +71,10 @@ struct Evaluator<'a> {
     /// The text being written: the result, or what a macro or a block is capturing.
     out: Text,
     autoescape: bool,
+    /// After `extends`, a template prints nothing outside its blocks.
+    is_muted: bool,
+    /// A `break` or `continue` on its way out of a `set` or `filter` block.
+    escaping: Option<statements::Flow>,
     doubt: doubt::Doubt,
     /// The operation under way.
     place: Place,
@@ -109,7 +115,9 @@ impl Evaluator<'_> {
     /// The text that `write` emits, as a value, and what `write` returned.
     fn capture<T>(&mut self, write: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Value, T)> {
         let (outer, omitted) = (std::mem::take(&mut self.out), std::mem::take(&mut self.doubt.omitted));
+        let was_muted = std::mem::take(&mut self.is_muted);
         let result = write(self);
+        self.is_muted = was_muted;
         let text = std::mem::replace(&mut self.out, outer);
         let omitted = std::mem::replace(&mut self.doubt.omitted, omitted);
         let markup = if self.autoescape { Marks::MARKUP } else { Marks::empty() };

@@ -52,17 +52,16 @@ impl Evaluator<'_> {
         }
         let root = self.scopes.current;
         self.scopes.frame(root).blocks.extend(template.blocks.iter().cloned());
-        let mut rest = &template.body[..];
-        while let Some((next, later)) = rest.split_first_chunk::<1>()
-            && self.scopes.frame(root).extends.is_none()
-        {
-            self.run(next)?;
-            rest = later;
+        self.place = Place::NONE;
+        for name in &template.hidden {
+            if !self.variable(name).is_undefined() {
+                let reason =
+                    format!("`{}` is set further down, which hides its earlier value from inner scopes", name.text);
+                self.bind(name, Runtime::undefined(self, &reason));
+            }
         }
-        if self.scopes.frame(root).extends.is_some() {
-            // After `extends`, statements still run but their text is dropped.
-            self.capture(|this| this.run(rest))?;
-        }
+        self.run(&template.body)?;
+        self.is_muted = false;
         let Some((parent, place)) = self.scopes.frame(root).extends.take() else { return Ok(()) };
         self.locate(place);
         self.nested(|| "extended here".into(), |this| this.run_layer(&parent))
@@ -229,7 +228,9 @@ impl Evaluator<'_> {
             return Err(exception("`extends` can be used only once, and only at the top level of a template"));
         }
         match self.find(name)? {
-            (Found::Template(_, parent), _) => self.scopes.frame(root).extends = Some((parent, name.place)),
+            (Found::Template(_, parent), _) => {
+                (self.scopes.frame(root).extends, self.is_muted) = (Some((parent, name.place)), true);
+            }
             (Found::Nothing(problem), doubt) => return Err(problem.doubted(!doubt.is_empty())),
             (Found::Unknown(_), _) => self.doubt.current |= Marks::GUESSED,
         }

@@ -1,13 +1,12 @@
 //! `{{ … }}`. Salt prints a mapping of any flavour in braces, so that the result reads as YAML.
 
-use std::fmt::Write;
-
 use super::Evaluator;
 use super::doubt::SOFT;
 use super::expressions::{about, as_text};
 use super::objects::{Native, explain_method, native};
 use crate::source::{Place, Problem, Result, limits};
 use crate::value::{Kind, Marks, Run, Sequence, Text, Value};
+use crate::yaml::{DumpOptions, Style, dump};
 
 impl Evaluator<'_> {
     pub fn print(&mut self, value: &Value) -> Result<()> {
@@ -81,7 +80,9 @@ impl Printer<'_> {
             }
             _ if within == Within::Nothing => self.out.push_value(as_text(value), self.site, marks),
             Kind::Str(text) if within == Within::Mapping && text.contains(['\n', '\r', '\t']) => {
-                self.node(&double_quoted(text), value, marks);
+                let mut options = DumpOptions { style: Style::DoubleQuoted, ..DumpOptions::default() };
+                options.layout.width = -1;
+                self.node(dump(&Value::from(&**text), &options)?.as_str().trim_end_matches(['\n', '.']), value, marks);
             }
             Kind::Undefined(_) if within == Within::Mapping => drop(value.strictly_defined()?),
             _ => self.node(&value.repr(), value, marks | value.deep_marks() & (Marks::CONTAGIOUS | Marks::UNKNOWN)),
@@ -98,23 +99,4 @@ impl Printer<'_> {
     fn glue(&mut self, text: &str, marks: Marks) {
         self.out.push(text, Run { site: self.site, marks: marks | Marks::LITERAL, ..Run::default() });
     }
-}
-
-/// A string as libyaml writes it between double quotes.
-fn double_quoted(text: &str) -> String {
-    const SPECIAL: &str = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}";
-    const LETTERS: &str = "0abtnvfre\"\\NLP";
-    let mut quoted = String::from('"');
-    for character in text.chars() {
-        let letter = SPECIAL.chars().zip(LETTERS.chars()).find(|(special, _)| *special == character);
-        // Writing to a string cannot fail.
-        let _ = match (letter, u32::from(character)) {
-            (Some((_, letter)), _) => write!(quoted, "\\{letter}"),
-            (None, code @ (..0x20 | 0x7f..0xa0)) => write!(quoted, "\\x{code:02X}"),
-            (None, code @ (0xfeff | 0xfffe | 0xffff)) => write!(quoted, "\\u{code:04X}"),
-            (None, code @ 0x10000..) => write!(quoted, "\\U{code:08X}"),
-            (None, _) => quoted.write_char(character),
-        };
-    }
-    quoted + "\""
 }

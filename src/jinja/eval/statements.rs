@@ -33,6 +33,7 @@ impl Evaluator<'_> {
     fn execute(&mut self, Statement { place, action }: &Statement) -> Result<Flow> {
         self.step()?;
         match action {
+            Action::Text(_) | Action::Print(_) if self.is_muted => {}
             Action::Text(text) => self.out.push(text, Run { marks: self.doubt.current, ..Run::literal(*place) }),
             Action::Print(expression) => {
                 let value = self.evaluate(expression)?;
@@ -41,18 +42,21 @@ impl Evaluator<'_> {
             }
             Action::Emit(expression) => {
                 let value = self.evaluate(expression)?;
+                if let Some(flow) = self.escaping.take() {
+                    return Ok(flow);
+                }
                 self.out.push_value(value.strictly_defined()?, *place, self.doubt.current);
             }
             Action::Do(expression) => drop(self.evaluate(expression)?),
             Action::If(arms, otherwise) => return self.branch(arms, otherwise),
-            Action::For(each) => {
-                let items = self.evaluate(&each.items)?;
-                return self.run_loop(each, items, 0);
-            }
+            Action::For(each) => return self.start_loop(each),
             Action::Break => return Ok(Flow::Break),
             Action::Continue => return Ok(Flow::Continue),
             Action::Set(target, expression) => {
                 let mut value = self.evaluate(expression)?.marked(self.doubt.current);
+                if let Some(flow) = self.escaping.take() {
+                    return Ok(flow);
+                }
                 if let (Target::Name(name) | Target::Attribute(_, name), Kind::Str(text)) = (target, &value.kind)
                     && value.marks.contains(Marks::LITERAL)
                     && !text.is_empty()

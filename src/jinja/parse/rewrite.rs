@@ -27,6 +27,8 @@ struct Bracket {
     offset: usize,
     /// The length of the chain that it is part of.
     chain: usize,
+    is_subscript: bool,
+    has_comma: bool,
 }
 
 struct Rewriter<'a> {
@@ -48,6 +50,7 @@ pub fn rewrite<'a>(source: &'a Source<'a>, syntax: &'a Syntax, config: SyntaxCon
     for token in tokenize(source.text(), false, config) {
         let (token, span) = token.map_err(|error| rewriter.unreadable(&error, done))?;
         let range = span.start_offset as usize..span.end_offset as usize;
+        rewriter.keep_line_ends(done..range.start);
         done = range.end;
         match token {
             Token::TemplateData(_) => {}
@@ -62,12 +65,16 @@ pub fn rewrite<'a>(source: &'a Source<'a>, syntax: &'a Syntax, config: SyntaxCon
                 words.clear();
                 (rewriter.tag, rewriter.chain) = (None, 0);
             }
-            token => words.push(rewriter.word(token, range)?),
+            token => {
+                let word = rewriter.word(token, range, &words)?;
+                words.push(word);
+            }
         }
     }
     if let Some(problem) = rewriter.unclosed_tag() {
         return Err(problem);
     }
+    rewriter.keep_line_ends(done..source.text().len());
     rewriter.nesting.finish()?;
     Ok(Draft::new(source.text(), rewriter.edits))
 }
@@ -90,20 +97,36 @@ impl Word<'_> {
 
 impl<'a> Rewriter<'a> {
     /// Takes in one token inside a tag.
-    fn word(&mut self, token: Token<'a>, range: Range<usize>) -> Result<Word<'a>> {
+    fn word(&mut self, token: Token<'a>, range: Range<usize>, before: &[Word]) -> Result<Word<'a>> {
         let (offset, is_outermost) = (range.start, self.brackets.is_empty());
         let (text, rest) = (&self.source.text()[range.clone()], &self.source.text()[offset..]);
         self.chain += 1;
         match token {
             Token::BraceOpen if rest.starts_with("{{") || rest.starts_with("{%") => return Err(self.tag_in_tag(offset)),
-            Token::ParenOpen => self.brackets.push(Bracket { closer: ")", offset, chain: self.chain }),
-            Token::BracketOpen => self.brackets.push(Bracket { closer: "]", offset, chain: self.chain }),
-            Token::BraceOpen => self.brackets.push(Bracket { closer: "}", offset, chain: self.chain }),
+            Token::ParenOpen => self.open(")", offset, false),
+            Token::BraceOpen => self.open("}", offset, false),
+            Token::BracketOpen => {
+                let is_subscript = match before {
+                    [.., is, _] if is.is("is") => false,
+                    [.., is, not, _] if is.is("is") && not.is("not") => false,
+                    [tag] if tag.is("include") => false,
+                    _ => before.last().is_some_and(Word::ends_operand),
+                };
+                self.open("]", offset, is_subscript);
+            }
             Token::ParenClose | Token::BracketClose | Token::BraceClose => match self.brackets.pop() {
-                Some(bracket) if bracket.closer == text => self.chain = bracket.chain,
+                Some(bracket) if bracket.closer == text => {
+                    self.chain = bracket.chain;
+                    if bracket.is_subscript && bracket.has_comma {
+                        self.edits.extend([(bracket.offset..bracket.offset + 1, "[("), (range.clone(), ")]")]);
+                    }
+                }
                 bracket => return Err(self.mismatch(bracket, text, offset)),
             },
-            Token::Comma => self.chain = self.brackets.last().map_or(0, |bracket| bracket.chain),
+            Token::Comma => match self.brackets.last_mut() {
+                Some(bracket) => (self.chain, bracket.has_comma) = (bracket.chain, true),
+                None => self.chain = 0,
+            },
             Token::Int(1..) if text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => {
                 let problem = syntax_error("a number in Jinja cannot start with 0", self.source.place(offset));
                 return Err(problem.with_help("put a file mode in quotes"));
@@ -115,6 +138,24 @@ impl<'a> Rewriter<'a> {
             _ => {}
         }
         Ok(Word { token, range, is_outermost })
+    }
+
+    fn open(&mut self, closer: &'static str, offset: usize, is_subscript: bool) {
+        self.brackets.push(Bracket { closer, offset, chain: self.chain, is_subscript, has_comma: false });
+    }
+
+    /// minijinja drops the newline after a line comment and Jinja keeps it, so each gets a spare one.
+    fn keep_line_ends(&mut self, skipped: Range<usize>) {
+        let (prefix, mut end) = (&*self.syntax.line_comment, skipped.start);
+        if prefix.is_empty() {
+            return;
+        }
+        for line in self.source.text().get(skipped).unwrap_or_default().split_inclusive('\n') {
+            end += line.len();
+            if line.contains(prefix) && line.ends_with('\n') {
+                self.edits.push((end - 1..end - 1, "\n"));
+            }
+        }
     }
 
     fn statement(&mut self, words: &[Word]) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use minijinja::machinery::{Span, ast as parsed};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::draft::{Draft, Source};
@@ -21,6 +21,10 @@ pub struct Lowering<'a> {
     pub syntax: &'a Syntax,
     pub blocks: Vec<Arc<Block>>,
     pub newer_filters: Vec<(SmolStr, Place)>,
+    pub hidden: Vec<Name>,
+    /// The names that the top level has read or set so far.
+    top_level: FxHashSet<Name>,
+    is_top_level: bool,
     /// Directly inside an `if`, an unknown filter is an error only once it is reached.
     pub is_conditional: bool,
     /// The body of the `set` or `filter` block whose filters are being lowered.
@@ -43,6 +47,9 @@ impl<'a> Lowering<'a> {
             syntax,
             blocks: vec![],
             newer_filters: vec![],
+            hidden: vec![],
+            top_level: FxHashSet::default(),
+            is_top_level: true,
             is_conditional: false,
             captured: None,
             depth: 0,
@@ -65,6 +72,9 @@ impl<'a> Lowering<'a> {
     pub fn note_read(&mut self, name: &Name) {
         self.clock += 1;
         self.last_read.insert(name.clone(), self.clock);
+        if self.is_top_level {
+            self.top_level.insert(name.clone());
+        }
     }
 
     pub fn deeper<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -91,10 +101,18 @@ impl<'a> Lowering<'a> {
         Ok(body.into())
     }
 
+    /// Lowers what Jinja gives a frame of its own.
+    fn inner<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let was = std::mem::take(&mut self.is_top_level);
+        let lowered = self.conditionally(false, lower);
+        self.is_top_level = was;
+        lowered
+    }
+
     /// A body with variables of its own.
     fn scope(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
         let loop_sets = self.loop_sets.take();
-        let body = self.conditionally(false, |this| this.body(statements));
+        let body = self.inner(|this| this.body(statements));
         self.loop_sets = loop_sets;
         body
     }
@@ -168,6 +186,7 @@ impl<'a> Lowering<'a> {
             },
             Stmt::Import(import) => {
                 let name = self.name(&import.name)?;
+                self.top_level.insert(name.clone());
                 let imported = match loader(tag.strip_prefix("import")) {
                     Some(loader) => Imported::Data(name, loader),
                     None => Imported::Module(name),
@@ -205,9 +224,9 @@ impl<'a> Lowering<'a> {
     fn for_loop(&mut self, each: &parsed::ForLoop) -> Result<Action> {
         let outer_sets = self.loop_sets.replace(vec![]);
         let (target, items) = (self.target(&each.target)?, self.expression(&each.iter)?);
-        let condition = self.conditionally(false, |this| this.optional(&each.filter_expr))?;
+        let condition = self.inner(|this| this.optional(&each.filter_expr))?;
         let start = self.clock;
-        let body = self.conditionally(false, |this| this.body(&each.body))?;
+        let body = self.inner(|this| this.body(&each.body))?;
         let sets = std::mem::replace(&mut self.loop_sets, outer_sets).unwrap_or_default();
         let is_unread =
             |(name, _, time): &(Name, Place, usize)| !self.read_since(name, *time) && self.last_shared <= *time;
@@ -226,6 +245,14 @@ impl<'a> Lowering<'a> {
         if let (Target::Name(name), Some(sets)) = (&target, &mut self.loop_sets) {
             sets.push((name.clone(), place, self.clock));
         }
+        if let Target::Name(name) = &target
+            && self.is_top_level
+            && self.top_level.insert(name.clone())
+            && !self.is_conditional
+            && self.last_read.contains_key(name)
+        {
+            self.hidden.push(name.clone());
+        }
         Ok(Action::Set(target, value))
     }
 
@@ -233,7 +260,7 @@ impl<'a> Lowering<'a> {
         let captured = Expr { place, form: Form::Capture(self.scope(body)?) };
         let Some(filters) = filters else { return Ok(captured) };
         self.captured = Some(captured);
-        self.conditionally(false, |this| this.expression(filters))
+        self.inner(|this| this.expression(filters))
     }
 
     fn macro_(&mut self, definition: &parsed::Macro, place: Place) -> Result<Expr> {
@@ -241,7 +268,7 @@ impl<'a> Lowering<'a> {
         let mut parameters: Vec<(Name, _)> = vec![];
         for (index, parameter) in definition.args.iter().enumerate() {
             let default = index.checked_sub(required).and_then(|index| definition.defaults.get(index));
-            let default = self.conditionally(false, |this| default.map(|value| this.expression(value)).transpose())?;
+            let default = self.inner(|this| default.map(|value| this.expression(value)).transpose())?;
             parameters.push((self.name(parameter)?, default));
         }
         let start = self.clock;
