@@ -144,16 +144,18 @@ impl<'a> Rewriter<'a> {
         self.brackets.push(Bracket { closer, offset, chain: self.chain, is_subscript, has_comma: false });
     }
 
-    /// minijinja drops the newline after a line comment and Jinja keeps it, so each gets a spare one.
+    /// Jinja drops the blanks before a line comment and keeps the newline after it. minijinja does the opposite.
     fn keep_line_ends(&mut self, skipped: Range<usize>) {
         let (prefix, mut end) = (&*self.syntax.line_comment, skipped.start);
         if prefix.is_empty() {
             return;
         }
         for line in self.source.text().get(skipped).unwrap_or_default().split_inclusive('\n') {
+            let comment = line.find(prefix).map(|at| end + at);
             end += line.len();
-            if line.contains(prefix) && line.ends_with('\n') {
-                self.edits.push((end - 1..end - 1, "\n"));
+            if let Some(comment) = comment {
+                self.edits.push((self.source.text()[..comment].trim_end_matches([' ', '\t']).len()..comment, ""));
+                self.edits.extend(line.ends_with('\n').then_some((end - 1..end - 1, "\n")));
             }
         }
     }

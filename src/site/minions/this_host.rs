@@ -172,9 +172,12 @@ mod tests {
     fn the_releases_disagree_on_the_grains_file() {
         let file = SourceFile::new(crate::source::FileId::of("/grains"), "rack: 010\nrole: file\n".into());
         let configured = Value::map([("role", "config")]).as_map().cloned().unwrap();
-        let host = ThisHost { id: "a".into(), release: None, file: Some(file), configured };
         let custom = Value::map([("rack", "custom")]);
-        let grain = |release, custom, name| host.grains(release, custom).unwrap().get_str(name).unwrap().repr();
+        let grain = |release, custom: Option<&Map>, name| {
+            let (file, configured) = (Some(file.clone()), configured.clone());
+            let host = ThisHost { id: "a".into(), release: None, file, configured, custom: custom.cloned() };
+            host.grains(release).unwrap().get_str(name).unwrap().repr()
+        };
         assert_eq!(grain(Release::V3006, custom.as_map(), "rack"), "'custom'");
         assert_eq!(grain(Release::V3006, None, "rack"), "10");
         assert_eq!(grain(Release::V3008, custom.as_map(), "rack"), "8");
