@@ -1,4 +1,4 @@
-//! Every filter by its name: Salt's first, since they replace Jinja's `max`, `min`, `tojson` and `unique`.
+//! Every filter by its name. Jinja's `max`, `min`, `tojson` and `unique` are not here, since Salt replaces them.
 
 mod html;
 mod numbers;
@@ -12,11 +12,15 @@ type Table = &'static [(&'static str, FilterFn, Needs)];
 
 const TABLES: [Table; 4] = [sequences::FILTERS, text::FILTERS, numbers::FILTERS, html::FILTERS];
 
-pub fn filter(name: &str, settings: &Settings) -> Option<Filter> {
-    let own = || TABLES.into_iter().flatten().find(|(known, ..)| *known == name);
-    salt::filter(name, settings).or_else(|| own().map(|&(_, run, needs)| Filter { run, needs }))
+fn all(settings: &Settings) -> impl Iterator<Item = &'static (&'static str, FilterFn, Needs)> + use<> {
+    TABLES.into_iter().chain(salt::tables(settings)).flatten()
 }
 
+pub fn filter(name: &str, settings: &Settings) -> Option<Filter> {
+    all(settings).find(|(known, ..)| *known == name).map(|&(_, run, needs)| Filter { run, needs })
+}
+
+/// The names that any release has.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    TABLES.into_iter().flatten().map(|(name, ..)| *name).chain(salt::names())
+    all(&Settings { entries_filters: true, ..Settings::default() }).map(|(name, ..)| *name)
 }

@@ -3,22 +3,34 @@
 mod hash;
 mod host;
 mod itertools;
+mod lists;
+mod mappings;
 mod network;
+mod query;
 mod serialize;
+mod strings;
 #[cfg(test)]
 mod tests;
 mod twister;
 mod xml;
 
-use crate::jinja::{Filter, FilterFn, Needs, Settings};
+use super::Table;
+use crate::jinja::Settings;
 
-const TABLES: &[&[(&str, FilterFn, Needs)]] =
-    &[serialize::FILTERS, hash::FILTERS, host::FILTERS, itertools::FILTERS, network::FILTERS, xml::FILTERS];
+const TABLES: [Table; 10] = [
+    serialize::FILTERS,
+    lists::FILTERS,
+    mappings::FILTERS,
+    strings::FILTERS,
+    hash::FILTERS,
+    host::FILTERS,
+    itertools::FILTERS,
+    network::FILTERS,
+    query::FILTERS,
+    xml::FILTERS,
+];
 
-pub fn filter(name: &str, _settings: &Settings) -> Option<Filter> {
-    TABLES.iter().copied().flatten().find(|(known, ..)| *known == name).map(|&(_, run, needs)| Filter { run, needs })
-}
-
-pub fn names() -> impl Iterator<Item = &'static str> {
-    TABLES.iter().copied().flatten().map(|(name, ..)| *name)
+/// The filters of the release that `settings` stand for.
+pub fn tables(settings: &Settings) -> impl Iterator<Item = Table> + use<> {
+    TABLES.into_iter().chain(settings.entries_filters.then_some(mappings::ENTRIES_FILTERS))
 }
