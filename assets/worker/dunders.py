@@ -76,23 +76,30 @@ class Options(Input):
 class Functions:
     """`__salt__` or `__utils__`: functions by their dotted names, or as `.module.function`."""
 
-    def __init__(self, find: Callable[[str], Any], has: Callable[[str], bool], prefix: str = "") -> None:
-        self._find, self._has, self._prefix = find, has, prefix
+    def __init__(self, find: Callable[[str], Any], has: Callable[[str], bool]) -> None:
+        self._find, self._has = find, has
 
     def __getitem__(self, name: str) -> Any:
-        name = self._prefix + name
-        return self._find(name) if "." in name else Functions(self._find, self._has, f"{name}.")
+        return self._find(name) if "." in name else Attributes(lambda function: self._find(f"{name}.{function}"))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(Attributes(self.__getitem__), name)
+
+    def __contains__(self, name: str) -> bool:
+        return self._has(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if self._has(name) else default
+
+
+class Attributes:
+    def __init__(self, find: Callable[[str], Any]) -> None:
+        self._find = find
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self[name]
-
-    def __contains__(self, name: str) -> bool:
-        return self._has(self._prefix + name)
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if self._has(self._prefix + name) else default
+        return self._find(name)
 
 
 def salt_functions(ask: Ask) -> Functions:

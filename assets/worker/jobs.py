@@ -35,6 +35,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     ">=": operator.ge,
 }
 
+# Only a template language gets these from Salt.
+TEMPLATE_VARIABLES = "tplpath tplfile tpldir tpldot slspath slsdotpath slscolonpath sls_path proxy".split()
+
 
 def time_up(_signal: int, _frame: types.FrameType | None) -> NoReturn:
     raise TimeUp
@@ -115,6 +118,8 @@ class Worker:
     def do_render(self, name: str, argline: str, data: Any, path: str, variables: dict[str, Any]) -> Any:
         ask = self.link.ask
         own = self.find("renderers", f"{name}.render")
+        if own or name == "py":
+            variables = {key: value for key, value in variables.items() if key not in TEMPLATE_VARIABLES}
         if own is None and name == "py":
             return self.run_file(path, data, variables)
         render = self.enter(own or self.find_anywhere("renderers", f"{name}.render"))
@@ -167,6 +172,6 @@ class Worker:
         if function is None:
             raise Absent
         code = getattr(function, "__code__", None)
-        if code is not None and code.co_filename in self.tree.sources.tree_paths:
+        if code is not None and code.co_filename in self.tree.sources.texts:
             self.link.jobs[-1].entry = [code.co_filename, code.co_firstlineno]
         return function

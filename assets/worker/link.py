@@ -86,7 +86,7 @@ class Link:
     def run(self, request: Message) -> None:
         job = Job(request["allowed"])
         self.jobs.append(job)
-        self.guard.allowed, self.guard.tree_paths = job.allowed, self.tree.sources.tree_paths
+        self.guard.allowed, self.guard.tree_paths = job.allowed, self.tree.sources.texts
         try:
             self.shared.receive(request["shared"])
             try:
@@ -116,8 +116,8 @@ class Link:
             text = str(error)
         except BaseException:
             text = ""
-        if isinstance(error, SyntaxError) and error.filename in self.tree.sources.tree_paths:
-            text, places = error.msg, [[error.filename, error.lineno or 1, "<module>"], *places]
+        if isinstance(error, SyntaxError) and error.filename in self.tree.sources.texts:
+            text, places = error.msg, [[error.filename, error.lineno or 1, error.offset or 1], *places]
         is_constant = text.strip("'") in self.tree.sources.constants
         return {"done": "raised", "kind": type(error).__name__, "what": text, "constant": is_constant, "at": places}
 

@@ -29,6 +29,11 @@ def compiled(path: str, text: str) -> Compiled:
     return Compiled(compile(tree, path, "exec", dont_inherit=True), constants, keeps_state(tree))
 
 
+@functools.lru_cache(maxsize=1024)
+def indentations(text: str) -> dict[int, int]:
+    return {number: len(line) - len(line.lstrip()) for number, line in enumerate(text.split("\n"), 1)}
+
+
 def keeps_state(tree: ast.Module) -> bool:
     """Whether one call might leave something behind for the next, in `__context__` or in a global."""
     shared = {name for node in tree.body if not isinstance(node, (*FUNCTIONS, ast.Import)) for name in bound(node)}
@@ -74,13 +79,14 @@ class Sources:
     """What has been run since the modules were last forgotten."""
 
     def __init__(self) -> None:
-        self.tree_paths: set[str] = set()
+        # The text of each file of the tree, by its path.
+        self.texts: dict[str, str] = {}
         self.constants: dict[str, list[Any]] = {}
         self.keeps_state = False
 
     def run(self, path: str, text: str, module: types.ModuleType, *, of_tree: bool = True) -> None:
         if of_tree:
-            self.tree_paths.add(path)
+            self.texts[path] = text
         code, constants, keeps_state = compiled(path, text)
         if of_tree:
             repeated: dict[str, list[Any]] = {
@@ -93,6 +99,9 @@ class Sources:
         exec(code, module.__dict__)
 
     def places(self, frames: list[tuple[types.FrameType, int]]) -> list[list[Any]]:
-        """The file, line and function of those frames that are the tree's."""
-        codes = ((frame.f_code, line) for frame, line in frames)
-        return [[code.co_filename, line, code.co_name] for code, line in codes if code.co_filename in self.tree_paths]
+        """The places of those frames that are the tree's."""
+        lines = ((frame.f_code.co_filename, line) for frame, line in frames)
+        return [self.place(path, line) for path, line in lines if path in self.texts]
+
+    def place(self, path: str, number: int) -> list[Any]:
+        return [path, number, indentations(self.texts[path]).get(number, 0) + 1]

@@ -106,14 +106,7 @@ pub fn python_files(site: &Site) -> Vec<FileId> {
             }
         }
     }
-    let extension_modules = site.options.master.get("extension_modules");
-    let folder = extension_modules.and_then(|folder| site.reader.clone().path_in(&folder, &site.config_dir).ok());
-    for kind in folder.iter().flat_map(|folder| engine.sources.list(FileId::of(folder)).to_vec()) {
-        let kind = folder.clone().unwrap_or_default().join(kind.name);
-        let entries = engine.sources.list(FileId::of(&kind));
-        let modules = entries.iter().filter(|entry| entry.name.ends_with(".py"));
-        files.extend(modules.map(|entry| FileId::of(kind.join(&entry.name))));
-    }
+    files.extend(super::python::Python::files(&engine));
     files.sort_by_key(|file| file.path());
     files.dedup();
     files

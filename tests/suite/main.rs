@@ -1,6 +1,8 @@
 //! Tests that drive the real binary. They are modules of one test program, because linking is slow.
 
+mod external;
 mod layers;
+mod python;
 mod recorded;
 mod reuse;
 mod support;

@@ -139,7 +139,11 @@ impl<'a> Scope<'a> {
 
     /// Reports something that does not stop the render, at the current expression unless it has a place.
     pub fn report(&mut self, problem: Box<Problem>) {
-        let problem = *problem.at(self.site());
+        self.report_as_is(*problem.at(self.site()));
+    }
+
+    /// A problem of the whole site has no place, and so shows once however many renders meet it.
+    pub fn report_as_is(&mut self, problem: Problem) {
         if !self.problems.iter().rev().take(32).any(|known| *known == problem) {
             self.problems.push(problem);
         }
@@ -198,6 +202,11 @@ impl<'a> Scope<'a> {
     /// Replaces the ciphertext in a value by what it stands for, or by an unknown.
     pub fn decrypt(&mut self, cipher: &str, value: &Value) -> Result<Value> {
         super::cipher::decrypt(self, cipher, value)
+    }
+
+    /// Whether a render has been started inside this one, and is still going on.
+    pub fn is_nested(&self) -> bool {
+        self.depth > 0
     }
 
     fn nested(&mut self, render: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -25,6 +25,8 @@ pub struct Session {
     pub shared: Mutex<Shared>,
     /// What modules that keep state were given earlier, and so might give back now.
     pub remembered: Arc<Mutex<Marks>>,
+    /// A state file is being rendered by something other than a template language.
+    pub outside_templates: AtomicBool,
 }
 
 pub enum Answer {
@@ -92,7 +94,7 @@ impl Job<'_, '_> {
             ("call", [positional, named]) => {
                 let positional = positional.as_sequence().ok_or_else(garbled)?.read().iter().cloned().collect();
                 let named = entries(named).into_iter().map(|(name, value)| (name.to_text().into(), value)).collect();
-                scope.call(&subject, Args { positional, named }, asked_at).map(Some)
+                self.call(&subject, Args { positional, named }, asked_at).map(Some)
             }
             ("has", []) => scope.has_function(&subject, asked_at).map(Some),
             ("input", key) => {
@@ -110,6 +112,26 @@ impl Job<'_, '_> {
             }
             _ => Err(garbled()),
         }
+    }
+
+    /// Salt 3008 lifts its masking of pillar only inside templates, so a `#!py` state file really gets asterisks.
+    fn call(&mut self, function: &str, mut args: Args, site: Place) -> Result<Value> {
+        let is_masked = self.scope.minion.release.masks_pillar()
+            && self.session.outside_templates.load(Relaxed)
+            && !self.scope.is_nested()
+            && matches!(function, "pillar.get" | "pillar.fetch" | "pillar.item" | "pillar.items")
+            && args.named.iter().all(|(name, _)| name != "unmask");
+        if is_masked {
+            args.named.push(("unmask".into(), false.into()));
+        }
+        let answer = self.scope.call(function, args, site)?;
+        if is_masked && answer.is_true() {
+            let message = format!("in this kind of file, Salt 3008's `{function}` gives asterisks in place of values");
+            let problem =
+                Problem::warning("masked-pillar", message).with_help("pass `unmask=True`, or read `__pillar__`");
+            self.scope.report(problem.at(site));
+        }
+        Ok(answer)
     }
 
     fn give(&mut self, value: &Value) -> Json {

@@ -28,6 +28,7 @@ pub use permit::set_up;
 use pool::{Pool, Start};
 use shared::Provenance;
 
+const TEMPLATE_LANGUAGES: [&str; 4] = ["mako", "wempy", "cheetah", "genshi"];
 /// After so many, a function is not tried again until a save: a fleet must not wait for it once per minion.
 const MOST_TIMEOUTS: usize = 2;
 
@@ -127,6 +128,11 @@ impl Python {
         Ok(self.run(scope, "ext_pillar", &format!("ext_pillar.{name}"), &values)?.finished())
     }
 
+    /// Every module that could run.
+    pub fn files(engine: &Engine) -> impl Iterator<Item = FileId> {
+        catalog(engine).code(engine).files.iter().map(|file| file.id)
+    }
+
     /// Whether the tree has an external pillar of this name.
     pub fn has_own_pillar(engine: &Engine, name: &str) -> bool {
         catalog(engine).index(engine, Side::Master, Plugin::Pillar).contains_key(name)
@@ -152,7 +158,7 @@ impl Python {
     /// `job` names a `do_` method of the worker.
     fn run(&self, scope: &mut Scope, job: &str, name: &str, values: &[Value]) -> Result<Answer> {
         let Some(permit) = &self.permit else {
-            scope.report(untrusted());
+            scope.report_as_is(*untrusted());
             return Ok(Answer::Unknown);
         };
         let (site, timeouts) = (scope.site(), scope.engine.kept_for_view.get::<Timeouts>());
@@ -179,9 +185,13 @@ impl Python {
             }
             request["session"] = describe_session(scope, matches!(start, Start::SameMinion));
         }
+        let is_template = TEMPLATE_LANGUAGES.iter().any(|language| name.strip_prefix("renderer.") == Some(language));
+        let is_outside = job == "render" && !is_template && scope.side == Side::Minion;
+        let was_outside = session.outside_templates.fetch_or(is_outside, Relaxed);
         let made = Provenance { marks: Marks::empty(), site, stands_in_python };
         let job = Job { scope, session: &session, name, time_limit: permit.time_limit, made, errors: vec![] };
         let answer = job.run(request, values);
+        session.outside_templates.store(was_outside, Relaxed);
         scope.set_site(site);
         if let Some(problem) = answer.as_ref().err().filter(|problem| problem.code == "python-timeout") {
             timeouts.lock().entry(key).or_default().push(Problem::clone(problem));

@@ -53,7 +53,12 @@ impl Pool {
             }
         };
         let Lease { process, remembered, .. } = slot.insert(lease);
-        let begun = Session { process: process.clone(), shared: Mutex::default(), remembered: remembered.clone() };
+        let begun = Session {
+            process: process.clone(),
+            shared: Mutex::default(),
+            remembered: remembered.clone(),
+            outside_templates: false.into(),
+        };
         Ok((session.insert(Arc::new(begun)).clone(), start))
     }
 }

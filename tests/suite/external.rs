@@ -1,0 +1,126 @@
+//! External pillar and gitfs in a checkout. tests/live holds them against a real master.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::{Run, Tree};
+
+const SITE: &str = "--- grains.yaml
+web1: {role: web}
+--- salt/top.sls
+base: {}
+--- pillar/top.sls
+base: {'*': [main]}
+--- pillar/main.sls
+port: 1
+";
+
+fn run(tree: &Tree, words: &str) -> Run {
+    let words = format!("{words} --grains grains.yaml --out json");
+    tree.run(&words.split(' ').collect::<Vec<_>>())
+}
+
+fn git(tree: &Tree, folder: &str, commands: &[&str]) {
+    for words in commands {
+        let mut git = Command::new("git");
+        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(tree.path(folder));
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.org"]).args(words.split(' '));
+        assert!(git.output().unwrap().status.success(), "{words}");
+    }
+}
+
+fn origins(tree: &Tree, key: &str) -> Vec<String> {
+    let explained = run(tree, &format!("explain web1 {key}")).json();
+    let place = |origin: &serde_json::Value| format!("{}:{}", origin["file"].as_str().unwrap(), origin["line"]);
+    explained["origins"].as_array().unwrap().iter().map(place).collect()
+}
+
+#[test]
+fn sources_merge_in_order_with_their_origins() {
+    let tree = Tree::new(&format!(
+        "{SITE}--- .saltscope.yaml
+paths: {{/srv/stack: stack, /srv/files: files}}
+nodegroups: {{webs: 'G@role:web', dbs: 'db*'}}
+ext_pillar:
+  - stack: /srv/stack/stack.cfg
+  - file_tree: {{root_dir: /srv/files}}
+  - nodegroups: {{}}
+--- stack/stack.cfg
+core.yml
+{{{{ __grains__.role }}}}/*.yml
+--- stack/core.yml
+users: [ada]
+port: {{{{ pillar.port + 1 }}}}
+--- stack/web/a.yml
+users: [{{__: merge-first}}, {{{{ stack.port }}}}]
+--- files/nodegroups/webs/port
+3
+--- files/nodegroups/dbs/other
+4"
+    ));
+    assert_eq!(
+        run(&tree, "pillar web1").json(),
+        json!({"web1": {"port": "3", "users": [2, "ada"], "nodegroups": ["webs"]}})
+    );
+    assert_eq!(origins(&tree, "port"), ["pillar/main.sls:1", "stack/core.yml:2", "files/nodegroups/webs/port:1"]);
+}
+
+#[test]
+fn any_other_is_unknown_until_it_is_stubbed_or_switched_off() {
+    let settings = "ext_pillar: [{netbox: {url: x}}]\n";
+    let tree = Tree::new(&format!(
+        "{SITE}--- .saltscope.yaml\n{settings}--- stubs.yaml\n- {{call: ext_pillar.netbox, returns: {{rack: r7}}}}"
+    ));
+    let unknown = run(&tree, "pillar web1");
+    assert!(unknown.status == 1 && unknown.stdout.contains("ext_pillar.netbox"), "{}", unknown.stdout);
+    assert_eq!(run(&tree, "pillar web1 --stubs stubs.yaml").json(), json!({"web1": {"port": 1, "rack": "r7"}}));
+    tree.write(".saltscope.yaml", &format!("{settings}exclude_ext_pillar: [netbox]"));
+    assert_eq!(run(&tree, "pillar web1").json(), json!({"web1": {"port": 1}}));
+}
+
+#[test]
+fn a_checkout_cannot_name_files_outside_itself() {
+    let outside = Tree::new("--- hosts/web1/leak\nprivate\n--- stack.cfg\nleak.yml\n--- leak.yml\nleak: private");
+    let folder = outside.path("").display().to_string();
+    let tree = Tree::new(&format!(
+        "{SITE}--- own.cfg\n{folder}leak.yml\n--- .saltscope.yaml
+ext_pillar: [{{file_tree: {{root_dir: {folder}}}}}, {{stack: {folder}stack.cfg}}, {{stack: own.cfg}}]"
+    ));
+    let refused = run(&tree, "pillar web1");
+    assert!(
+        !refused.stdout.contains("private") && refused.stderr.contains("outside the checkout"),
+        "{}",
+        refused.stderr
+    );
+    assert_eq!(run(&tree, "pillar web1 --trust").json()["web1"]["leak"], "private");
+}
+
+#[test]
+fn a_mapped_clone_serves_its_work_tree_and_its_other_branches() {
+    let settings = "fileserver_backend: [gitfs, roots]
+gitfs_remotes: [{'https://git.example.org/site.git': [root: states, mountpoint: vendor]}]
+ext_pillar: [{git: [{'master https://git.example.org/site.git': [root: data]}]}]
+";
+    let tree = Tree::new(&format!(
+        "{SITE}--- .saltscope.yaml\n{settings}--- clone/data/top.sls
+base: {{'*': [remote]}}
+--- clone/data/remote.sls
+port: 2
+--- clone/states/web.sls
+committed: {{test.nop: []}}"
+    ));
+    let unmapped = run(&tree, "pillar web1");
+    assert!(unmapped.status == 1 && unmapped.stderr.contains("`clones:`"), "{}", unmapped.stderr);
+
+    tree.write(".saltscope.yaml", &format!("{settings}clones: {{'https://git.example.org/site.git': clone}}"));
+    git(&tree, "clone", &["init -b master", "add -A", "commit -m one", "branch stable"]);
+    tree.write("clone/data/remote.sls", "port: 3");
+    tree.write("clone/states/web.sls", "edited: {test.nop: []}");
+    assert_eq!(run(&tree, "pillar web1").json(), json!({"web1": {"port": 3}}));
+    assert_eq!(origins(&tree, "port"), ["pillar/main.sls:1", "clone/data/remote.sls:1"]);
+    for (env, id) in [("base", "edited"), ("stable", "committed")] {
+        let states = run(&tree, &format!("highstate web1 --sls vendor.web --saltenv {env}"));
+        assert_eq!(states.json()["web1"][id]["__env__"], env, "{}", states.stderr);
+    }
+}

@@ -1,0 +1,332 @@
+//! The tree's own Python: nothing runs without trust, and with it the worker behaves as Salt's loader does.
+//! They need only a plain `python3`.
+
+use saltscope::salt::Engine;
+use saltscope::site::{Choices, Site};
+use serde_json::json;
+
+use crate::support::{Run, Tree};
+
+const SITE: &str = "--- master
+file_roots: {base: [salt]}
+pillar_roots: {base: [pillar]}
+--- grains.yaml
+web1: {os: Debian}
+web2: {os: Alpine}
+--- pillar/top.sls
+base: {'*': [main]}
+";
+
+fn site(files: &str) -> Tree {
+    Tree::new(&format!("{SITE}{files}"))
+}
+
+fn run(tree: &Tree, words: &str) -> Run {
+    let words = format!("{words} -c . --grains grains.yaml --out json");
+    tree.run(&words.split(' ').collect::<Vec<_>>())
+}
+
+fn pillar(tree: &Tree) -> serde_json::Value {
+    let run = run(tree, "pillar web1 --trust");
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    run.json()["web1"].take()
+}
+
+#[test]
+fn by_default_nothing_runs() {
+    let tree = site("--- .saltscope.yaml\ntrust: true\n--- salt/top.sls\nbase: {'*': [command, script, module]}");
+    let ran = tree.path("ran");
+    let touch = format!("open('{}', 'w')", ran.display());
+    let state = |call: &str| format!("{{{{ sls }}}}: {{test.nop: [name: {{{{ {call} }}}}]}}");
+    tree.write("pillar/main.sls", "a: 1");
+    tree.write("salt/command.sls", &state(&format!("salt['cmd.run']('touch {}')", ran.display())));
+    tree.write("salt/script.sls", &format!("#!py\n{touch}\ndef run():\n    return {{}}"));
+    tree.write("salt/module.sls", &state("salt['own.port']()"));
+    tree.write("salt/_modules/own.py", &format!("{touch}\ndef port():\n    return 1"));
+
+    let untrusted = run(&tree, "highstate web1 --allow writes");
+    assert!(!ran.exists());
+    assert_eq!(untrusted.status, 1);
+    assert!(untrusted.stdout.contains("<unknown: own.port()>"), "{}", untrusted.stdout);
+    assert_eq!(untrusted.stderr.matches("saltscope trust").count(), 1, "{}", untrusted.stderr);
+
+    // The same files do leave their mark once they may, so the check above can fail.
+    run(&tree, "highstate web1 --allow writes --trust");
+    assert!(ran.exists());
+}
+
+#[test]
+fn modules_load_as_in_salt() {
+    let tree = site(
+        "--- salt/_modules/helper.py
+SUFFIX = '.example.org'
+--- salt/_modules/json.py
+raise RuntimeError('a sibling must not hide the standard library')
+--- salt/_modules/site_alpine.py
+__virtualname__ = 'site'
+def __virtual__():
+    return __grains__['os'] == 'Alpine'
+def list_():
+    return 'alpine'
+__func_alias__ = {'list_': 'list'}
+--- salt/_modules/site_debian.py
+import json, helper
+from shapes import box
+__virtualname__ = 'site'
+__func_alias__ = {'list_': 'list'}
+def __virtual__():
+    return (__virtualname__ if __grains__['os'] == 'Debian' else False), 'why not'
+def list_():
+    print('this is no message')
+    return box.around(__salt__['site.name'](__opts__['id'])) + __utils__['text.shout'](__salt__['cmd.run']('uname'))
+def name(host):
+    return json.dumps(host + helper.SUFFIX)[1:-1]
+--- salt/_utils/text.py
+def shout(text):
+    return text.upper()
+--- salt/_utils/shapes/box.py
+def around(text):
+    return f'[{text}]'
+--- stubs.yaml
+- {call: cmd.run, returns: linux}
+--- pillar/main.sls
+answer: '{{ salt.site.list() }}'",
+    );
+    let both = run(&tree, "pillar * --trust --stubs stubs.yaml");
+    assert_eq!(both.json(), json!({"web1": {"answer": "[web1.example.org]LINUX"}, "web2": {"answer": "alpine"}}));
+}
+
+#[test]
+fn values_keep_their_types_aliases_and_writes() {
+    let tree = site(
+        "--- salt/_modules/own.py
+import collections, ipaddress
+def fill(config):
+    config['on'] = bool(config['on'])
+    return config.setdefault('ports', [])
+def kinds(*values):
+    return [type(value).__name__ for value in values]
+def made():
+    return (1, 2.5), {3}, collections.OrderedDict(b=1), 2**70, b'x'
+def network(text):
+    return ipaddress.ip_network(text)
+--- pillar/main.sls
+{% set config = {'on': 1} %}{% do salt.own.fill(config).append(80) %}
+{% set net = salt.own.network('10.0.0.0/30') %}
+config: {{ config | json }}
+again: {{ salt.own.fill(config) }}
+kinds: {{ salt.own.kinds(net, *salt.own.made()) }}
+net: [{{ net }}, {{ net.prefixlen }}, {{ net[1] }}, {{ net.hosts() | list | length }}, {{ net.nothing is defined }}]",
+    );
+    let wanted = json!({
+        "config": {"on": true, "ports": [80]},
+        "again": [80],
+        "kinds": ["IPv4Network", "tuple", "set", "OrderedDict", "int", "bytes"],
+        "net": ["10.0.0.0/30", 30, "10.0.0.1", 2, false],
+    });
+    assert_eq!(pillar(&tree), wanted);
+}
+
+#[test]
+fn a_py_file_a_renderer_and_an_external_pillar_have_origins() {
+    let tree = site(
+        "--- .saltscope.yaml
+ext_pillar: [{racks: {web1: r7}}]
+--- salt/_pillar/racks.py
+def ext_pillar(minion, pillar, **racks):
+    del pillar['draft']
+    return {'rack': racks[minion] + pillar['where']}
+--- salt/_renderers/pairs.py
+def render(text, saltenv, sls, argline='', renderers=None, **rest):
+    return renderers['yaml'](text.read().replace(argline, ': '))
+--- pillar/top.sls
+base: {'*': [main, other]}
+--- pillar/other.sls
+#!jinja|pairs =
+draft={{ 1 + 1 }}
+--- pillar/main.sls
+#!py
+def run():
+    return {
+        'where': '@' + __env__ + ':' + __sls__ + ':' + grains['os'],
+    }",
+    );
+    assert_eq!(pillar(&tree), json!({"where": "@base:main:Debian", "rack": "r7@base:main:Debian"}));
+    for (key, file, line) in [("where", "pillar/main.sls", 4), ("rack", "salt/_pillar/racks.py", 3)] {
+        let origin = run(&tree, &format!("explain web1 {key} --trust")).json()["origins"][0].take();
+        assert_eq!((&origin["file"], &origin["line"]), (&json!(file), &json!(line)));
+    }
+}
+
+#[test]
+fn salt_3008_masks_pillar_get_in_a_py_state_file() {
+    let tree = site(
+        "--- pillar/main.sls
+user: ada
+--- salt/web.sls
+#!py
+def run():
+    return {'id': {'test.nop': [{'name': salt.pillar.get('user') + '/' + pillar['user']}]}}",
+    );
+    for (release, name) in [("3006", "ada/ada"), ("3008", "**********/ada")] {
+        let states = run(&tree, &format!("highstate web1 --sls web --trust --salt-version {release}"));
+        assert_eq!(states.json()["web1"]["id"]["test"][0]["name"], name);
+    }
+}
+
+#[test]
+fn what_a_module_remembers_lasts_for_one_minion() {
+    let tree = site(
+        "--- salt/_modules/own.py
+SEEN = []
+def see(name):
+    SEEN.append(name)
+    return len(SEEN)
+--- pillar/top.sls
+base: {web1: [extra], '*': [main]}
+--- pillar/extra.sls
+{% do salt.own.see(sls) %}
+--- pillar/main.sls
+count: {{ salt.own.see(sls) }}",
+    );
+    assert_eq!(run(&tree, "pillar * --trust").json(), json!({"web1": {"count": 2}, "web2": {"count": 1}}));
+}
+
+#[test]
+fn secrets_stay_masked_in_results_and_exceptions() {
+    let tree = site(
+        "--- salt/_modules/own.py
+def connect(db):
+    return {'dsn': db['password'][::-1], 'user': db['user'], 'driver': 'pg'}
+def number(db):
+    return int(db['password'].upper())
+--- pillar/main.sls
+{% load_yaml as db %}{user: app, password: hunter2}{% endload %}
+db: {{ salt.own[grains.get('call', 'connect')](db) | yaml }}",
+    );
+    assert_eq!(pillar(&tree), json!({"db": {"dsn": "••••••", "user": "app", "driver": "pg"}}));
+    let failed = run(&tree, "pillar web1 --trust --grain call=number").stderr;
+    assert!(failed.contains("ValueError") && failed.contains("salt/_modules/own.py:4"), "{failed}");
+    assert!(!failed.contains("HUNTER2"), "{failed}");
+}
+
+#[test]
+fn an_unknown_can_be_carried_but_not_tested() {
+    let tree = site(
+        "--- salt/_modules/own.py
+def carry():
+    return 'on ' + str(__salt__['cmd.run']('hostname'))
+def test():
+    try:
+        return 'yes' if __salt__['cmd.run']('true') else 'no'
+    except:
+        return 'swallowed'
+--- pillar/main.sls
+carried: {{ salt.own.carry() }}
+tested: {{ salt.own.test() }}",
+    );
+    let data = run(&tree, "pillar web1 --trust").json()["web1"].take();
+    assert_eq!(data["carried"], "on <unknown: cmd.run('hostname')>");
+    assert_eq!(data["tested"], "<unknown: own.test()>");
+}
+
+#[test]
+fn writes_processes_and_connections_are_refused_unless_allowed_by_name() {
+    let tree = site(
+        "--- salt/_modules/own.py
+import contextlib, socket, subprocess, sys
+def write(path):
+    with contextlib.suppress(OSError), open(path, 'w'):
+        pass
+    return 'done'
+def spawn():
+    return subprocess.call([sys.executable, '-c', ''])
+def connect(port):
+    socket.socket().connect(('127.0.0.1', port))
+    return 'done'",
+    );
+    let (file, listener) = (tree.path("written"), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let port = listener.local_addr().unwrap().port();
+    let calls = format!(
+        "a: {{{{ salt.own.write('{}') }}}}\nb: {{{{ salt.own.spawn() }}}}\nc: {{{{ salt.own.connect({port}) }}}}",
+        file.display()
+    );
+    tree.write("pillar/main.sls", &calls);
+    listener.set_nonblocking(true).unwrap();
+
+    let refused = run(&tree, "pillar web1 --trust --allow writes:own.other");
+    assert!(
+        ["a", "b", "c"].iter().all(|key| refused.json()["web1"][key].as_str().unwrap().starts_with("<unknown: own."))
+    );
+    assert!(refused.stderr.contains("--allow writes:own.write"), "{}", refused.stderr);
+    assert!(!file.exists() && listener.accept().is_err());
+
+    let allowed =
+        run(&tree, "pillar web1 --trust --allow writes:own.write --allow subprocesses --allow connections:own.*");
+    assert_eq!(allowed.json()["web1"], json!({"a": "done", "b": 0, "c": "done"}));
+    assert!(file.exists() && listener.accept().is_ok());
+}
+
+#[test]
+fn a_hang_or_a_crash_fails_one_minion_and_the_next_gets_a_new_worker() {
+    for (fault, message) in
+        [("while True: pass", "limit of 2 seconds"), ("__import__('os')._exit(3)", "ended abruptly")]
+    {
+        let module = format!("def work():\n    if __grains__['os'] == 'Debian':\n        {fault}\n    return 1");
+        let tree = site(&format!(
+            "--- .saltscope.yaml\npython_timeout: 2\n--- pillar/main.sls\na: {{{{ salt.own.work() }}}}\n--- salt/_modules/own.py\n{module}"
+        ));
+        let (site, engine) = open(&tree);
+        let failed = engine.pillar(&site.minion("web1").unwrap()).outcome;
+        assert!(failed.failed && failed.all_problems().any(|problem| problem.message.contains(message)), "{fault}");
+        assert_eq!(engine.pillar(&site.minion("web2").unwrap()).data.repr(), "{'a': 1}");
+    }
+}
+
+#[test]
+fn a_save_reloads_a_module_and_its_siblings() {
+    let tree = site("--- pillar/main.sls\na: {{ salt.own.value() }}");
+    let (site, mut engine) = open(&tree);
+    let minion = site.minion("web1").unwrap();
+    assert!(engine.pillar(&minion).data.get("a").unwrap().is_unknown());
+    let saves = [
+        ("own.py", "def value():\n    return 1", "{'a': 1}"),
+        ("helper.py", "VALUE = 2", "{'a': 1}"),
+        ("own.py", "import helper\ndef value():\n    return helper.VALUE", "{'a': 2}"),
+        ("helper.py", "VALUE = 3", "{'a': 3}"),
+    ];
+    for (name, text, wanted) in saves {
+        let path = format!("salt/_modules/{name}");
+        tree.write(&path, text);
+        engine = engine.after(&engine.sources.changes(&[tree.path(&path)]));
+        assert_eq!(engine.pillar(&minion).data.repr(), wanted);
+    }
+}
+
+#[test]
+fn custom_grains_run_only_for_this_host() {
+    let tree = site(
+        "--- etc/minion
+{id: here, file_client: local, file_roots: {base: [../salt]}, pillar_roots: {base: [../pillar]}}
+--- salt/_grains/rack.py
+def rack(grains):
+    return {'rack': 'r-' + grains['id']}
+--- pillar/main.sls
+rack: {{ grains.rack }}",
+    );
+    let rack = |words: &[&str]| {
+        tree.run(&[&["pillar", "-c", "etc", "--out", "json"], words].concat()).json()[words[0]]["rack"].take()
+    };
+    assert_eq!(rack(&["here", "--trust"]), "r-here");
+    for words in [&["here"][..], &["elsewhere", "--trust"]] {
+        assert!(rack(words).as_str().unwrap().starts_with("<unknown"), "{words:?}");
+    }
+}
+
+fn open(tree: &Tree) -> (Site, Engine) {
+    let (config_dir, grains) = (Some(".".into()), Some("grains.yaml".into()));
+    let site =
+        Site::open(&Choices { cwd: tree.path(""), config_dir, grains, trust: true, ..Choices::default() }).unwrap();
+    let engine = Engine::new(site.sources(), site.options.clone(), site.host());
+    (site, engine)
+}
