@@ -1,0 +1,3 @@
+port: 010
+tls: {on: true}
+raw: "{{ no jinja }}"

@@ -1,0 +1,10 @@
+calls:
+  file.managed:
+    - source: salt://calls/run.j2
+    - template: jinja
+    - names:
+{%- for module in ['pillar', 'grains', 'config', 'merging', 'slsutil', 'match', 'other'] %}
+{%-   for line in salt['cp.get_file_str']('salt://calls/' ~ module ~ '.txt').splitlines() %}
+      - {{ line | json }}
+{%-   endfor %}
+{%- endfor %}

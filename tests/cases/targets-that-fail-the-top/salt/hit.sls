@@ -1,0 +1,2 @@
+hit:
+  test.nop: []

@@ -1,0 +1,4 @@
+base:
+  {{ grains.target }}:
+    - match: {{ grains.matcher }}
+    - hit
