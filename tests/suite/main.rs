@@ -1,6 +1,7 @@
 //! Tests that drive the real binary. They are modules of one test program, because linking is slow.
 
 mod external;
+mod functions;
 mod layers;
 mod python;
 mod recorded;

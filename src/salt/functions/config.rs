@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::{Needs, Table, delimiter, flag, given, look_up, pairs, pillar, text};
+use super::{Needs, Table, delimiter, given, look_up, pairs, pillar, text};
+use crate::jinja::python::flag_or;
 use crate::salt::{Scope, Side};
 use crate::source::{Place, Result};
 use crate::value::{Args, Map, Marks, Text, Value, data, glob};
@@ -117,8 +118,8 @@ fn option(scope: &mut Scope, args: Args) -> Result<Value> {
     if let Some(unknown) = name.hashable()?.first_unknown() {
         return Ok(unknown);
     }
-    let mut layers = layers(if flag(&all, false)? { [&all; 4] } else { [&options, &grains, &pillar, &master] });
-    if !flag(&wildcard, false)? {
+    let mut layers = layers(if flag_or(&all, false)? { [&all; 4] } else { [&options, &grains, &pillar, &master] });
+    if !flag_or(&wildcard, false)? {
         return Ok(layers.find_map(|layer| layer.get(scope, &name)).or(given(default)).unwrap_or_else(|| "".into()));
     }
     let (pattern, found) = (text(&name, "value")?, Map::default());

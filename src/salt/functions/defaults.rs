@@ -1,6 +1,7 @@
 //! `defaults.*`: a formula's `defaults.yaml`, and merging onto it.
 
-use super::{Needs, Table, flag, is_wholly_unknown, pairs, text};
+use super::{Needs, Table, is_wholly_unknown, pairs, text};
+use crate::jinja::python::flag_or;
 use crate::salt::Scope;
 use crate::source::Result;
 use crate::value::{Args, Map, Text, Value, data, exception};
@@ -47,9 +48,9 @@ fn load(scope: &mut Scope, formula: &str) -> Result<Value> {
 fn merge(_: &mut Scope, args: Args) -> Result<Value> {
     let ([dest, source], [merge_lists, in_place, convert_none]) =
         args.bind("defaults.merge", ["dest", "src"], ["merge_lists", "in_place", "convert_none"])?;
-    let convert_none = flag(&convert_none, true)?;
-    let merged = destination(dest, flag(&in_place, true)?, convert_none)?;
-    data::update(&merged, &or_empty(source, convert_none), flag(&merge_lists, false)?)?;
+    let convert_none = flag_or(&convert_none, true)?;
+    let merged = destination(dest, flag_or(&in_place, true)?, convert_none)?;
+    data::update(&merged, &or_empty(source, convert_none), flag_or(&merge_lists, false)?)?;
     Ok(merged)
 }
 
@@ -57,8 +58,8 @@ fn merge(_: &mut Scope, args: Args) -> Result<Value> {
 fn update(_: &mut Scope, args: Args) -> Result<Value> {
     let ([dest, defaults], [merge_lists, in_place, convert_none]) =
         args.bind("defaults.update", ["dest", "defaults"], ["merge_lists", "in_place", "convert_none"])?;
-    let (convert_none, merge_lists) = (flag(&convert_none, true)?, flag(&merge_lists, true)?);
-    let nodes = destination(dest, flag(&in_place, true)?, convert_none)?;
+    let (convert_none, merge_lists) = (flag_or(&convert_none, true)?, flag_or(&merge_lists, true)?);
+    let nodes = destination(dest, flag_or(&in_place, true)?, convert_none)?;
     if is_wholly_unknown(&nodes) {
         return Ok(nodes);
     }

@@ -3,8 +3,7 @@
 use super::{Needs, Table, delimiter, filter_by, look_up, pairs};
 use crate::salt::Scope;
 use crate::source::Result;
-use crate::value::{Args, Map, Marks, Value};
-use crate::yaml::json;
+use crate::value::{Args, Kind, Map, Marks, Value, exception};
 
 pub const FUNCTIONS: Table = &[
     ("get", get, Needs::Some),
@@ -20,13 +19,10 @@ pub const FUNCTIONS: Table = &[
 fn get(scope: &mut Scope, args: Args) -> Result<Value> {
     let ([key], [default, separator, ordered]) =
         args.bind("grains.get", ["key"], ["default", "delimiter", "ordered"])?;
-    let Some(found) = look_up(&scope.grains, &key, delimiter(&separator)?)? else {
-        return Ok(default.unwrap_or_else(|| "".into()));
-    };
-    if ordered.is_some_and(|ordered| !ordered.is_true()) && found.is_container() {
-        return json::load(&json::dump(&found, &json::Options::default())?);
+    if ordered.is_some_and(|ordered| !matches!(ordered.kind, Kind::Bool(true))) {
+        return Err(exception("Salt's `grains.get` fails unless `ordered` is true").with_help("leave `ordered` out"));
     }
-    Ok(found)
+    Ok(look_up(&scope.grains, &key, delimiter(&separator)?)?.or(default).unwrap_or_else(|| "".into()))
 }
 
 fn item(scope: &mut Scope, mut args: Args) -> Result<Value> {

@@ -1,6 +1,7 @@
 //! `match.*`: targets tried from inside a template. What would fail a top file is merely false here.
 
-use super::{Needs, Table, delimiter, filter_by, flag, given, is_wholly_unknown, pairs, text_or};
+use super::{Needs, Table, delimiter, filter_by, given, is_wholly_unknown, pairs, text_or};
+use crate::jinja::python::flag_or;
 use crate::salt::target::{Subject, Target, Verdict};
 use crate::salt::{GapKind, Scope};
 use crate::source::Result;
@@ -89,7 +90,7 @@ impl Trials {
         let [merge, merge_lists] = merging;
         for (target, value) in table {
             if self.matches(scope, &target)? {
-                return Ok(filter_by::overlaid(value, merge, flag(&merge_lists, false)?)?.marked(self.doubt));
+                return Ok(filter_by::overlaid(value, merge, flag_or(&merge_lists, false)?)?.marked(self.doubt));
             }
         }
         Ok(default.marked(self.doubt))

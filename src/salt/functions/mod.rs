@@ -81,10 +81,6 @@ fn given(argument: Option<Value>) -> Option<Value> {
     argument.filter(|value| !value.is_none())
 }
 
-fn flag(argument: &Option<Value>, default: bool) -> Result<bool> {
-    argument.as_ref().map_or(Ok(default), |value| Ok(value.strictly_defined()?.is_true()))
-}
-
 fn text<'a>(value: &'a Value, parameter: &str) -> Result<&'a str> {
     let refusal = || exception(format!("`{parameter}` must be a string, but is {}", value.described()));
     value.defined()?.as_str().ok_or_else(refusal)

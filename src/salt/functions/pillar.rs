@@ -1,6 +1,7 @@
 //! `pillar.*`.
 
-use super::{Needs, Table, delimiter, filter_by, flag, given, is_wholly_unknown, look_up, pairs};
+use super::{Needs, Table, delimiter, filter_by, given, is_wholly_unknown, look_up, pairs};
+use crate::jinja::python::flag_or;
 use crate::salt::{Scope, Side};
 use crate::source::{Place, Problem, Result};
 use crate::value::{Args, Kind, Map, Marks, Value, data, exception};
@@ -49,9 +50,9 @@ fn get(scope: &mut Scope, mut args: Args) -> Result<Value> {
         }
         None => "".into(),
     };
-    let merged = if flag(&merge, false)? {
+    let merged = if flag_or(&merge, false)? {
         let by_option = scope.engine.options.flag(scope.side, "pillar_merge_lists", false);
-        merged(&default, found.as_ref(), flag(&given(merge_lists), by_option)?)?
+        merged(&default, found.as_ref(), flag_or(&given(merge_lists), by_option)?)?
     } else {
         None
     };

@@ -1,9 +1,11 @@
 //! `slsutil.*`.
 
 use super::files::{self, TreeFile};
-use super::{Needs, Table, flag, is_wholly_unknown, pairs, serializers, text, text_or};
+use super::{Needs, Table, given, is_wholly_unknown, pairs, serializers, text, text_or};
+use crate::jinja::python::flag_or;
+use crate::jinja::python::wrap::Wrapper;
 use crate::salt::Scope;
-use crate::source::Result;
+use crate::source::{Result, limits};
 use crate::value::{Args, Entries, Map, Marks, Value, data, exception, path};
 use crate::yaml::yamlex;
 
@@ -14,6 +16,7 @@ pub const FUNCTIONS: Table = &[
     ("renderer", renderer, Needs::Some),
     ("serialize", serializers::serialize, Needs::Some),
     ("deserialize", serializers::deserialize, Needs::Some),
+    ("banner", banner, Needs::All),
     ("boolstr", boolstr, Needs::Some),
     ("file_exists", |scope, args| exists(scope, args, "slsutil.file_exists", [true, false]), Needs::All),
     ("dir_exists", |scope, args| exists(scope, args, "slsutil.dir_exists", [false, true]), Needs::All),
@@ -22,12 +25,15 @@ pub const FUNCTIONS: Table = &[
 ];
 
 const MERGE_OPTIONS: [&str; 3] = ["strategy", "renderer", "merge_lists"];
+const BANNER_TITLE: &str = "THIS FILE IS MANAGED BY SALT - DO NOT EDIT";
+const BANNER_TEXT: &str = "The contents of this file are managed by Salt. Any changes to this file may be overwritten \
+                           automatically and without warning.";
 
 fn update(_: &mut Scope, args: Args) -> Result<Value> {
     let ([dest, with], [recursive, merge_lists]) =
         args.bind("slsutil.update", ["dest", "upd"], ["recursive_update", "merge_lists"])?;
-    if flag(&recursive, true)? {
-        data::update(&dest, &with, flag(&merge_lists, false)?)?;
+    if flag_or(&recursive, true)? {
+        data::update(&dest, &with, flag_or(&merge_lists, false)?)?;
     } else {
         data::update_top_level(&dest, &with)?;
     }
@@ -58,7 +64,7 @@ fn merge_two(a: &Value, b: &Value, [strategy, renderer, merge_lists]: &[Option<V
         // Salt does this first step on the original, not on its copy.
         data::overwrite_common_keys(a, b)?;
     }
-    data::merge(a, b, strategy, flag(merge_lists, false)?)
+    data::merge(a, b, strategy, flag_or(merge_lists, false)?)
 }
 
 fn renderer(scope: &mut Scope, mut args: Args) -> Result<Value> {
@@ -109,6 +115,39 @@ fn template_variables(file_name: &str, env: &str, mut args: Args) -> Result<Entr
     Ok(variables)
 }
 
+fn banner(_: &mut Scope, args: Args) -> Result<Value> {
+    let optional = ["width", "commentchar", "borderchar", "blockstart", "blockend", "title", "text", "newline"];
+    let ([], [width, comment, border, start, end, title, body, newline]) = args.bind("slsutil.banner", [], optional)?;
+    let width = width.map_or(Some(72), |width| usize::try_from(width.as_int()?).ok()).unwrap_or(0);
+    let (comment, title, body) = (text_or(&comment, "commentchar", "#")?, given(title), given(body));
+    let (left, right, length) = (comment.trim_end(), comment.trim(), |text: &str| text.chars().count());
+    let between = width.saturating_sub(length(left) + length(right));
+    let inner = Some(between.saturating_sub(2)).filter(|inner| *inner > 0);
+    let inner = inner.ok_or_else(|| exception("`width` is too small for a banner"))?;
+    let (title, body) = (text_or(&title, "title", BANNER_TITLE)?, text_or(&body, "text", BANNER_TEXT)?);
+    let wrapper = Wrapper { width: inner, breaks_words: true, breaks_at_hyphens: true };
+    let (title, body) = (wrapper.wrap(title), wrapper.wrap(body));
+    limits::check_text(width.saturating_mul(title.len() + body.len() + 4))?;
+
+    let stroke: String = text_or(&border, "borderchar", "#")?.chars().take(1).collect();
+    let border = format!("{comment}{}{right}", stroke.repeat(between));
+    let spacer = format!("{comment}{}{comment}", " ".repeat(width.saturating_sub(2 * length(comment))));
+    let row = |line: &str, indent: usize| {
+        format!(
+            "{left} {}{line}{} {right}",
+            " ".repeat(indent),
+            " ".repeat(inner.saturating_sub(indent + length(line)))
+        )
+    };
+    // Python puts the odd space on the left only when the width is odd.
+    let centred = |line: &String| row(line, (inner.saturating_sub(length(line)) + inner % 2) / 2);
+    let mut lines: Vec<String> = given(start).map(|start| start.to_text().into_owned()).into_iter().collect();
+    lines.extend([border.clone(), spacer.clone()].into_iter().chain(title.iter().map(centred)).chain([spacer]));
+    lines.extend(body.iter().map(|line| row(line, 0)).chain([border]));
+    lines.extend(given(end).map(|end| end.to_text().into_owned()));
+    Ok((lines.join("\n") + if flag_or(&newline, false)? { "\n" } else { "" }).into())
+}
+
 fn boolstr(_: &mut Scope, args: Args) -> Result<Value> {
     let ([value], [yes, no]) = args.bind("slsutil.boolstr", ["value"], ["true", "false"])?;
     let word = match value.strictly_defined()?.is_true() {
@@ -133,11 +172,11 @@ fn is_listed(scope: &mut Scope, env: &str, path: &str, [as_file, as_folder]: [bo
 
 /// The nearest of some names in a folder of the state tree or above it.
 fn findup(scope: &mut Scope, args: Args) -> Result<Value> {
-    let ([start, names], [saltenv]) = args.bind("slsutil.findup", ["startpath", "filenames"], ["saltenv"])?;
+    let ([written, names], [saltenv]) = args.bind("slsutil.findup", ["startpath", "filenames"], ["saltenv"])?;
     let env = files::environment(scope, Some(saltenv.unwrap_or_else(|| "base".into())));
-    let start = if start.is_true() { path::normal(text(&start, "startpath")?) } else { String::new() };
+    let start = if written.is_true() { path::normal(text(&written, "startpath")?) } else { String::new() };
     if !start.is_empty() && !is_listed(scope, &env, &start, [true, true]) {
-        return Err(exception(format!("the state tree has no `{start}` to start from")));
+        return Err(exception(format!("the state tree has no `{}` to start from", written.named())));
     }
     let wanted = names.as_list().map_or_else(|| vec![names.clone()], |list| list.inspect().to_vec());
     let above = start.rmatch_indices('/').map(|(end, _)| &start[..end]);
@@ -149,5 +188,5 @@ fn findup(scope: &mut Scope, args: Args) -> Result<Value> {
             }
         }
     }
-    Err(exception(format!("{} is neither in `{start}` nor above it", names.shown())))
+    Err(exception(format!("{} is neither in `{}` nor above it", names.shown(), written.named())))
 }

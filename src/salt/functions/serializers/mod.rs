@@ -3,7 +3,8 @@
 mod ini;
 mod toml;
 
-use super::{flag, is_wholly_unknown, pairs, text, text_or};
+use super::{is_wholly_unknown, pairs, text, text_or};
+use crate::jinja::python::{flag_or, pretty};
 use crate::salt::Scope;
 use crate::source::{Place, Problem, Result};
 use crate::value::{Args, Map, Marks, Text, Value, exception, secret};
@@ -31,9 +32,12 @@ pub fn serialize(scope: &mut Scope, mut args: Args) -> Result<Value> {
             args.named.iter().try_for_each(|(name, value)| options.set(name, value))?;
             yaml::dump(&value, &options)?
         }
+        "python" if args.named.is_empty() => {
+            Text::of(&pretty::format(&json::load(&json::dump(&value, &json::Options::default())?)?)?)
+        }
         "toml" if args.named.is_empty() => toml::write(&value)?,
         "configparser" if args.named.is_empty() => ini::write(&value)?,
-        "keyvalue" if !flag(&args.take("quoting"), false)? => write_key_values(&value, args)?,
+        "keyvalue" if !flag_or(&args.take("quoting"), false)? => write_key_values(&value, args)?,
         _ => return Ok(scope.unknown("slsutil.serialize", &asked, scope.site())),
     };
     Ok(written.into())
