@@ -84,6 +84,11 @@ fn python(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> 
 }
 
 fn load_yaml(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    // PyYAML's C parser takes only the exact type `str`.
+    if value.marks.contains(Marks::MARKUP) {
+        let problem = exception("`load_yaml` cannot read the `Markup` that `| yaml`, `| json` and `| safe` give");
+        return Err(problem.with_help("print it inside `{% load_yaml as name %}` … `{% endload %}` instead"));
+    }
     let options = LoadOptions { pads_binary: runtime.settings().pads_binary, ..LoadOptions::default() };
     let document = yaml::load_decoded(&text_to_load("load_yaml", &value, args)?, options)?;
     document.warnings.into_iter().for_each(|warning| runtime.warn(warning.into()));

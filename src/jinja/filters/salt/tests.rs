@@ -65,6 +65,9 @@ fn serializers() {
         ("range(2)|json", "error"),
         ("'{a: &x [010], b: *x, c: !!binary aGk=}'|load_yaml|yaml", "{a: [10], b: [10], c: hi}"),
         ("'{\"a\": NaN}'|load_json", "{'a': nan}"),
+        ("[1]|yaml|load_yaml", "error"),
+        ("[1]|json|load_json", "[1]"),
+        ("{'b': [1, none], 'a': 'x'}|python", "{'a': 'x', 'b': [1, None]}"),
         ("1|load_yaml", "error"),
         ("{'b': 1, 'a': [2]}|dict_to_sls_yaml_params", "- b: 1\n- a:\n  - 2"),
         ("[none|yaml_encode, 1|yaml_dquote, \"it's\"|yaml_squote]|json", "[\"null\", \"\\\"1\\\"\", \"'it''s'\"]"),
@@ -151,4 +154,11 @@ fn too_much_is_refused() {
     for expression in ["range(30)|permutations", "'10.0.0.0/4'|network_hosts", "[1]|json(indent=10000000000)"] {
         assert_eq!(printed(&format!("{{{{ {expression} }}}}")).unwrap_err().code, "limit-exceeded", "{expression}");
     }
+}
+
+#[test]
+fn yaml_that_a_macro_or_a_block_prints_can_be_loaded() {
+    let by_macro = "{% macro m() %}{{ [1]|yaml }}{% endmacro %}{{ m()|load_yaml }}";
+    let by_block = "{% load_yaml as x %}{{ [1]|yaml }}{% endload %}{{ x }}";
+    assert_eq!([by_macro, by_block].map(|source| printed(source).unwrap()), ["[1]", "[1]"]);
 }
