@@ -6,4 +6,5 @@ mod layers;
 mod python;
 mod recorded;
 mod reuse;
+mod states;
 mod support;

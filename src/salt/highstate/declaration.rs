@@ -213,8 +213,11 @@ impl Declaration {
 
     fn verify_functions(&mut self, functions: &[&Value]) {
         let module = &self.module.value;
-        let spaced = functions.iter().find(|function| function.to_text().trim().contains(' '));
-        let flaw = match (spaced, functions) {
+        let mistyped = functions.iter().find(|function| {
+            let text = function.to_text();
+            text.trim().contains(' ') || functions.len() > 1 && text.contains(':')
+        });
+        let flaw = match (mistyped, functions) {
             (None, [_]) => return,
             (Some(function), _) => {
                 let message = format!("`{}` is read as the name of a function", function.named());
@@ -295,8 +298,7 @@ impl Declaration {
             let pairs = maps.iter().flat_map(|map| map.iter()).map(|(key, value)| (key.clone(), value.clone()));
             return Some((name, pairs.collect()));
         }
-        let message =
-            format!("an item of `names` must be a name, or a name with a list of arguments: {}", entry.shown());
+        let message = "an item of `names` must be a name, or a name with a list of arguments under it";
         let refusal = if entry.as_map().is_some() { Refusal::Always } else { Refusal::IfStrict(Severity::Error) };
         self.flaws.push(Flaw::new(refusal, malformed(entry, message).doubted(entry.deep_marks().in_doubt())));
         entry.as_map().is_none().then(|| (entry.clone(), vec![]))

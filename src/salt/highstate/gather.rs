@@ -77,6 +77,24 @@ impl<'a> Gatherer<'a> {
             .suggesting(env, self.envs.iter())
     }
 
+    /// A relative include is most often one dot short, or has one too many.
+    fn no_sls(&self, env: &str, name: &str, mention: Mention) -> Box<Problem> {
+        let roots = &self.engine.options.file_roots;
+        let (problem, written) = (self.engine.no_sls(roots, env, name), mention.written.to_text());
+        let (rest, Some(includer)) = (written.trim_start_matches('.'), mention.includer) else { return problem };
+        let file = &self.files[includer].render.name;
+        let folders = file.rmatch_indices('/').map(|(end, _)| &file[..=end]).chain([""]);
+        let mut levels = folders
+            .zip(1..)
+            .filter(|(folder, _)| self.engine.find_sls(roots, env, &format!("{folder}{rest}")).is_some());
+        match levels.next().filter(|(_, dots)| *dots != written.len() - rest.len() && !mention.written.is_secret()) {
+            Some(("", _)) if rest == written => problem,
+            Some(("", _)) => problem.meaning(&written, rest),
+            Some((_, dots)) => problem.meaning(&written, &format!("{}{rest}", ".".repeat(dots))),
+            None => problem,
+        }
+    }
+
     /// Reports that a mention leads to no file.
     fn lose(&mut self, problem: Box<Problem>, mention: Mention) {
         self.is_partial = true;
@@ -109,7 +127,7 @@ impl<'a> Gatherer<'a> {
             return self.lose(limits::exceeded(limits::INCLUDE_DEPTH, "nested includes"), mention);
         }
         let Some(found) = self.engine.find_sls(roots, env, &name) else {
-            return self.lose(self.engine.no_sls(roots, env, &name), mention);
+            return self.lose(self.no_sls(env, &name, mention), mention);
         };
         let (is_package, start) = (found.is_init(), found.file.start());
         let variables = self.variables(&found);
@@ -187,7 +205,7 @@ impl<'a> Gatherer<'a> {
         if self.matched_envs.contains(env) || mention.written.is_unknown() || self.lists(env, &include.name) {
             return self.add_matching(env, own_env, &include.name, mention);
         }
-        self.lose(self.engine.no_sls(&self.engine.options.file_roots, env, &include.name), mention);
+        self.lose(self.no_sls(env, &include.name, mention), mention);
     }
 
     fn lists(&self, env: &str, pattern: &str) -> bool {

@@ -164,7 +164,7 @@ impl Clause {
             } else if may_be_text(item) || rewritten && !item.is_container() {
                 self.items.push(Requisite::new(None, item.clone()));
             } else if !(rewritten && item.as_map().is_some()) {
-                let message = format!("an item of `{}` must name a state, but is {}", keyword(), item.shown());
+                let message = format!("an item of `{}` must name a state, but is {}", keyword(), item.described());
                 let problem = malformed(item, message).with_help("write `- module: ID`, or `- ID` alone");
                 flaws.push(Flaw::new(fatal_or(Severity::Error), problem));
             }
@@ -181,7 +181,8 @@ impl Clause {
             flaws.push(Flaw::new(refusal, problem));
         }
         if !may_be_text(&module) || target.is_container() {
-            let message = format!("an item of `{}` must name one state, but is {}", keyword(), item.shown());
+            let wrong = if target.is_container() { &target } else { &module };
+            let message = format!("an item of `{}` must name one state, but holds {}", keyword(), wrong.described());
             let problem = malformed_under(&module, &target, message).with_help("write `- module: ID` for each state");
             flaws.push(Flaw::new(fatal_or(Severity::Error), problem));
             return;

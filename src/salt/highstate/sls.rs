@@ -167,7 +167,8 @@ impl Reader {
         let in_env = item.as_map().and_then(|map| map.inspect().last().map(|(env, name)| (env.clone(), name.clone())));
         let (env, written) = in_env.map_or((None, item.clone()), |(env, name)| (Some(env), name));
         if !may_be_text(&written) {
-            let problem = malformed(item, format!("an item of `include` must be an SLS name, not {}", item.shown()));
+            let problem =
+                malformed(item, format!("an item of `include` must be an SLS name, not {}", written.described()));
             return self.refuse(problem.with_help("write `- name`, or `- environment: name`"));
         }
         let text = written.to_text();

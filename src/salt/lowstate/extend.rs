@@ -27,7 +27,7 @@ impl<'a> Table<'a> {
         let mut names = FxHashSet::default();
         for item in self.excludes() {
             if item.as_str().is_none() && item.as_map().is_none() {
-                let message = format!("an item of `exclude` must be `id: ID` or `sls: name`, not {}", item.shown());
+                let message = format!("an item of `exclude` must be `id: ID` or `sls: name`, not {}", item.described());
                 refuse(&mut self.outcome, malformed(item, message));
             }
             names.extend(item.get("sls").as_ref().unwrap_or(item).as_str().map(String::from));

@@ -59,12 +59,8 @@ impl<'t, 'a> Resolver<'t, 'a> {
         for (index, chunk) in self.chunks.iter().enumerate() {
             let start = self.edges.len();
             for clause in &chunk.call.clauses {
-                match clause.kind {
-                    RequisiteKind::Listen => self.listen(index, clause),
-                    kind if kind.orders() && !clause.is_reverse && self.is_enabled(chunk, kind) => {
-                        clause.items.iter().for_each(|item| self.require(index, kind, item));
-                    }
-                    _ => {}
+                if clause.kind.orders() && !clause.is_reverse && self.is_enabled(chunk, clause.kind) {
+                    clause.items.iter().for_each(|item| self.require(index, clause.kind, item));
                 }
             }
             for number in self.table.entries[chunk.entry].injections.clone() {
@@ -76,6 +72,11 @@ impl<'t, 'a> Resolver<'t, 'a> {
                 }
             }
             self.edges[start..].sort_by_key(|edge| edge.acts_as);
+        }
+        for (index, chunk) in self.chunks.iter().enumerate() {
+            for clause in chunk.call.clauses.iter().filter(|clause| clause.kind == RequisiteKind::Listen) {
+                self.listen(index, clause);
+            }
         }
         self.edges
     }
