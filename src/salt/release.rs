@@ -84,6 +84,12 @@ impl Release {
         !self.is_3008()
     }
 
+    /// Whether Salt itself can manage services on a system of this `os_family`. Where it cannot, there is no
+    /// `service` state module either.
+    pub fn manages_services_on(self, family: &str) -> bool {
+        !self.is_3008() || !matches!(family, "FreeBSD" | "OpenBSD" | "NetBSD")
+    }
+
     /// Whether what pillar files write into the `pillar` variable ends up in the compiled pillar.
     pub fn keeps_writes_to_pillar(self) -> bool {
         self.is_3008()

@@ -100,7 +100,9 @@ impl Engine {
                 && starts("def mod_watch(").chain(starts("mod_watch =")).next().is_some()
         };
         let roots = &self.options.file_roots;
-        signatures::has_mod_watch(minion.release, module)
+        let family = minion.grains.get("os_family").unwrap_or_default();
+        let is_loaded = module != "service" || minion.release.manages_services_on(&family.to_text());
+        is_loaded && signatures::has_mod_watch(minion.release, module)
             || roots.names().flat_map(|env| roots.folders(env)).map(|root| root.join("_states")).any(|folder| {
                 self.sources
                     .list(FileId::of(&folder))

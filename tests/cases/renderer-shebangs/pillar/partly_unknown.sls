@@ -1,2 +1,2 @@
-#!jinja|nonesuch|yaml
+#!jinja|jsno|yaml
 sum: {{ 1 + 1 }}

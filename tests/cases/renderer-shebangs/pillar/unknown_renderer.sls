@@ -1,2 +1,2 @@
-#!nonesuch
+#!jsno
 sum: {{ 1 + 1 }}
