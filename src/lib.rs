@@ -9,5 +9,6 @@ pub mod jinja;
 pub mod salt;
 pub mod site;
 pub mod source;
+pub mod tui;
 pub mod value;
 pub mod yaml;

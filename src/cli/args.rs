@@ -30,10 +30,28 @@ pub struct Arguments {
     pub command: Option<Command>,
     #[command(flatten)]
     pub options: Options,
+    #[command(flatten)]
+    pub screen: Screen,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of the dashboard")]
+pub struct Screen {
+    /// Look for saves twice a second, where the system does not report them, as on NFS
+    #[arg(long, global = true)]
+    pub poll: bool,
+    /// Draw with ASCII characters only
+    #[arg(long, global = true)]
+    pub ascii: bool,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Open the dashboard on a scratch copy of a made-up site
+    Demo {
+        #[arg(default_value = "web1")]
+        minion: String,
+    },
     /// Print the merged pillar, as pillar.items does
     Pillar {
         #[command(flatten)]

@@ -1,7 +1,9 @@
 //! The command line: a thin view of `inspect` that reads arguments, prints answers and sets the exit status.
 
 mod args;
+mod dashboard;
 mod data;
+mod demo;
 mod dot;
 mod explain;
 mod nested;
@@ -74,15 +76,19 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Outcome {
+    // The dashboard's own thread waits for keys, so it can do none of the pool's work.
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES);
+    let is_dashboard = matches!(arguments.command, None | Some(Command::Demo { .. }));
     // It fails only if a pool exists already, and then that one serves.
-    rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).use_current_thread().build_global().ok();
+    if is_dashboard { pool } else { pool.use_current_thread() }.build_global().ok();
     let options = &arguments.options;
     // Freeing a workspace can take as long as building it did, and the process is about to end.
     let open = || -> Result<&Workspace, Failure> {
         Ok(Box::leak(Box::new(Workspace::open(options.choices()?, options.mask())?)))
     };
     match &arguments.command {
-        None => Err(Problem::error("usage", "name a command").into()),
+        None => dashboard::open(arguments, options.choices()?, arguments.minion.as_deref(), None),
+        Some(Command::Demo { minion }) => demo::open(arguments, minion),
         Some(Command::Pillar { target, key }) => {
             data::print(open()?, options, target, Stage::Pillar, key.as_deref(), None)
         }

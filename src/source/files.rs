@@ -140,6 +140,13 @@ impl Sources {
         self.files.read().iter().filter(|(_, seen)| seen.stamp.is_some()).map(|(file, _)| *file).collect()
     }
 
+    /// Every path that has been read, looked for or listed, and whether it was as a folder.
+    pub fn paths_seen(&self) -> Vec<(FileId, bool)> {
+        let (files, probes, folders) = (self.files.read(), self.probes.read(), self.folders.read());
+        let files = files.keys().chain(probes.keys()).map(|file| (*file, false));
+        files.chain(folders.keys().map(|folder| (*folder, true))).collect()
+    }
+
     /// Looks again at all that this view has seen. `touched` files are compared by content, since two quick saves
     /// can leave the same stamp.
     pub fn changes(&self, touched: &[PathBuf]) -> Changes {

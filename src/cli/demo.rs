@@ -1,0 +1,18 @@
+//! `demo`: the dashboard on a scratch copy of the made-up site that is compiled in.
+
+use include_dir::{Dir, include_dir};
+
+use super::args::Arguments;
+use super::{Outcome, dashboard};
+use crate::site::Choices;
+
+static SITE: Dir = include_dir!("$CARGO_MANIFEST_DIR/demo");
+
+/// The copy is deleted when the dashboard ends.
+pub fn open(arguments: &Arguments, minion: &str) -> Outcome {
+    let scratch = tempfile::Builder::new().prefix("saltscope-").rand_bytes(4).tempdir()?;
+    let cwd = scratch.path().canonicalize()?;
+    SITE.extract(&cwd)?;
+    let welcome = format!("Edit {} (or press e) and save it.", cwd.join("pillar/common.sls").display());
+    dashboard::open(arguments, Choices { cwd, ..arguments.options.choices()? }, Some(minion), Some(welcome))
+}

@@ -1,0 +1,19 @@
+//! The outline of a minion's pillar.
+
+use super::{Outline, Topic, child_id};
+use crate::inspect::{Compiled, Workspace};
+use crate::value::{Input, Value};
+
+pub fn pillar(workspace: &Workspace, compiled: &Compiled) -> Outline {
+    let id = &compiled.minion.id;
+    let mut outline =
+        Outline::new(workspace, format!("{id} gets no pillar. The Top view shows which targets it misses."));
+    let data = &compiled.pillar.data;
+    outline.add_contents(&Topic::Key(Input::Pillar), data, &workspace.mask.value(data));
+    outline
+}
+
+/// The id of the row of a pillar key.
+pub fn key_id(path: &[Value]) -> u64 {
+    path.iter().fold(0, |id, key| child_id(id, &*key.to_text()))
+}

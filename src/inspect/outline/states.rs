@@ -1,0 +1,102 @@
+//! The outlines of a minion's states, by SLS or in the order in which they run, and of the files that they render.
+
+use std::collections::BTreeMap;
+
+use smol_str::{SmolStr, format_smolstr};
+
+use super::{Link, Outline, Row, Sheet, Tone, Topic, child_id, counted};
+use crate::inspect::explain::function_of;
+use crate::inspect::{Compiled, Workspace};
+use crate::salt::files::ManagedFile;
+use crate::salt::lowstate::Chunk;
+use crate::value::{Marks, Value};
+
+pub fn states(workspace: &Workspace, compiled: &Compiled, sheet: Sheet) -> Outline {
+    let id = &compiled.minion.id;
+    let mut outline =
+        Outline::new(workspace, format!("{id} gets no states. The Top view shows which targets it misses."));
+    let Some((highstate, lowstate)) = compiled.highstate.as_ref().zip(compiled.lowstate.as_ref()) else {
+        return outline;
+    };
+    if sheet == Sheet::RunOrder {
+        lowstate.chunks().for_each(|chunk| add_state(&mut outline, workspace, chunk));
+        return outline;
+    }
+    let mut by_file = BTreeMap::<_, Vec<Chunk>>::new();
+    lowstate.chunks().for_each(|chunk| by_file.entry(std::ptr::from_ref(&*chunk.file().sls)).or_default().push(chunk));
+    for (index, file) in highstate.files.iter().enumerate() {
+        let mut chunks = by_file.remove(&std::ptr::from_ref(&*file.sls)).unwrap_or_default();
+        chunks.sort_by_key(|chunk| chunk.key);
+        let (note, tone) = match file.render.failed {
+            true => ("does not render".into(), Tone::Bad),
+            false => (counted(chunks.len(), "state"), Tone::Heading),
+        };
+        let name = workspace.mask.message(file.render.sls().unwrap_or(&file.sls.name));
+        let label = if file.render.env == "base" { name } else { format!("{name} ({})", file.render.env) };
+        let place = file.render.file.start();
+        outline.open(Row { tone, place, topic: Topic::Sls(index), ..Row::heading(label, note) });
+        chunks.into_iter().for_each(|chunk| add_state(&mut outline, workspace, chunk));
+        outline.close();
+    }
+    outline
+}
+
+/// The id of a state's row. Several calls under one ID differ by name; an only call keeps its row when renamed.
+pub fn state_id(chunk: Chunk) -> u64 {
+    let name = (chunk.declaration.calls.len() > 1).then(|| chunk.name().to_text());
+    child_id(1, (chunk.module(), chunk.id().to_text(), name))
+}
+
+/// The id of the row of a managed file.
+pub fn file_id(path: &Value) -> u64 {
+    child_id(2, &*path.to_text())
+}
+
+fn add_state(outline: &mut Outline, workspace: &Workspace, chunk: Chunk) {
+    let name = if chunk.name() == chunk.id() { String::new() } else { format!("  {}", workspace.label(chunk.name())) };
+    let is_doubtful = (chunk.id().marks | chunk.file().doubt).intersects(Marks::UNKNOWN | Marks::GUESSED);
+    outline.open(Row {
+        id: state_id(chunk),
+        label: workspace.label(chunk.id()).into(),
+        note: format_smolstr!("{}{name}", workspace.mask.message(&function_of(chunk))),
+        place: chunk.id().site,
+        tone: if is_doubtful { Tone::Doubtful } else { Tone::Plain },
+        starts_path: true,
+        topic: Topic::State(chunk.key),
+        ..Row::default()
+    });
+    for (name, value) in chunk.arguments() {
+        let (label, shown) = (workspace.label(name).into(), workspace.mask.value_under(name, value));
+        outline.add_data(&Topic::Argument(chunk.key), label, name.clone(), value, &shown);
+    }
+    outline.close();
+}
+
+pub fn files(workspace: &Workspace, compiled: &Compiled) -> Outline {
+    let nothing = format!("No state of {} makes a file from a Jinja template.", compiled.minion.id);
+    let mut outline = Outline::new(workspace, nothing);
+    let Some((files, lowstate)) = compiled.files.as_ref().zip(compiled.lowstate.as_ref()) else { return outline };
+    let mut all: Vec<(SmolStr, usize, &ManagedFile)> =
+        files.all().enumerate().map(|(index, file)| (workspace.label(&file.path).into(), index, file)).collect();
+    all.sort_by(|a, b| a.0.cmp(&b.0));
+    for (label, index, file) in all {
+        let (note, tone) = match &file.render {
+            Some(render) if render.failed => ("does not render", Tone::Bad),
+            Some(render) if !render.record.gaps.is_empty() => ("rests on an unknown", Tone::Doubtful),
+            Some(_) => ("", Tone::Plain),
+            None if file.source.first_unknown().is_some() => ("its source is unknown", Tone::Doubtful),
+            None => ("has no template", Tone::Bad),
+        };
+        outline.add(Row {
+            id: file_id(&file.path),
+            label,
+            note: note.into(),
+            place: file.render.as_ref().map_or(file.source.site, |render| render.file.start()),
+            tone,
+            link: Some(Link::Row(Sheet::States, state_id(lowstate.chunk(file.chunk)))),
+            topic: Topic::File(index),
+            ..Row::default()
+        });
+    }
+    outline
+}

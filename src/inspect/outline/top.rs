@@ -1,0 +1,77 @@
+//! The outline of the top files, with every target whether it matches or not, and of the grains that they test.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Fact, Link, Outline, Row, Sheet, Tone, Topic, child_id};
+use crate::inspect::{Compiled, Workspace};
+use crate::salt::target::Verdict;
+use crate::salt::top::{Block, Top};
+use crate::salt::{Roots, Side};
+use crate::value::{Input, Value, glob};
+
+pub fn top(workspace: &Workspace, compiled: &Compiled) -> Outline {
+    let mut outline = Outline::new(workspace, "");
+    let options = &workspace.site.options;
+    add_top(&mut outline, workspace, "Pillar top", &options.pillar_roots, &compiled.pillar.top);
+    if let Some(top) = compiled.highstate.as_ref().and_then(|highstate| highstate.top.as_ref()) {
+        add_top(&mut outline, workspace, "State top", &options.file_roots, top);
+    }
+    let grains = &compiled.minion.grains;
+    outline.open(Row::heading("Grains", if compiled.minion.assumed { "assumed" } else { "" }));
+    outline.add_contents(&Topic::Key(Input::Grains), grains, &workspace.mask.value(grains));
+    outline.close();
+    outline
+}
+
+pub(super) fn verdict_words(verdict: Verdict) -> (&'static str, Tone) {
+    match verdict {
+        Verdict::Yes => ("matches", Tone::Good),
+        Verdict::No => ("no match", Tone::Quiet),
+        Verdict::Unknown(_) => ("unknown", Tone::Doubtful),
+    }
+}
+
+fn add_top(outline: &mut Outline, workspace: &Workspace, title: &str, roots: &Roots, top: &Top) {
+    let matched = top.entries.iter().filter(|entry| entry.is_match()).count();
+    outline.open(Row::heading(title, format!("{matched} of {} targets match", top.entries.len())));
+    let tried = top.entries.iter().map(|entry| (&entry.block, verdict_words(entry.verdict), None));
+    let dropped = top.dropped.iter().map(|(block, why)| (block, ("not used", Tone::Doubtful), Some(*why)));
+    let mut seen = FxHashMap::<String, usize>::default();
+    for (block, (note, tone), why_dropped) in tried.chain(dropped) {
+        let expression = workspace.label(&block.expression);
+        let label = if block.env == "base" { expression } else { format!("{expression} ({})", block.env) };
+        let namesakes = *seen.entry(label.clone()).and_modify(|count| *count += 1).or_default();
+        outline.open(Row {
+            id: child_id(3, (title, &label, namesakes)),
+            label: label.into(),
+            note: note.into(),
+            place: block.expression.site,
+            tone,
+            starts_open: tone == Tone::Good,
+            starts_path: true,
+            topic: Topic::Target(Arc::clone(block), roots.side, why_dropped),
+            ..Row::default()
+        });
+        block.names().for_each(|name| outline.add(listed(workspace, roots, block, name)));
+        outline.close();
+    }
+    outline.close();
+}
+
+/// One name under a target, with the files that it stands for and those that they hide.
+fn listed(workspace: &Workspace, roots: &Roots, block: &Block, name: &Value) -> Row {
+    let (engine, text, label) = (&workspace.engine, name.to_text(), workspace.label(name));
+    let names = if glob::is_pattern(&text) { engine.expand_sls(roots, &block.env, &text) } else { vec![text.into()] };
+    let mut facts = vec![];
+    for sls in names {
+        for (index, found) in roots.all_sls(&engine.sources, &block.env, &sls).enumerate() {
+            let (role, tone) = if index == 0 { ("file", Tone::Good) } else { ("shadowed", Tone::Doubtful) };
+            facts.push(Fact::new(role, workspace.locate(found.file.start()), "").toned(tone));
+        }
+    }
+    let (note, tone) = if facts.is_empty() { ("no such file", Tone::Doubtful) } else { ("", Tone::Plain) };
+    let link = (roots.side == Side::Minion).then(|| Link::Row(Sheet::States, child_id(0, label.as_str())));
+    Row { place: name.site, tone, link, starts_path: false, ..Row::told(label, note, facts) }
+}

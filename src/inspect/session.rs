@@ -1,0 +1,192 @@
+//! One person's look at a site over time: the minion in view, what they suppose, and the last compile that worked.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use indexmap::{IndexMap, IndexSet};
+use smol_str::SmolStr;
+
+use super::outline::{Outline, Sheet};
+use super::{Mask, Report, Saves, Snapshot, Stage, WhatIf, Workspace};
+use crate::site::Choices;
+use crate::source::{Problem, Result};
+
+/// The first compile of this many minions is kept, for comparing with.
+const MOST_REMEMBERED: usize = 16;
+
+pub struct Session {
+    choices: Choices,
+    mask: Mask,
+    what_ifs: Vec<WhatIf>,
+    workspace: Arc<Workspace>,
+    minion: SmolStr,
+    /// Why the site could not be opened again, or the minion not be compiled. What was there before carries on.
+    failure: Option<Box<Problem>>,
+    scene: Arc<Scene>,
+    firsts: IndexMap<SmolStr, Arc<Snapshot>>,
+}
+
+/// Something that calls for a new scene.
+#[derive(Clone, Debug)]
+pub enum Request {
+    Saved(Saves),
+    /// Starts from nothing, and gives up what is stale.
+    Rebuild,
+    Minion(SmolStr),
+    Suppose(WhatIf),
+    StopSupposing,
+}
+
+/// All that is on show at one moment.
+pub struct Scene {
+    pub live: Arc<Snapshot>,
+    /// The newest in which each still compiled.
+    pillar: Arc<Snapshot>,
+    states: Arc<Snapshot>,
+    /// Worst first.
+    pub problems: Vec<Report>,
+    /// Masked.
+    pub what_ifs: Vec<String>,
+    pub took: Duration,
+    /// The site could not be opened again.
+    has_failure: bool,
+}
+
+impl Session {
+    /// Without a name, it looks at the first minion that is known.
+    pub fn open(choices: Choices, mask: Mask, minion: Option<&str>) -> Result<Self> {
+        let started = Instant::now();
+        let workspace = Arc::new(Workspace::open(choices.clone(), mask)?);
+        let minion = workspace.select(&super::Selection::glob(minion.unwrap_or("*")))?.swap_remove(0);
+        let live = Arc::new(Snapshot::take(&workspace, &minion)?);
+        let scene = Arc::new(Scene::new(live.clone(), None, started));
+        let firsts = IndexMap::from([(minion.clone(), live)]);
+        Ok(Self { choices, mask, what_ifs: vec![], workspace, minion, failure: None, scene, firsts })
+    }
+
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.scene
+    }
+
+    pub fn workspace(&self) -> &Arc<Workspace> {
+        &self.workspace
+    }
+
+    /// The scene that would follow, or nothing if the request changes nothing. It counts once it is
+    /// [shown](Session::show): one that was made from a half-written file can be dropped.
+    pub fn prepare(&mut self, request: &Request) -> Result<Option<Scene>> {
+        let started = Instant::now();
+        match request {
+            Request::Saved(saves) if !self.take_in(saves) => return Ok(None),
+            Request::Saved(_) => {}
+            Request::Rebuild => self.failure = self.reopen(self.what_ifs.clone()).err(),
+            Request::Minion(id) => self.minion = self.workspace.site.minion(id)?.id.clone(),
+            Request::StopSupposing => self.reopen(vec![])?,
+            Request::Suppose(new) => {
+                let kept = self.what_ifs.iter().filter(|old| !old.is_rival_of(new));
+                self.reopen(kept.chain([new]).cloned().collect())?;
+            }
+        }
+        let (live, failure) = match Snapshot::take(&self.workspace, &self.minion) {
+            Ok(snapshot) => (Arc::new(snapshot), self.failure.clone()),
+            Err(problem) => (self.scene.live.clone(), Some(problem)),
+        };
+        let mut scene = Scene::new(live, failure.as_deref(), started);
+        scene.what_ifs = self.what_ifs.iter().map(|what_if| what_if.describe(self.workspace.mask)).collect();
+        if matches!(request, Request::Saved(_)) && scene.live.minion() == self.scene.live.minion() {
+            let (earlier, live) = (&self.scene, &scene.live);
+            let newest_good = |earlier: &Arc<Snapshot>, stage| {
+                if live.is_worse_than(earlier, stage) { earlier } else { live }.clone()
+            };
+            (scene.pillar, scene.states) =
+                (newest_good(&earlier.pillar, Stage::Pillar), newest_good(&earlier.states, Stage::Highstate));
+        }
+        Ok(Some(scene))
+    }
+
+    pub fn show(&mut self, scene: Scene) -> Arc<Scene> {
+        self.firsts.entry(self.minion.clone()).or_insert_with(|| scene.live.clone());
+        if self.firsts.len() > MOST_REMEMBERED {
+            self.firsts.shift_remove_index(0);
+        }
+        self.scene = Arc::new(scene);
+        self.scene.clone()
+    }
+
+    /// Whether anything is different now.
+    fn take_in(&mut self, saves: &Saves) -> bool {
+        // What was missing when opening failed is among no site's inputs, so any save is a reason to try again.
+        let retries = self.failure.is_some() && !saves.touched.is_empty();
+        if saves.reopen || retries {
+            self.failure = self.reopen(self.what_ifs.clone()).err();
+        }
+        let changes = saves.changes(&self.workspace);
+        if !changes.is_empty() {
+            self.workspace = Arc::new(self.workspace.after(&changes));
+        }
+        saves.reopen || retries || !changes.is_empty()
+    }
+
+    fn reopen(&mut self, what_ifs: Vec<WhatIf>) -> Result<()> {
+        let mut choices = self.choices.clone();
+        what_ifs.iter().try_for_each(|what_if| what_if.apply(&mut choices))?;
+        let workspace = Workspace::open(choices, self.mask)?;
+        workspace.site.minion(&self.minion)?;
+        (self.workspace, self.what_ifs, self.failure) = (Arc::new(workspace), what_ifs, None);
+        Ok(())
+    }
+}
+
+impl Scene {
+    fn new(live: Arc<Snapshot>, failure: Option<&Problem>, started: Instant) -> Self {
+        let workspace = &live.workspace;
+        let all: IndexSet<_> =
+            failure.into_iter().chain(&workspace.site.problems).chain(live.compiled.problems()).collect();
+        let mut problems: Vec<_> = all.into_iter().map(|problem| workspace.report(problem)).collect();
+        problems.sort_by_key(|report| report.severity);
+        let (pillar, states) = (live.clone(), live.clone());
+        Self {
+            live,
+            pillar,
+            states,
+            problems,
+            what_ifs: vec![],
+            took: started.elapsed(),
+            has_failure: failure.is_some(),
+        }
+    }
+
+    /// The snapshot that a sheet is drawn from.
+    pub fn snapshot(&self, sheet: Sheet) -> &Arc<Snapshot> {
+        match sheet {
+            Sheet::Pillar => &self.pillar,
+            Sheet::States | Sheet::RunOrder | Sheet::Files => &self.states,
+            Sheet::Top | Sheet::Changes | Sheet::Fleet => &self.live,
+        }
+    }
+
+    /// Nothing for the fleet, which is surveyed apart.
+    pub fn outline(&self, sheet: Sheet) -> Option<Arc<Outline>> {
+        self.snapshot(sheet).outline(sheet).cloned()
+    }
+
+    /// Whether a sheet shows an earlier compile, because the newest is broken.
+    pub fn is_stale(&self, sheet: Sheet) -> bool {
+        self.has_failure || !Arc::ptr_eq(self.snapshot(sheet), &self.live)
+    }
+
+    /// Whether a sheet shows only what did compile of a minion that Salt would refuse.
+    pub fn is_partial(&self, sheet: Sheet) -> bool {
+        match sheet {
+            Sheet::Pillar => self.pillar.is_refused(Stage::Pillar),
+            Sheet::States | Sheet::RunOrder | Sheet::Files => self.states.is_refused(Stage::Lowstate),
+            Sheet::Top | Sheet::Changes | Sheet::Fleet => false,
+        }
+    }
+
+    /// Whether it has an error that `earlier` lacks.
+    pub fn breaks(&self, earlier: &Self) -> bool {
+        let mut errors = self.problems.iter().filter(|report| report.severity == crate::source::Severity::Error);
+        errors.any(|new| !earlier.problems.iter().any(|old| old.message == new.message))
+    }
+}

@@ -1,0 +1,91 @@
+//! One minion at one moment, with its outlines, each built when it is first asked for.
+
+use std::sync::{Arc, OnceLock};
+
+use super::outline::{self, Link, Outline, Sheet};
+use super::{Compiled, RenderedLine, Stage, Workspace};
+use crate::salt::Outcome;
+use crate::source::{FileId, Place, Result};
+
+pub struct Snapshot {
+    pub(super) workspace: Arc<Workspace>,
+    pub(super) compiled: Compiled,
+    outlines: [OnceLock<Arc<Outline>>; 5],
+}
+
+impl Snapshot {
+    pub(super) fn take(workspace: &Arc<Workspace>, minion: &str) -> Result<Self> {
+        workspace.engine.favour(minion);
+        let compiled = workspace.compile(workspace.site.minion(minion)?, Stage::Files, None);
+        Ok(Self { workspace: workspace.clone(), compiled, outlines: Default::default() })
+    }
+
+    pub fn workspace(&self) -> &Arc<Workspace> {
+        &self.workspace
+    }
+
+    pub fn minion(&self) -> &str {
+        &self.compiled.minion.id
+    }
+
+    /// Such as "Debian 12", then "Salt 3008".
+    pub fn traits(&self) -> Vec<String> {
+        let minion = &self.compiled.minion;
+        let grain = |name| minion.grains.get(name).map(|value| self.workspace.label(&value));
+        let system = [grain("os"), grain("osrelease"), minion.assumed.then(|| "(assumed)".into())];
+        let system = system.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        [system, format!("Salt {}", minion.release)].into_iter().filter(|text| !text.is_empty()).collect()
+    }
+
+    /// Changes and the fleet belong to no one snapshot, so for them there is nothing.
+    pub fn outline(&self, sheet: Sheet) -> Option<&Arc<Outline>> {
+        let (workspace, compiled) = (&*self.workspace, &self.compiled);
+        Some(self.outlines.get(sheet as usize)?.get_or_init(|| {
+            Arc::new(match sheet {
+                Sheet::Pillar => outline::pillar(workspace, compiled),
+                Sheet::Files => outline::files(workspace, compiled),
+                Sheet::Top => outline::top(workspace, compiled),
+                _ => outline::states(workspace, compiled, sheet),
+            })
+        }))
+    }
+
+    /// The pillar key, state or managed file that is written at a place.
+    pub fn row_at(&self, place: Place) -> Option<Link> {
+        let find = |sheet| {
+            let rows = self.outline(sheet)?.rows();
+            let is_it = |row: &&outline::Row| match sheet {
+                Sheet::Files => row.place.file() == place.file(),
+                Sheet::Pillar => row.place.same_line(place),
+                _ => row.written_at().same_line(place),
+            };
+            rows.iter().find(is_it).map(|row| Link::Row(sheet, row.id))
+        };
+        [Sheet::Pillar, Sheet::States, Sheet::Files].into_iter().filter(|_| !place.is_none()).find_map(find)
+    }
+
+    /// A file after Jinja, if this minion's compile rendered it, or rendered a file that printed from it.
+    pub fn rendered(&self, place: Place) -> Option<(FileId, Vec<RenderedLine>)> {
+        let renders = || self.compiled.renders().filter(|render| render.text.is_some());
+        let prints_it = |text: &crate::value::Text| text.pieces().any(|(_, run)| run.site.file() == place.file());
+        let own = renders().find(|render| render.file == place.file());
+        let render = own.or_else(|| renders().find(|render| render.text.as_ref().is_some_and(prints_it)))?;
+        Some((render.file, self.workspace.rendered_lines(render.text.as_ref()?)))
+    }
+
+    /// Whether Salt would refuse the minion at a stage, or before it.
+    pub fn is_refused(&self, stage: Stage) -> bool {
+        self.outcomes(stage).any(|outcome| outcome.failed)
+    }
+
+    /// Whether something broke since `earlier`, so that this one shows less. A tree that never compiled can break too.
+    pub(super) fn is_worse_than(&self, earlier: &Self, stage: Stage) -> bool {
+        let mut failed = self.outcomes(stage).flat_map(|outcome| &outcome.renders).filter(|render| render.failed);
+        let did_render = |file: FileId| earlier.compiled.renders().any(|render| render.file == file && !render.failed);
+        self.is_refused(stage) && (!earlier.is_refused(stage) || failed.any(|render| did_render(render.file)))
+    }
+
+    fn outcomes(&self, last: Stage) -> impl Iterator<Item = &Outcome> {
+        self.compiled.outcomes().filter(move |(stage, _)| *stage <= last).map(|(_, outcome)| outcome)
+    }
+}

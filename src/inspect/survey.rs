@@ -1,0 +1,183 @@
+//! A look at every minion: its problems, its resources, and its value of one pillar key.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::explain::look_up;
+use super::outline::{Fact, Link, Outline, Row, Tone, child_id, counted, tally};
+use super::{Stage, Workspace, preview};
+use crate::site::resources;
+use crate::source::{Place, Problem, Severity};
+use crate::value::{Input, Value};
+
+/// Minions are compiled this many at a time, and between batches a survey can be left off.
+const BATCH: usize = 8;
+/// Of one minion's problems, this many are spelt out.
+const MOST_REPORTS: usize = 4;
+
+/// A pillar key to compare across the fleet.
+#[derive(Clone, Default, PartialEq)]
+pub struct Key(Vec<Value>);
+
+#[derive(Default)]
+pub struct Survey {
+    workspace: Option<Arc<Workspace>>,
+    key: Key,
+    minions: Vec<SmolStr>,
+    /// How many of them have been looked at in this workspace. The others keep their earlier summary meanwhile.
+    done: usize,
+    summaries: FxHashMap<SmolStr, Summary>,
+    failure: Option<String>,
+}
+
+struct Summary {
+    row: Row,
+    resources: Vec<Row>,
+    holding: Holding,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Holding {
+    /// The masked value, and a hash of the real one: two secrets can differ and look the same.
+    Value(String, u64),
+    Absent,
+    Broken,
+}
+
+impl Key {
+    /// The key of a row of pillar; for any other row, no key.
+    pub fn of(outline: &Outline, index: usize) -> Self {
+        Self(
+            outline
+                .key_at(index)
+                .filter(|(input, _)| *input == Input::Pillar)
+                .map(|(_, path)| path)
+                .unwrap_or_default(),
+        )
+    }
+}
+
+impl Survey {
+    /// Starts again, unless this is what it is already doing.
+    pub fn aim(&mut self, workspace: &Arc<Workspace>, key: Key) {
+        if key != self.key {
+            self.summaries.clear();
+        } else if self.workspace.as_ref().is_some_and(|known| Arc::ptr_eq(known, workspace)) {
+            return;
+        }
+        let known = workspace.site.minion_ids();
+        self.failure = known.as_ref().err().map(|problem| workspace.report(problem).message);
+        (self.workspace, self.key, self.minions, self.done) =
+            (Some(workspace.clone()), key, known.unwrap_or_default(), 0);
+    }
+
+    /// How many minions have been looked at, and how many there are.
+    pub fn progress(&self) -> (usize, usize) {
+        (self.done, self.minions.len())
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.done == self.minions.len()
+    }
+
+    /// Looks at a few more minions.
+    pub fn advance(&mut self) {
+        let Some(workspace) = &self.workspace else { return };
+        let batch = &self.minions[self.done..self.minions.len().min(self.done + BATCH)];
+        let summaries: Vec<_> =
+            batch.par_iter().map(|id| (id.clone(), summarize(workspace, id, &self.key.0))).collect();
+        self.done += summaries.len();
+        self.summaries.extend(summaries);
+    }
+
+    /// With a key, minions stand under the value that they have, and the rarest values come first.
+    pub fn outline(&self) -> Outline {
+        let Some(workspace) = &self.workspace else { return Outline::default() };
+        let mut outline = Outline::new(workspace, self.failure.as_deref().unwrap_or("Compiling…"));
+        let summaries = self.minions.iter().filter_map(|id| self.summaries.get(id));
+        let mut groups = IndexMap::<&Holding, Vec<&Summary>>::new();
+        summaries.for_each(|summary| groups.entry(&summary.holding).or_default().push(summary));
+        groups.sort_by(|_, a, _, b| a.len().cmp(&b.len()));
+        let key = workspace.key_text(&self.key.0);
+        for (holding, mut members) in groups {
+            let label = match holding {
+                Holding::Value(text, _) => format!("{key} = {text}"),
+                Holding::Absent => format!("{key} is absent"),
+                Holding::Broken => "pillar does not compile".into(),
+            };
+            if !key.is_empty() {
+                let heading = Row::heading(label, counted(members.len(), "minion"));
+                outline.open(Row { id: child_id(4, holding), place: members[0].row.place, ..heading });
+            }
+            members.sort_by_key(|member| (member.row.tone != Tone::Bad, member.row.tone != Tone::Doubtful));
+            for member in members {
+                outline.open(member.row.clone());
+                member.resources.iter().for_each(|resource| outline.add(resource.clone()));
+                outline.close();
+            }
+            outline.close();
+        }
+        outline
+    }
+}
+
+fn summarize(workspace: &Workspace, id: &SmolStr, key: &[Value]) -> Summary {
+    let compiled = workspace.site.minion(id).map(|minion| workspace.compile(minion, Stage::Files, None));
+    let mut problems: Vec<Problem> = match &compiled {
+        Ok(compiled) => compiled.problems().cloned().collect(),
+        Err(problem) => vec![Problem::clone(problem)],
+    };
+    problems.sort_by_key(|problem| problem.severity);
+    let pillar = compiled.as_ref().ok().map(|compiled| &compiled.pillar);
+    let found = pillar.filter(|_| !key.is_empty()).and_then(|pillar| look_up(&pillar.data, key));
+    let place =
+        found.as_ref().map_or(Place::NONE, |(key, value)| if value.is_container() { key.origin } else { value.origin });
+    let holding = match found {
+        _ if key.is_empty() => Holding::Absent,
+        _ if pillar.is_none_or(|pillar| pillar.outcome.failed) => Holding::Broken,
+        Some((key, value)) => {
+            Holding::Value(preview(&workspace.mask.value_under(&key, &value), 60), child_id(0, value.repr()))
+        }
+        None => Holding::Absent,
+    };
+
+    let mut facts = vec![];
+    if let Holding::Value(text, _) = &holding {
+        facts.push(Fact::new("value", workspace.locate(place), text).toned(Tone::Good));
+    }
+    facts.extend(problems.iter().take(MOST_REPORTS).map(|problem| Fact::of_report(&workspace.report(problem))));
+    facts.extend(
+        (problems.len() > MOST_REPORTS)
+            .then(|| Fact::new("", None, format!("and {} more", problems.len() - MOST_REPORTS))),
+    );
+    let (note, tone) = match problems.first().map(|worst| worst.severity) {
+        Some(worst) => (
+            tally(problems.iter().map(|problem| problem.severity)),
+            if worst == Severity::Note { Tone::Plain } else { worst.into() },
+        ),
+        None => ("no problems".into(), Tone::Plain),
+    };
+    let managed = compiled
+        .iter()
+        .flat_map(|compiled| resources::managed_by(&workspace.site, &compiled.minion, &compiled.pillar.data));
+    let resources = managed
+        .filter(|kind| resources::is_defined(&workspace.engine, &kind.name))
+        .map(|kind| resource(workspace, &kind));
+    let link = Some(Link::Minion(id.clone()));
+    let row = Row { id: child_id(5, id), place, tone, link, starts_open: true, ..Row::told(id.clone(), note, facts) };
+    Summary { row, resources: resources.collect(), holding }
+}
+
+fn resource(workspace: &Workspace, kind: &resources::ResourceType) -> Row {
+    let ids = kind.ids.iter().flatten();
+    let facts: Vec<_> = ids.map(|id| Fact::new("resource", workspace.locate(id.origin), workspace.label(id))).collect();
+    let note = match kind.ids {
+        Some(_) => facts.iter().map(|fact| fact.text.as_str()).collect::<Vec<_>>().join(", "),
+        None => "only its Python could list the ids".into(),
+    };
+    Row { place: kind.place, ..Row::told(format!("{} resources", workspace.mask.message(&kind.name)), note, facts) }
+}

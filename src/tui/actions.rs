@@ -1,0 +1,276 @@
+//! What each key does.
+
+use super::app::{App, Effect, Pane, Popup, Spot, View};
+use super::cursor::{Cursor, step};
+use super::keys::{self, Action};
+use super::picker::Purpose;
+use crate::inspect::Request;
+use crate::inspect::outline::{Fact, Link, Sheet, Tone};
+use crate::inspect::survey::Key;
+use crate::source::Place;
+
+const MOST_HISTORY: usize = 200;
+const SIDEWAYS: usize = 8;
+
+impl App {
+    pub fn act(&mut self, action: Action) {
+        if !matches!(action, Action::Move(_)) || self.focus != self.leader {
+            self.update_panes();
+        }
+        match (action, self.focus) {
+            (Action::Move(motion), Pane::Tree) => self.tree_mut().go(motion),
+            (Action::Move(motion), Pane::Details) => self.details_cursor.go(motion, self.details.facts.len()),
+            (Action::Move(motion), Pane::Source) => self.listing.cursor.go(motion, self.listing.lines.len()),
+            (Action::Move(motion), Pane::Problems) => self.problems_cursor.go(motion, self.scene.problems.len()),
+            (Action::Left, Pane::Tree) => self.tree_mut().left(),
+            (Action::Left, Pane::Source) if self.listing.shift > 0 => self.listing.shift -= SIDEWAYS,
+            (Action::Left, _) => self.focus_on(Pane::Tree),
+            (Action::Right, Pane::Tree) => self.tree_mut().right(),
+            (Action::Right, Pane::Source) => self.listing.shift += SIDEWAYS,
+            (Action::Sibling { forward }, Pane::Tree) => self.tree_mut().sibling(forward),
+            (Action::Toggle, Pane::Tree) => self.tree_mut().toggle(),
+            (Action::FoldAll { open }, Pane::Tree) => self.tree_mut().fold_all(open),
+            (Action::Right | Action::Sibling { .. } | Action::Toggle | Action::FoldAll { .. }, _) => {}
+            (Action::Show(View::Fleet), _) if self.sheet == Sheet::Fleet => self.flatten_fleet(),
+            (Action::Show(view), _) => self.switch_to(self.sheet_of(view)),
+            (Action::Pane { forward }, _) => self.next_pane(forward),
+            (Action::Zoom, _) => self.is_zoomed = !self.is_zoomed,
+            (Action::Rendered, _) => self.flip_rendered(),
+            (Action::Order, _) => self.flip_order(),
+            (Action::Search, _) => self.ask(Purpose::Search, String::new()),
+            (Action::Match { forward }, _) => self.next_match(forward),
+            (Action::GoToKey, _) => self.ask(Purpose::Key, String::new()),
+            (Action::Minion, _) => self.ask_for_minion(false),
+            (Action::Follow, _) => self.follow(),
+            (Action::History { forward }, _) => self.retrace(forward),
+            (Action::Uses, _) => self.list_uses(),
+            (Action::Problem { forward }, _) => self.next_problem(forward),
+            (Action::Change { forward }, _) => self.next_change(forward),
+            (Action::Edit, _) => self.edit(self.place()),
+            (Action::Copy, _) => self.offer_copies(),
+            (Action::Reveal, _) => self.reveal(),
+            (Action::Compare, _) => self.offer_comparisons(),
+            (Action::WhatIf, _) => self.offer_what_ifs(),
+            (Action::Rebuild, _) => self.effects.push(Effect::Ask(Request::Rebuild)),
+            (Action::Pause, _) => {
+                self.is_paused = !self.is_paused;
+                self.effects.push(Effect::Pause(self.is_paused));
+            }
+            (Action::Help, _) => self.show_facts("Keys".into(), help()),
+            (Action::Back, _) => self.back(),
+            (Action::Repaint, _) => self.effects.push(Effect::Repaint),
+            (Action::Suspend, _) => self.effects.push(Effect::Suspend),
+            (Action::Quit, _) => self.effects.push(Effect::Quit),
+        }
+    }
+
+    pub fn show_facts(&mut self, title: String, facts: Vec<Fact>) {
+        self.popup = Some(Popup::Facts { title, facts, cursor: Cursor::default() });
+    }
+
+    /// Jumps, and remembers the way back. Returns whether there is such a row.
+    pub fn go_to(&mut self, link: &Link) -> bool {
+        let (from, focus) = (self.spot(), self.focus);
+        let to = match link {
+            Link::Row(Sheet::States, id) if self.has_row(self.states_sheet, *id) => {
+                Spot { sheet: self.states_sheet, row: Some(*id), ..from.clone() }
+            }
+            Link::Row(sheet, id) if self.has_row(*sheet, *id) => Spot { sheet: *sheet, row: Some(*id), ..from.clone() },
+            Link::Row(..) => return false,
+            Link::Minion(id) => Spot {
+                minion: id.clone(),
+                sheet: if self.sheet == Sheet::Fleet { Sheet::Pillar } else { self.sheet },
+                row: None,
+            },
+        };
+        if to != from {
+            self.visit(&to);
+            self.past.drain(..self.past.len().saturating_sub(MOST_HISTORY));
+            self.past.push(from.clone());
+            self.future.clear();
+        }
+        // A walk along requisites stays in the graph.
+        if focus == Pane::Details && to.sheet == from.sheet && View::of(to.sheet) == View::States && to != from {
+            self.focus = focus;
+        }
+        to != from
+    }
+
+    pub fn follow_from_popup(&mut self, fact: &Fact) {
+        if !self.follow_fact(fact) && !fact.place().is_none() {
+            // No row stands at that line, but the source pane can show it.
+            self.update_panes();
+            self.details.facts.push(fact.clone());
+            (self.details_cursor.index, self.focus) = (self.details.facts.len() - 1, Pane::Source);
+        }
+    }
+
+    pub fn edit(&mut self, place: Place) {
+        match self.snapshot().workspace().locate(place) {
+            Some(_) if place.file().path().is_file() => self.effects.push(Effect::Edit(place)),
+            Some(location) => self.complain(format!("{} is not a file on disk", location.path.display())),
+            None => self.complain("no file stands behind this row"),
+        }
+    }
+
+    fn has_row(&self, sheet: Sheet, id: u64) -> bool {
+        self.scene.outline(sheet).unwrap_or_else(|| self.tree().outline.clone()).position(id).is_some()
+    }
+
+    fn spot(&self) -> Spot {
+        Spot { minion: self.scene.live.minion().into(), sheet: self.sheet, row: self.tree().row().map(|row| row.id) }
+    }
+
+    fn visit(&mut self, spot: &Spot) {
+        if spot.minion != self.scene.live.minion() {
+            self.effects.push(Effect::Ask(Request::Minion(spot.minion.clone())));
+        }
+        self.switch_to(spot.sheet);
+        spot.row.into_iter().for_each(|id| self.tree_mut().select_id(id));
+    }
+
+    fn retrace(&mut self, forward: bool) {
+        let here = self.spot();
+        let (from, to) = if forward { (&mut self.future, &mut self.past) } else { (&mut self.past, &mut self.future) };
+        let Some(spot) = from.pop() else { return self.tell("no further jump to retrace") };
+        to.push(here);
+        self.visit(&spot);
+    }
+
+    fn follow(&mut self) {
+        match self.focus {
+            Pane::Tree => self.follow_row(),
+            Pane::Details => {
+                let fact = self.details.facts.get(self.details_cursor.index).cloned().unwrap_or_default();
+                if !self.follow_fact(&fact) {
+                    self.focus_on(Pane::Source);
+                }
+            }
+            Pane::Source | Pane::Problems => {
+                if !self.scene.live.row_at(self.place()).is_some_and(|link| self.go_to(&link)) {
+                    self.focus_on(Pane::Source);
+                }
+            }
+        }
+    }
+
+    fn follow_row(&mut self) {
+        let Some((index, row)) = self.tree().index().zip(self.tree().row().cloned()) else { return };
+        let is_argument = View::of(self.sheet) == View::States && row.value.is_some();
+        let in_pillar = || self.snapshot().row_at(row.place).filter(|link| matches!(link, Link::Row(Sheet::Pillar, _)));
+        if row.link.clone().or_else(|| is_argument.then(in_pillar).flatten()).is_some_and(|link| self.go_to(&link)) {
+            return;
+        }
+        let is_state = View::of(self.sheet) == View::States && row.starts_path;
+        if self.tree().is_folded(index) && !is_state { self.tree_mut().toggle() } else { self.focus_on(Pane::Details) }
+    }
+
+    fn follow_fact(&mut self, fact: &Fact) -> bool {
+        fact.link.clone().or_else(|| self.snapshot().row_at(fact.place())).is_some_and(|link| self.go_to(&link))
+    }
+
+    fn next_pane(&mut self, forward: bool) {
+        let panes = [Pane::Tree, Pane::Details, Pane::Source, Pane::Problems];
+        self.focus_on(
+            panes[step(self.focus as usize, panes.len() - usize::from(self.scene.problems.is_empty()), forward)],
+        );
+    }
+
+    fn next_match(&mut self, forward: bool) {
+        let Some(search) = &mut self.search else {
+            return self.tell(format!("nothing to repeat: {} searches", keys::key_of(Action::Search)));
+        };
+        search.position = step(search.position, search.hits.len(), forward);
+        let (hit, count) = (
+            search.hits.get(search.position).copied(),
+            format!("match {} of {}", search.position + 1, search.hits.len()),
+        );
+        hit.into_iter().for_each(|(sheet, id)| _ = self.go_to(&Link::Row(sheet, id)));
+        self.tell(count);
+    }
+
+    fn next_problem(&mut self, forward: bool) {
+        match self.scene.problems.len() {
+            0 => return self.tell("no problems"),
+            count if self.leader == Pane::Problems => {
+                self.problems_cursor.index = step(self.problems_cursor.index, count, forward)
+            }
+            count => self.problems_cursor.index = if forward { 0 } else { count - 1 },
+        }
+        self.focus_on(Pane::Problems);
+    }
+
+    fn next_change(&mut self, _forward: bool) {
+        self.tell("no row of this view has changed");
+    }
+
+    fn list_uses(&mut self) {
+        let (outline, index) = (&self.tree().outline, self.tree().index().unwrap_or_default());
+        match self.scene.snapshot(self.sheet).uses(outline, index) {
+            None => self.tell("select a pillar key, or a grain in the Top view, to see who uses it"),
+            Some(uses) if uses.is_empty() => {
+                self.tell(format!("nothing that this minion gets reads {}", outline.path(index)))
+            }
+            Some(uses) => {
+                let facts = uses.into_iter().map(|fact| Fact { label: "".into(), ..fact }).collect();
+                self.show_facts(format!("Uses of {}", outline.path(index)), facts);
+            }
+        }
+    }
+
+    fn reveal(&mut self) {
+        self.focus_on(Pane::Tree);
+        self.update_panes();
+        if self.revealed.take().is_none() {
+            self.revealed = self.tree().row().and_then(|row| row.revealed());
+            if self.revealed.is_none() {
+                self.tell("select one hidden value to reveal it");
+            }
+        }
+    }
+
+    fn flip_rendered(&mut self) {
+        self.flip_listing();
+        self.update_panes();
+        if self.shows_rendered && self.listing.sources.is_none() {
+            self.tell("this minion renders no text from this file");
+        }
+    }
+
+    fn flip_order(&mut self) {
+        let is_there = View::of(self.sheet) == View::States;
+        let row = self.tree().row().map(|row| row.id).filter(|_| is_there);
+        self.switch_to(if self.sheet == Sheet::RunOrder { Sheet::States } else { Sheet::RunOrder });
+        row.into_iter().for_each(|id| self.tree_mut().select_id(id));
+    }
+
+    /// Asking for the fleet a second time lists it without regard to a key.
+    fn flatten_fleet(&mut self) {
+        self.fleet_key = Key::default();
+        self.aim_survey();
+    }
+
+    fn back(&mut self) {
+        if self.revealed.take().is_some() || std::mem::take(&mut self.is_zoomed) {
+            return;
+        }
+        if self.focus != Pane::Tree {
+            self.focus_on(Pane::Tree);
+        } else if self.search.take().is_none() && !self.past.is_empty() {
+            self.retrace(false);
+        }
+    }
+}
+
+fn help() -> Vec<Fact> {
+    let width =
+        keys::TABLE.iter().flat_map(|(_, bindings)| *bindings).map(|binding| binding.keys.len()).max().unwrap_or(0);
+    let group = |(name, bindings): &(&str, &[keys::Binding])| -> Vec<Fact> {
+        let describe = |(index, binding): (usize, &keys::Binding)| {
+            let text = format!("{:width$}  {}", binding.keys, binding.help);
+            Fact::new(if index == 0 { *name } else { "" }, None, text).toned(Tone::Heading)
+        };
+        bindings.iter().enumerate().map(describe).collect()
+    };
+    keys::TABLE.iter().flat_map(group).collect()
+}

@@ -1,0 +1,341 @@
+//! The dashboard's state, and how its panes follow one another. It touches no terminal, thread or file.
+
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+use smol_str::SmolStr;
+
+use super::Settings;
+use super::cursor::Cursor;
+use super::picker::Picker;
+use super::tree::Tree;
+use super::worker::Aim;
+use crate::inspect::outline::{Details, Fact, Outline, Sheet, Tone};
+use crate::inspect::search::Query;
+use crate::inspect::survey::Key;
+use crate::inspect::{Request, Scene, Snapshot};
+use crate::source::Place;
+use crate::value::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    Pillar,
+    States,
+    Files,
+    Top,
+    Changes,
+    Fleet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pane {
+    Tree,
+    Details,
+    Source,
+    Problems,
+}
+
+/// What only the world outside can do.
+pub enum Effect {
+    Ask(Request),
+    Pause(bool),
+    Look(Sheet),
+    Survey(Aim),
+    Copy(String),
+    Edit(Place),
+    Repaint,
+    Suspend,
+    Quit,
+}
+
+pub enum Popup {
+    Facts { title: String, facts: Vec<Fact>, cursor: Cursor },
+    Picker(Picker),
+}
+
+/// What a click on some part of the screen means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    View(View),
+    Pane(Pane),
+    Row(Pane, usize),
+    /// The arrow of a row of the tree.
+    Fold(usize),
+    Popup(Option<usize>),
+}
+
+/// A row of some minion, to come back to.
+#[derive(Clone, PartialEq)]
+pub struct Spot {
+    pub minion: SmolStr,
+    pub sheet: Sheet,
+    pub row: Option<u64>,
+}
+
+pub struct Search {
+    pub query: Query,
+    pub hits: Vec<(Sheet, u64)>,
+    pub position: usize,
+}
+
+/// The text in the source pane.
+#[derive(Default)]
+pub struct Listing {
+    pub title: String,
+    pub lines: Arc<[String]>,
+    /// The line that it was opened for.
+    pub marked: Option<usize>,
+    pub cursor: Cursor,
+    /// How far it is scrolled to the right.
+    pub shift: usize,
+    pub place: Place,
+    /// For text after Jinja, the source of each line.
+    pub sources: Option<Vec<Place>>,
+}
+
+pub struct App {
+    pub settings: Settings,
+    pub scene: Arc<Scene>,
+    pub sheet: Sheet,
+    /// Which of its two orders the States view was last in.
+    pub states_sheet: Sheet,
+    trees: [Tree; 7],
+    pub focus: Pane,
+    /// The tree or the problems: whichever the details are about.
+    pub leader: Pane,
+    pub details: Details,
+    pub details_cursor: Cursor,
+    pub problems_cursor: Cursor,
+    pub listing: Listing,
+    pub shows_rendered: bool,
+    pub is_zoomed: bool,
+    pub is_paused: bool,
+    pub popup: Option<Popup>,
+    pub search: Option<Search>,
+    /// The one secret that is in clear, while the cursor stays on its row.
+    pub revealed: Option<Value>,
+    pub notice: Option<(String, Tone)>,
+    pub past: Vec<Spot>,
+    pub future: Vec<Spot>,
+    pub fleet_key: Key,
+    pub fleet_progress: (usize, usize),
+    pub effects: Vec<Effect>,
+    /// From the last frame. A later one lies over an earlier.
+    pub targets: Vec<(Rect, Target)>,
+    /// The row or problem that the details are about.
+    subject: Option<(Pane, Sheet, u64)>,
+    are_details_old: bool,
+    is_listing_old: bool,
+}
+
+impl View {
+    pub const ALL: [Self; 6] = [Self::Pillar, Self::States, Self::Files, Self::Top, Self::Changes, Self::Fleet];
+
+    pub fn of(sheet: Sheet) -> Self {
+        match sheet {
+            Sheet::Pillar => Self::Pillar,
+            Sheet::States | Sheet::RunOrder => Self::States,
+            Sheet::Files => Self::Files,
+            Sheet::Top => Self::Top,
+            Sheet::Changes => Self::Changes,
+            Sheet::Fleet => Self::Fleet,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["Pillar", "States", "Files", "Top", "Changes", "Fleet"][self as usize]
+    }
+}
+
+impl App {
+    pub fn new(scene: Arc<Scene>, settings: Settings) -> Self {
+        let mut app = Self {
+            settings,
+            scene,
+            sheet: Sheet::Pillar,
+            states_sheet: Sheet::States,
+            trees: Default::default(),
+            focus: Pane::Tree,
+            leader: Pane::Tree,
+            details: Details::default(),
+            details_cursor: Cursor::default(),
+            problems_cursor: Cursor::default(),
+            listing: Listing::default(),
+            shows_rendered: false,
+            is_zoomed: false,
+            is_paused: false,
+            popup: None,
+            search: None,
+            revealed: None,
+            notice: None,
+            past: vec![],
+            future: vec![],
+            fleet_key: Key::default(),
+            fleet_progress: (0, 0),
+            effects: vec![],
+            targets: vec![],
+            subject: None,
+            are_details_old: true,
+            is_listing_old: true,
+        };
+        app.update_tree();
+        app
+    }
+
+    pub fn show(&mut self, scene: Arc<Scene>) {
+        if scene.live.minion() == self.scene.live.minion() {
+            self.settings.welcome = None;
+        }
+        (self.scene, self.revealed, self.are_details_old) = (scene, None, true);
+        if self.scene.problems.is_empty() && self.leader == Pane::Problems {
+            self.focus_on(Pane::Tree);
+        }
+        self.problems_cursor.go(super::cursor::Motion::By(0), self.scene.problems.len());
+        self.update_tree();
+        if self.sheet == Sheet::Fleet {
+            self.aim_survey();
+        }
+    }
+
+    pub fn show_fleet(&mut self, outline: Arc<Outline>, progress: (usize, usize)) {
+        self.trees[Sheet::Fleet as usize].show(outline);
+        self.fleet_progress = progress;
+        self.are_details_old |= self.sheet == Sheet::Fleet;
+    }
+
+    pub fn tell(&mut self, message: impl Into<String>) {
+        self.notice = Some((message.into(), Tone::Heading));
+    }
+
+    pub fn complain(&mut self, message: impl Into<String>) {
+        self.notice = Some((message.into(), Tone::Bad));
+    }
+
+    pub fn tree(&self) -> &Tree {
+        &self.trees[self.sheet as usize]
+    }
+
+    pub fn tree_mut(&mut self) -> &mut Tree {
+        &mut self.trees[self.sheet as usize]
+    }
+
+    pub fn sheet_of(&self, view: View) -> Sheet {
+        [Sheet::Pillar, self.states_sheet, Sheet::Files, Sheet::Top, Sheet::Changes, Sheet::Fleet][view as usize]
+    }
+
+    /// The compile that the details and the source are about.
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        if self.leader == Pane::Problems { &self.scene.live } else { self.scene.snapshot(self.sheet) }
+    }
+
+    pub fn focus_on(&mut self, pane: Pane) {
+        self.focus = pane;
+        if matches!(pane, Pane::Tree | Pane::Problems) {
+            self.leader = pane;
+        }
+    }
+
+    pub fn switch_to(&mut self, sheet: Sheet) {
+        self.focus_on(Pane::Tree);
+        let before = std::mem::replace(&mut self.sheet, sheet);
+        if before == sheet {
+            return;
+        }
+        self.effects.push(Effect::Look(sheet));
+        match sheet {
+            Sheet::States | Sheet::RunOrder => self.states_sheet = sheet,
+            Sheet::Fleet => {
+                let pillar = &self.trees[Sheet::Pillar as usize];
+                let key = pillar.index().map(|index| Key::of(&pillar.outline, index)).unwrap_or_default();
+                if std::mem::replace(&mut self.fleet_key, key.clone()) != key {
+                    self.show_fleet(Arc::default(), (0, 0));
+                }
+                self.aim_survey();
+            }
+            _ => {}
+        }
+        self.effects.extend((before == Sheet::Fleet).then_some(Effect::Survey(None)));
+        self.update_tree();
+    }
+
+    pub fn aim_survey(&mut self) {
+        self.effects.push(Effect::Survey(Some((self.scene.live.workspace().clone(), self.fleet_key.clone()))));
+    }
+
+    pub fn flip_listing(&mut self) {
+        (self.shows_rendered, self.is_listing_old) = (!self.shows_rendered, true);
+    }
+
+    /// The source line that `e` opens and `y` copies.
+    pub fn place(&self) -> Place {
+        let Listing { cursor, place, sources, .. } = &self.listing;
+        match sources {
+            _ if self.focus != Pane::Source || place.is_none() => *place,
+            Some(sources) => sources.get(cursor.index).copied().unwrap_or_default().or(*place),
+            None => Place::new(place.file(), cursor.index as u32 + 1, 1),
+        }
+    }
+
+    /// Brings the details up to date with the cursor, and the source with the details.
+    pub fn update_panes(&mut self) {
+        let index = if self.leader == Pane::Problems {
+            Some(self.problems_cursor.index as u64)
+        } else {
+            self.tree().row().map(|row| row.id)
+        };
+        let subject = index.map(|index| (self.leader, self.sheet, index));
+        let has_moved = std::mem::replace(&mut self.subject, subject) != subject;
+        if has_moved || std::mem::take(&mut self.are_details_old) {
+            self.details = match self.scene.problems.get(self.problems_cursor.index) {
+                Some(report) if self.leader == Pane::Problems => Details::of_report(report),
+                _ => self.snapshot().details(&self.tree().outline, self.tree().index().unwrap_or_default()),
+            };
+            self.is_listing_old = true;
+        }
+        if has_moved {
+            let Details { facts, place, .. } = &self.details;
+            self.details_cursor = Cursor::at(facts.iter().position(|fact| fact.place() == *place).unwrap_or_default());
+            self.revealed = None;
+        }
+        let is_picked = matches!(self.focus, Pane::Details | Pane::Source);
+        let picked = self.details.facts.get(self.details_cursor.index).filter(|_| is_picked).map(Fact::place);
+        let place = picked.unwrap_or_default().or(self.details.place);
+        if std::mem::take(&mut self.is_listing_old) || place != self.listing.place {
+            let earlier = std::mem::take(&mut self.listing);
+            self.listing = self.list(place);
+            if earlier.place == place && earlier.title == self.listing.title && self.focus == Pane::Source {
+                (self.listing.cursor, self.listing.shift) = (earlier.cursor, earlier.shift);
+            }
+        }
+    }
+
+    fn list(&self, place: Place) -> Listing {
+        let (snapshot, mut listing) =
+            (self.snapshot(), Listing { title: "Source".into(), place, ..Listing::default() });
+        let workspace = snapshot.workspace();
+        if let Some((file, lines)) = self.shows_rendered.then(|| snapshot.rendered(place)).flatten() {
+            listing.title = format!("{} after Jinja", workspace.path(file).display());
+            let is_there = |source: Place| source.file() == place.file() && source.line() >= place.line();
+            let nearest = lines
+                .iter()
+                .enumerate()
+                .filter(|(_, line)| is_there(line.source))
+                .min_by_key(|(_, line)| line.source.line());
+            listing.marked = nearest.map(|(index, _)| index);
+            listing.sources = Some(lines.iter().map(|line| line.source).collect());
+            listing.lines = lines.into_iter().map(|line| line.text).collect();
+        } else if let Some(location) = workspace.locate(place) {
+            listing.title = location.path.display().to_string();
+            listing.lines = workspace.source_lines(place.file());
+            listing.marked = (place.line() as usize).checked_sub(1);
+        }
+        listing.cursor = Cursor::at(listing.marked.unwrap_or_default());
+        listing
+    }
+
+    fn update_tree(&mut self) {
+        if let Some(outline) = self.scene.outline(self.sheet) {
+            self.tree_mut().show(outline);
+        }
+    }
+}

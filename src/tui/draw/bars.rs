@@ -1,0 +1,129 @@
+//! Draws the header, the banners beneath it and the hints at the bottom.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::pen::{BOLD, KEY, PLAIN, Pen, QUIET, REVERSED, style_of, width_of};
+use crate::inspect::outline::{Sheet, Tone};
+use crate::tui::app::{App, Pane, Popup, Target, View};
+use crate::tui::keys::{Action, key_of};
+
+/// A label in capitals, and words that say what it means.
+pub type Banner = (&'static str, String, Tone);
+
+pub fn header(app: &mut App, buffer: &mut Buffer, area: Rect) {
+    let (live, mut pen) = (&app.scene.live, Pen::new(buffer, area, 0));
+    let status = format!("{}{} ms ", if app.settings.poll { "polling · " } else { "" }, app.scene.took.as_millis());
+    let tab = |view: View, is_named: bool| {
+        let name = if is_named || view == View::of(app.sheet) { format!(" {}", view.name()) } else { String::new() };
+        format!(" {}{name} ", key_of(Action::Show(view)))
+    };
+    let tabs_width = |is_named| View::ALL.iter().map(|view| tab(*view, is_named).len()).sum::<usize>();
+    // In a narrow terminal the minion's traits go first, then the timing, then the names of the other views.
+    let name_width = width_of(live.minion()) + 2;
+    let are_named = name_width + tabs_width(true) <= pen.room();
+    let mut spare = pen.room().saturating_sub(name_width + tabs_width(are_named));
+    if spare > STATUS_WIDTH {
+        pen.write_right(&status, QUIET);
+        spare -= STATUS_WIDTH.max(width_of(&status)).min(spare);
+    }
+    let name_room = pen.room().saturating_sub(tabs_width(are_named) + 1).min(name_width - 1);
+    pen.column(name_room, |pen| _ = pen.skip(1).write(live.minion(), BOLD));
+    for text in live.traits().iter().map(|text| format!(" · {text}")) {
+        let Some(left) = spare.checked_sub(width_of(&text)) else { break };
+        pen.write(&text, PLAIN);
+        spare = left;
+    }
+    pen.skip(1 + spare.min(2));
+    for view in View::ALL {
+        let (start, is_shown) = (pen.x, view == View::of(app.sheet));
+        pen.write(&tab(view, are_named), if is_shown { REVERSED.patch(BOLD) } else { PLAIN });
+        app.targets.push((Rect { x: start, width: pen.x - start, ..area }, Target::View(view)));
+    }
+}
+
+const STATUS_WIDTH: usize = 8;
+
+pub fn banners(app: &App) -> Vec<Banner> {
+    let (scene, key) = (&app.scene, key_of);
+    let mut banners = vec![];
+    banners.extend(app.settings.welcome.clone().map(|words| ("DEMO", words, Tone::Good)));
+    if !scene.what_ifs.is_empty() {
+        banners.push((
+            "WHAT IF",
+            format!("{}  ({} x ends it)", scene.what_ifs.join(", "), key(Action::WhatIf)),
+            Tone::Doubtful,
+        ));
+    }
+    if app.is_paused {
+        banners.push((
+            "PAUSED",
+            format!("saves are not followed until you press {}", key(Action::Pause)),
+            Tone::Doubtful,
+        ));
+    }
+    if scene.is_stale(app.sheet) {
+        let words = format!(
+            "the last good compile; {} shows the error, {} what compiles now",
+            key(Action::Problem { forward: true }),
+            key(Action::Rebuild)
+        );
+        banners.push(("STALE", words, Tone::Bad));
+    } else if scene.is_partial(app.sheet) {
+        banners.push(("REFUSED", "Salt would refuse this minion; here is all that does compile".into(), Tone::Bad));
+    }
+    banners
+}
+
+pub fn banner(buffer: &mut Buffer, area: Rect, (label, words, tone): &Banner) {
+    let style = style_of(*tone);
+    Pen::new(buffer, area, 0).skip(1).write(&format!(" {label} "), style.patch(REVERSED)).skip(1).write(words, PLAIN);
+}
+
+pub fn footer(app: &App, buffer: &mut Buffer, area: Rect) {
+    let mut pen = Pen::new(buffer, area, 0);
+    if let Some((notice, tone)) = &app.notice {
+        pen.write(&format!(" {notice} "), style_of(*tone));
+        return;
+    }
+    let width = |(action, words): &(Action, &str)| key_of(*action).len() + words.len() + 3;
+    let last = if app.popup.is_some() { (Action::Back, "close") } else { (Action::Help, "keys") };
+    let mut room = pen.room().saturating_sub(width(&last));
+    let fits = |hint: &(Action, &str)| room.checked_sub(width(hint)).map(|left| room = left).is_some();
+    let hints: Vec<_> = hints(app).into_iter().filter(fits).chain([last]).collect();
+    for (action, words) in hints {
+        pen.write(&format!(" {}", key_of(action)), KEY.patch(BOLD)).write(&format!(" {words} "), PLAIN);
+    }
+}
+
+/// What is most worth pressing now, first.
+fn hints(app: &App) -> Vec<(Action, &'static str)> {
+    let row = app.tree().row().filter(|_| app.focus == Pane::Tree);
+    let hints = match &app.popup {
+        Some(Popup::Picker(_)) => vec![(true, Action::Follow, "choose")],
+        Some(Popup::Facts { facts, .. }) => {
+            let has_places = facts.iter().any(|fact| fact.location.is_some());
+            vec![(has_places, Action::Follow, "follow"), (has_places, Action::Edit, "edit")]
+        }
+        None => vec![
+            (app.focus != Pane::Tree || app.is_zoomed, Action::Back, "back"),
+            (app.focus != Pane::Tree || row.is_some_and(|row| row.link.is_some()), Action::Follow, "follow"),
+            (row.is_some_and(|row| row.revealed().is_some()), Action::Reveal, "reveal"),
+            (app.search.is_some(), Action::Match { forward: true }, "next"),
+            (true, Action::Search, "search"),
+            (true, Action::Minion, "minion"),
+            (!app.place().is_none(), Action::Edit, "edit"),
+            (!app.scene.problems.is_empty(), Action::Problem { forward: true }, "problem"),
+            (app.sheet == Sheet::States, Action::Order, "run order"),
+            (app.sheet == Sheet::RunOrder, Action::Order, "by SLS"),
+            (app.sheet == Sheet::Changes, Action::Compare, "compare"),
+            (row.is_some_and(|row| row.input().is_some()), Action::Uses, "uses"),
+            (true, Action::Copy, "copy"),
+            (true, Action::WhatIf, "what if"),
+            (true, Action::Pane { forward: true }, "pane"),
+            (true, Action::Rendered, if app.shows_rendered { "source" } else { "rendered" }),
+            (true, Action::Quit, "quit"),
+        ],
+    };
+    hints.into_iter().filter(|(applies, ..)| *applies).map(|(_, action, words)| (action, words)).collect()
+}

@@ -1,0 +1,198 @@
+//! The one table of keys, from which key presses, the help and the hints are all read.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::app::View;
+use super::cursor::Motion;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Move(Motion),
+    Left,
+    Right,
+    Sibling { forward: bool },
+    Toggle,
+    FoldAll { open: bool },
+    Show(View),
+    Pane { forward: bool },
+    Zoom,
+    Rendered,
+    Order,
+    Search,
+    Match { forward: bool },
+    GoToKey,
+    Minion,
+    Follow,
+    History { forward: bool },
+    Uses,
+    Problem { forward: bool },
+    Change { forward: bool },
+    Edit,
+    Copy,
+    Reveal,
+    Compare,
+    WhatIf,
+    Rebuild,
+    Pause,
+    Help,
+    Back,
+    Repaint,
+    Suspend,
+    Quit,
+}
+
+pub struct Binding {
+    /// Names, with spaces between them. The first is the one that hints show.
+    pub keys: &'static str,
+    pub action: Action,
+    pub help: &'static str,
+}
+
+const fn bind(keys: &'static str, action: Action, help: &'static str) -> Binding {
+    Binding { keys, action, help }
+}
+
+pub const TABLE: [(&str, &[Binding]); 6] = [
+    (
+        "Move",
+        &[
+            bind("j Down", Action::Move(Motion::By(1)), "Down"),
+            bind("k Up", Action::Move(Motion::By(-1)), "Up"),
+            bind("h Left", Action::Left, "Fold, or go to the parent"),
+            bind("l Right", Action::Right, "Unfold, or go to the first child"),
+            bind("J", Action::Sibling { forward: true }, "Next sibling"),
+            bind("K", Action::Sibling { forward: false }, "Previous sibling"),
+            bind("g Home", Action::Move(Motion::First), "First row"),
+            bind("G End", Action::Move(Motion::Last), "Last row"),
+            bind("PageDown Ctrl-d Ctrl-f", Action::Move(Motion::Pages(1)), "A page down"),
+            bind("PageUp Ctrl-u Ctrl-b", Action::Move(Motion::Pages(-1)), "A page up"),
+            bind("Space", Action::Toggle, "Fold or unfold"),
+            bind("H", Action::FoldAll { open: false }, "Fold all beneath; again, all beside"),
+            bind("L", Action::FoldAll { open: true }, "Unfold all beneath; again, all beside"),
+        ],
+    ),
+    (
+        "Views",
+        &[
+            bind("1", Action::Show(View::Pillar), "Pillar"),
+            bind("2", Action::Show(View::States), "States"),
+            bind("3", Action::Show(View::Files), "Files"),
+            bind("4", Action::Show(View::Top), "Top files and grains"),
+            bind("5", Action::Show(View::Changes), "Changes"),
+            bind("6", Action::Show(View::Fleet), "Fleet, by the selected pillar key"),
+            bind("Tab", Action::Pane { forward: true }, "Next pane"),
+            bind("BackTab", Action::Pane { forward: false }, "Previous pane"),
+            bind("z", Action::Zoom, "Zoom this pane"),
+            bind("t", Action::Rendered, "Source, or the text after Jinja"),
+            bind("o", Action::Order, "States by SLS, or in run order"),
+        ],
+    ),
+    (
+        "Find",
+        &[
+            bind("/", Action::Search, "Search keys, values, states and files"),
+            bind("n", Action::Match { forward: true }, "Next match"),
+            bind("N", Action::Match { forward: false }, "Previous match"),
+            bind(":", Action::GoToKey, "Go to a pillar key, or ask why it is absent"),
+            bind("m", Action::Minion, "Another minion"),
+        ],
+    ),
+    (
+        "Follow",
+        &[
+            bind("Enter", Action::Follow, "Follow to where it leads"),
+            bind("[", Action::History { forward: false }, "Back to where you were"),
+            bind("]", Action::History { forward: true }, "Forward again"),
+            bind("u", Action::Uses, "Who uses this key or grain"),
+            bind("x", Action::Problem { forward: true }, "Next problem"),
+            bind("X", Action::Problem { forward: false }, "Previous problem"),
+            bind("c", Action::Change { forward: true }, "Next changed row"),
+            bind("C", Action::Change { forward: false }, "Previous changed row"),
+        ],
+    ),
+    (
+        "Act",
+        &[
+            bind("e", Action::Edit, "Edit this line in $VISUAL or $EDITOR"),
+            bind("y", Action::Copy, "Copy the path, a pillar.get call, the value or the place"),
+            bind("s", Action::Reveal, "Reveal this secret, until you move"),
+            bind("d", Action::Compare, "Compare with a revision, a release, a minion…"),
+            bind("w", Action::WhatIf, "What if a grain, a key, the environment or the release differed"),
+        ],
+    ),
+    (
+        "General",
+        &[
+            bind("r", Action::Rebuild, "Rebuild from nothing, and drop what is stale"),
+            bind("p", Action::Pause, "Pause or resume watching"),
+            bind("?", Action::Help, "These keys"),
+            bind("Esc", Action::Back, "Back"),
+            bind("Ctrl-l", Action::Repaint, "Draw the screen again"),
+            bind("Ctrl-z", Action::Suspend, "Suspend"),
+            bind("q Ctrl-c", Action::Quit, "Quit"),
+        ],
+    ),
+];
+
+const NAMED: [(&str, KeyCode); 14] = [
+    ("Space", KeyCode::Char(' ')),
+    ("Up", KeyCode::Up),
+    ("Down", KeyCode::Down),
+    ("Left", KeyCode::Left),
+    ("Right", KeyCode::Right),
+    ("Home", KeyCode::Home),
+    ("End", KeyCode::End),
+    ("PageUp", KeyCode::PageUp),
+    ("PageDown", KeyCode::PageDown),
+    ("Tab", KeyCode::Tab),
+    ("BackTab", KeyCode::BackTab),
+    ("Enter", KeyCode::Enter),
+    ("Esc", KeyCode::Esc),
+    ("Backspace", KeyCode::Backspace),
+];
+
+fn bindings() -> impl Iterator<Item = &'static Binding> {
+    TABLE.iter().flat_map(|(_, bindings)| *bindings)
+}
+
+/// The key with a name such as `j`, `Enter` or `Ctrl-d`.
+pub fn parse(name: &str) -> Option<KeyEvent> {
+    let (modifiers, name) =
+        name.strip_prefix("Ctrl-").map_or((KeyModifiers::NONE, name), |rest| (KeyModifiers::CONTROL, rest));
+    let named = NAMED.iter().find(|(known, _)| *known == name).map(|(_, code)| *code);
+    Some(KeyEvent::new(named.or_else(|| name.parse().ok().map(KeyCode::Char))?, modifiers))
+}
+
+pub fn action_of(key: &KeyEvent) -> Option<Action> {
+    let is_it = |bound: KeyEvent| bound.code == key.code && bound.modifiers == key.modifiers - KeyModifiers::SHIFT;
+    bindings().find(|binding| binding.keys.split(' ').filter_map(parse).any(is_it)).map(|binding| binding.action)
+}
+
+pub fn key_of(action: Action) -> &'static str {
+    bindings()
+        .find(|binding| binding.action == action)
+        .and_then(|binding| binding.keys.split(' ').next())
+        .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_reaches_its_own_action() {
+        for binding in bindings() {
+            for name in binding.keys.split(' ') {
+                assert_eq!(parse(name).and_then(|key| action_of(&key)), Some(binding.action), "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_manual_names_every_key() {
+        let manual = include_str!("../../docs/dashboard.md");
+        for name in bindings().filter_map(|binding| binding.keys.split(' ').next()) {
+            assert!(manual.contains(&format!("`{name}`")), "{name}");
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! The threads that compile: one rebuilds the minion in view, and one surveys the fleet while that is on screen.
+
+use std::io;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::Event;
+use crate::inspect::outline::Sheet;
+use crate::inspect::survey::{Key, Survey};
+use crate::inspect::{Request, Saves, Scene, Session, Watcher, Workspace};
+use crate::source::{Problem, Result, limits};
+
+/// A new error waits this long for the rest of a save, or of a branch switch, that would mend it.
+const BENEFIT_OF_DOUBT: Duration = Duration::from_millis(80);
+/// While saves never let up, a scene is still shown this often.
+const LONGEST_SILENCE: Duration = Duration::from_millis(500);
+const FLEET_FRAME: Duration = Duration::from_millis(250);
+
+static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+
+/// What to survey, or nothing to stop.
+pub type Aim = Option<(Arc<Workspace>, Key)>;
+
+pub enum Job {
+    Request(Request),
+    Pause(bool),
+    /// The sheet on screen, whose rows are built before a scene is sent.
+    Look(Sheet),
+    /// More files have been read, which have to be watched.
+    Follow,
+}
+
+pub struct Workers {
+    jobs: Sender<Job>,
+    aims: Sender<Aim>,
+}
+
+struct Rebuilder {
+    session: Session,
+    watcher: Watcher,
+    events: Sender<Event>,
+    sheet: Sheet,
+    is_paused: bool,
+    saves: Saves,
+    /// A scene that is not shown yet, because a newer one may be about to follow.
+    held: Option<Scene>,
+    held_since: Option<Instant>,
+}
+
+impl Workers {
+    pub fn start(session: Session, poll: bool, events: &Sender<Event>) -> io::Result<Self> {
+        let ((jobs, job_queue), (aims, aim_queue)) = (mpsc::channel(), mpsc::channel());
+        let thread = |name: &str| std::thread::Builder::new().name(name.into()).stack_size(limits::STACK_BYTES);
+        let saves = jobs.clone();
+        let watcher = Watcher::new(poll, move |saved| drop(saves.send(Job::Request(Request::Saved(saved)))))?;
+        let (saves, held, held_since) = Default::default();
+        let rebuilder = Rebuilder {
+            session,
+            watcher,
+            events: events.clone(),
+            sheet: Sheet::Pillar,
+            is_paused: false,
+            saves,
+            held,
+            held_since,
+        };
+        thread("rebuild").spawn(move || rebuilder.run(&job_queue))?;
+        let (events, follow) = (events.clone(), jobs.clone());
+        thread("fleet").spawn(move || survey(&aim_queue, &events, &follow))?;
+        Ok(Self { jobs, aims })
+    }
+
+    pub fn send(&self, job: Job) {
+        self.jobs.send(job).ok();
+    }
+
+    pub fn survey(&self, aim: Aim) {
+        self.aims.send(aim).ok();
+    }
+}
+
+impl Rebuilder {
+    fn run(mut self, jobs: &Receiver<Job>) {
+        let mut next = Some(Job::Follow);
+        loop {
+            for job in next.take().into_iter().chain(jobs.try_iter()) {
+                self.take(job);
+            }
+            if !self.is_paused && !self.saves.is_empty() {
+                let saves = Request::Saved(std::mem::take(&mut self.saves));
+                if let Some(scene) = self.prepare(&saves) {
+                    self.held = Some(scene);
+                    self.held_since.get_or_insert_with(Instant::now);
+                }
+            }
+            next = jobs.try_recv().ok();
+            let is_overdue = self.held_since.is_some_and(|since| since.elapsed() > LONGEST_SILENCE);
+            let is_sound = self.held.as_ref().is_some_and(|held| !held.breaks(self.session.scene()));
+            if is_sound && !self.watcher.is_busy() && (next.is_none() || is_overdue) {
+                self.show_held();
+            }
+            if self.follow() || next.is_some() {
+                continue;
+            }
+            match jobs.recv_timeout(if self.held.is_some() { BENEFIT_OF_DOUBT } else { Duration::MAX }) {
+                Ok(job) => next = Some(job),
+                Err(RecvTimeoutError::Timeout) if self.watcher.is_busy() => {}
+                // No event says that a polled file is still being written, but another look does.
+                Err(RecvTimeoutError::Timeout) if self.is_still_changing() => self.saves.anywhere = true,
+                Err(RecvTimeoutError::Timeout) => self.show_held(),
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    }
+
+    fn take(&mut self, job: Job) {
+        match job {
+            Job::Request(Request::Saved(saves)) => self.saves.absorb(saves),
+            Job::Request(request) => {
+                self.held = self.prepare(&request).or(self.held.take());
+                self.show_held();
+            }
+            Job::Pause(is_paused) => self.is_paused = is_paused,
+            Job::Look(sheet) => self.sheet = sheet,
+            Job::Follow => {}
+        }
+    }
+
+    fn prepare(&mut self, request: &Request) -> Option<Scene> {
+        let prepared = guarded(|| {
+            let scene = self.session.prepare(request)?;
+            scene.iter().for_each(|scene| drop(scene.outline(self.sheet)));
+            Ok(scene)
+        });
+        prepared.flatten().unwrap_or_else(|problem| {
+            self.events.send(trouble(self.session.workspace(), &problem)).ok();
+            None
+        })
+    }
+
+    fn show_held(&mut self) {
+        self.held_since = None;
+        if let Some(scene) = self.held.take() {
+            let _replaced = self.session.scene().clone();
+            self.events.send(Event::Scene(self.session.show(scene))).ok();
+        }
+    }
+
+    fn is_still_changing(&self) -> bool {
+        !self.is_paused && !Saves::anywhere().changes(self.session.workspace()).is_empty()
+    }
+
+    /// Whether the files need another look.
+    fn follow(&mut self) -> bool {
+        let has_gap = self.watcher.follow(self.session.workspace());
+        self.saves.anywhere |= has_gap;
+        if let Some(trouble) = self.watcher.trouble.take() {
+            self.events.send(Event::Polling).and(self.events.send(Event::Trouble(trouble))).ok();
+        }
+        has_gap
+    }
+}
+
+fn survey(aims: &Receiver<Aim>, events: &Sender<Event>, jobs: &Sender<Job>) {
+    let (mut survey, mut newest) = (Survey::default(), None);
+    while let Some(aim) = newest.take().or_else(|| aims.recv().ok()) {
+        let Some((workspace, key)) = aims.try_iter().last().unwrap_or(aim) else { continue };
+        let surveyed = guarded(|| {
+            survey.aim(&workspace, key);
+            let mut due = Instant::now() + FLEET_FRAME / 8;
+            while newest.is_none() {
+                survey.advance();
+                if survey.is_done() || Instant::now() > due {
+                    events.send(Event::Fleet(Arc::new(survey.outline()), survey.progress())).ok();
+                    jobs.send(Job::Follow).ok();
+                    due = Instant::now() + FLEET_FRAME;
+                }
+                if survey.is_done() {
+                    break;
+                }
+                newest = aims.try_recv().ok();
+            }
+        });
+        surveyed.unwrap_or_else(|problem| drop(events.send(trouble(&workspace, &problem))));
+    }
+}
+
+fn trouble(workspace: &Workspace, problem: &Problem) -> Event {
+    Event::Trouble(crate::inspect::outline::Fact::of_report(&workspace.report(problem)).text)
+}
+
+/// The usual message would be scrawled over the screen. Only the place is kept, since the words could quote a secret.
+pub fn keep_panics_quiet() {
+    panic::set_hook(Box::new(|panic| {
+        *LAST_PANIC.lock() = panic.location().map(|at| format!(" at {at}")).unwrap_or_default()
+    }));
+}
+
+/// Turns a panic into a problem.
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T> {
+    let problem = |_| {
+        Problem::error("internal", format!("saltscope has a fault{}", LAST_PANIC.lock())).with_help("please report it")
+    };
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(problem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_problem_that_quotes_nothing() {
+        let problem = guarded(|| panic::resume_unwind(Box::new("hunter2"))).map(|()| ()).unwrap_err();
+        assert_eq!((problem.code, problem.message.as_str()), ("internal", "saltscope has a fault"));
+    }
+}
