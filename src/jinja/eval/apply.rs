@@ -11,6 +11,26 @@ use crate::jinja::{Filter, Foreign, Needs, Runtime, Settings, TestFn, filters, p
 use crate::source::{Place, Problem, Result};
 use crate::value::{Args, Kind, Marks, Str, Value};
 
+/// Salt's filters that give an undefined input back, so that it fails only where it is used.
+const HAND_ON_UNDEFINED: [&str; 16] = [
+    "tojson",
+    "json",
+    "yaml",
+    "xml",
+    "python",
+    "load_yaml",
+    "load_json",
+    "load_text",
+    "dict_to_sls_yaml_params",
+    "combinations",
+    "combinations_with_replacement",
+    "compress",
+    "permutations",
+    "product",
+    "zip",
+    "zip_longest",
+];
+
 /// Tests that a string answers alike whatever is in it.
 const TESTS_OF_TYPE: [&str; 15] = [
     "defined",
@@ -70,7 +90,10 @@ impl Evaluator<'_> {
         }
         let mut inputs = summary([&input]).marked(input.all_own_marks() & SOFT);
         if filter.needs != Needs::Nothing {
-            about(input.strictly_defined(), [&input])?;
+            match about(input.strictly_defined(), [&input]) {
+                Err(_) if HAND_ON_UNDEFINED.contains(&name) => return Ok(input),
+                checked => checked?,
+            };
             inputs = args.values().fold(inputs, Value::derived_from);
             let unknown_in = |value: &Value| match (filter.needs, &value.kind) {
                 (Needs::All, _) | (_, Kind::Unknown(_)) => value.first_unknown(),
