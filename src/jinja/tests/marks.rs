@@ -29,7 +29,7 @@ fn a_secret_stays_secret_and_its_neighbours_do_not_become_so() {
         secret_d: {{ pillar.db.password.split('t')[0] }}\nsecret_e: {{ pillar.db.values() | join }}\n\
         secret_f: {{ pillar.db.password | list | first }}\nsecret_g: {{ (l | json | load_json).x }}\n\
         open_a: {{ l.z }}\nopen_b: {{ pillar.db.port | default(api_token) }}\nopen_c: {{ (pillar.db | dictsort)[1][1] }}\n\
-        open_d: {{ (l | yaml | load_yaml).z }}\n";
+        {% load_yaml as again %}{{ l | yaml }}{% endload %}open_d: {{ again.z }}\n";
     for (key, value) in
         loaded(&template.replace("secret_", "s").replace("open_", "o"), &[]).as_map().unwrap().read().iter()
     {
