@@ -65,6 +65,12 @@ impl Release {
         self.is_3008()
     }
 
+    /// A state file's `pillar` is always a copy, apart from the one that functions see. Whether its `grains` is too,
+    /// and both are under `slsutil.renderer`.
+    pub fn copies_inputs_for_templates(self) -> bool {
+        !self.is_3008()
+    }
+
     /// Whether a key of `filter_by` such as `a[1]` matches itself, besides what it matches as a glob.
     pub fn filter_by_matches_literally(self) -> bool {
         !self.is_3008()

@@ -235,14 +235,14 @@ impl Value {
         Self { kind, ..*self }
     }
 
-    /// Whether it is a list or mapping of the pillar that a render is watching, and not a copy of one.
-    pub fn is_pillar(&self) -> bool {
+    /// Whether it is of the subclasses of `dict` and `list` in which a newer minion holds its pillar.
+    pub fn is_masked_pillar(&self) -> bool {
         let watch = match &self.kind {
             Kind::List(list) => &list.0.watch,
             Kind::Map(map) => &map.0.watch,
             _ => &None,
         };
-        watch.as_ref().is_some_and(|watch| watch.input() == super::Input::Pillar && !watch.is_detached())
+        watch.as_ref().is_some_and(|watch| watch.is_masked_pillar())
     }
 
     /// A deep copy of part of a watched input. Where it can be, it is lazy, and only what is then read of it is logged.

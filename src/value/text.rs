@@ -128,6 +128,11 @@ impl Text {
         self.runs.iter().map(|run| run.marks).collect::<Marks>() & (Marks::CONTAGIOUS | Marks::UNKNOWN)
     }
 
+    pub fn marked(mut self, marks: Marks) -> Self {
+        self.runs.iter_mut().for_each(|run| run.marks |= marks);
+        self
+    }
+
     /// Adds `text` as a new run; `run.start` is ignored.
     pub fn push(&mut self, text: &str, run: Run) {
         if !text.is_empty() {

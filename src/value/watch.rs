@@ -43,6 +43,7 @@ pub struct ReadLog {
     site: AtomicU64,
     reads: Mutex<Vec<Read>>,
     written: [AtomicBool; 3],
+    masks_pillar: bool,
 }
 
 /// Ties one list or mapping of a view to the log.
@@ -59,6 +60,11 @@ pub(super) struct Watch {
 }
 
 impl ReadLog {
+    /// With `masks_pillar`, the lists and mappings of pillar are [masked](Value::is_masked_pillar).
+    pub fn new(masks_pillar: bool) -> Self {
+        Self { masks_pillar, ..Self::default() }
+    }
+
     /// A [view](Value::view) of `value` whose reads are logged. With `as_received`, its mappings are plain ones.
     /// With `incomplete`, a top-level key that it lacks is unknown.
     pub fn watch(self: &Arc<Self>, input: Input, value: &Value, as_received: bool, incomplete: bool) -> Value {
@@ -111,8 +117,8 @@ impl Watch {
         Arc::new(Self { log, parent, detached: true, read_whole: self.read_whole.load(Relaxed).into(), ..*self })
     }
 
-    pub fn is_detached(&self) -> bool {
-        self.detached
+    pub fn is_masked_pillar(&self) -> bool {
+        self.log.masks_pillar && self.input == Input::Pillar && !self.detached
     }
 
     pub fn input(&self) -> Input {

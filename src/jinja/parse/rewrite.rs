@@ -214,6 +214,12 @@ impl<'a> Rewriter<'a> {
             let start = word.range.start;
             match (&word.token, &words[..index]) {
                 (Token::Ident("self" | "loop"), _) => self.edits.push((start..start, DISGUISE)),
+                // A keyword argument may be called `true`.
+                (Token::Assign, [.., name])
+                    if !word.is_outermost && ["true", "false", "none"].iter().any(|word| name.is(word)) =>
+                {
+                    self.edits.push((name.range.start..name.range.start, DISGUISE));
+                }
                 // A sign after a test is an operator, not the start of its argument.
                 (Token::Plus | Token::Minus, [.., is, _]) if is.is("is") => self.edits.push((start..start, "()")),
                 (Token::Plus, [.., dot, _]) if matches!(dot.token, Token::Dot) => {}

@@ -29,6 +29,7 @@ fn entries(map: &Map) -> Vec<(Value, Value)> {
 /// The value as it prints on one line. Python sorts nothing inside an `OrderedDict` or a set there.
 fn with_sorted_keys(value: &Value) -> Value {
     match &value.kind {
+        _ if value.is_masked_pillar() => value.clone(),
         Kind::Map(map) if map.flavour() == Mapping::Plain => {
             Value::map(entries(map).into_iter().map(|(key, value)| (key, with_sorted_keys(&value))))
         }
@@ -45,7 +46,9 @@ fn write(out: &mut String, value: &Value, indent: usize, reserved: usize, is_top
     limits::check_text(out.len() + flat.len())?;
     let unnamed = |items: &[Value]| items.iter().map(|item| (String::new(), item.clone())).collect();
     let (open, close, items): (_, _, Vec<_>) = match &value.kind {
-        _ if flat.chars().count() + indent + reserved <= WIDTH => (flat.as_str(), "", vec![]),
+        _ if flat.chars().count() + indent + reserved <= WIDTH || value.is_masked_pillar() => {
+            (flat.as_str(), "", vec![])
+        }
         Kind::Str(text) if !value.marks.contains(Marks::MARKUP) && !text.is_empty() => {
             let margin = usize::from(is_top);
             let pieces = string_pieces(text, WIDTH.saturating_sub(indent + margin), reserved + margin);

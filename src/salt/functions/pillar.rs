@@ -57,7 +57,7 @@ fn get(scope: &mut Scope, mut args: Args) -> Result<Value> {
         None
     };
     let doubt = if found.is_none() { pillar.all_own_marks() & Marks::GUESSED } else { Marks::empty() };
-    Ok(hand_out(scope, merged.or(found).unwrap_or(default), unmask).marked(doubt))
+    Ok(hand_out(merged.or(found).unwrap_or(default), unmask).marked(doubt))
 }
 
 /// What was found on top of a copy of the default, if both are mappings or both are lists.
@@ -81,7 +81,7 @@ fn item(scope: &mut Scope, mut args: Args) -> Result<Value> {
         let value = find(scope, &pillar, key.hashable()?, delimiter(&separator)?)?;
         found.insert(key, value.unwrap_or_else(|| default.clone()));
     }
-    Ok(hand_out(scope, found.into(), unmask))
+    Ok(hand_out(found.into(), unmask))
 }
 
 /// It compiles pillar afresh, which on the minion gives what it has, and on the master would never end.
@@ -94,7 +94,7 @@ fn items(scope: &mut Scope, mut args: Args) -> Result<Value> {
     }
     let unmask = take_unmask(scope, &mut args);
     let pillar = of_environment(scope, args.take("pillarenv"), args.take("saltenv"));
-    Ok(hand_out(scope, pillar.detached(), unmask))
+    Ok(hand_out(pillar.detached(), unmask))
 }
 
 fn ls(scope: &mut Scope, args: Args) -> Result<Value> {
@@ -124,7 +124,7 @@ fn raw(scope: &mut Scope, mut args: Args) -> Result<Value> {
         }
         _ => Value::map(pairs(&pillar, "pillar")?),
     };
-    Ok(hand_out(scope, found, unmask))
+    Ok(hand_out(found, unmask))
 }
 
 fn by_pillar(scope: &mut Scope, args: Args) -> Result<Value> {
@@ -182,12 +182,10 @@ fn take_unmask(scope: &Scope, args: &mut Args) -> bool {
 }
 
 /// A release that masks pillar hands out copies of it, but not of a plain mapping that holds parts of it.
-fn hand_out(scope: &Scope, value: Value, unmask: bool) -> Value {
+fn hand_out(value: Value, unmask: bool) -> Value {
     match unmask {
         false => masked(&value),
-        true if scope.side == Side::Minion && scope.minion.release.masks_pillar() && value.is_pillar() => {
-            value.detached()
-        }
+        true if value.is_masked_pillar() => value.detached(),
         true => value,
     }
 }

@@ -41,10 +41,11 @@ pub fn file_variables(scope: &Scope, request: &Request) -> Entries {
 
 /// Adds what every Jinja template has, unless a variable of that name was given.
 pub fn with_inputs(scope: &Scope, mut variables: Entries) -> Entries {
+    let [pillar, grains] = scope.input_variables();
     let inputs = [
         ("salt", jinja::salt_object()),
-        ("grains", scope.grains.clone()),
-        ("pillar", scope.pillar.clone()),
+        ("grains", grains),
+        ("pillar", pillar),
         ("opts", scope.options.clone()),
         ("saltenv", scope.env.clone().into()),
     ];

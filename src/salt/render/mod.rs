@@ -76,6 +76,8 @@ pub struct Record {
     pub gaps: Vec<Gap>,
     /// The inputs that it wrote to, as it left them for the files rendered after it.
     pub writes: Vec<(Input, Value)>,
+    /// The same for the variables of those names, where they are copies.
+    pub writes_to_copies: Vec<(Input, Value)>,
     pub reuse: Reuse,
 }
 

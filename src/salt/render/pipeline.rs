@@ -7,7 +7,7 @@ use super::{Product, Request, Role, Scope, context};
 use crate::jinja::{self, Template};
 use crate::salt::{GapKind, Side};
 use crate::source::{Place, Problem, Result, SourceFile, suggest};
-use crate::value::{Entries, Locator, Map, Text, Unknown, Value};
+use crate::value::{Entries, Locator, Map, Marks, Text, Unknown, Value};
 use crate::yaml::{self, LoadOptions, Schema};
 
 const BUILT_IN: [&str; 8] = ["jinja", "yaml", "json", "yamlex", "toml", "tomlmod", "gpg", "nacl"];
@@ -202,16 +202,21 @@ impl Run<'_, '_> {
     fn jinja(&mut self, input: Flow) -> Result<Text> {
         let scope = &mut *self.scope;
         let syntax = context::syntax(scope, &self.variables);
+        let mut inherited = Marks::empty();
         let template = match input {
             Flow::File(file) => scope.engine.parse(&file, &syntax, true).template.clone()?,
             other => {
                 let text = other.into_text("jinja")?;
+                inherited = text.marks();
                 let first = Locator::new(&text).run_at(0);
                 Arc::new(Template::parse_main(text.as_str(), first.site.or(first.origin).or(scope.site()), &syntax)?)
             }
         };
         let allows_undefined = scope.engine.options.flag(scope.side, "allow_undefined", false);
-        run_template(scope, &template, context::with_inputs(scope, self.variables.clone()), allows_undefined)
+        let output =
+            run_template(scope, &template, context::with_inputs(scope, self.variables.clone()), allows_undefined)?;
+        // Parsing forgets which part of a template was a secret, so all that it gives is one.
+        Ok(if inherited.is_empty() { output } else { output.marked(inherited & Marks::CONTAGIOUS) })
     }
 
     fn load(&mut self, format: &str, text: &Text) -> Result<Value> {

@@ -17,6 +17,8 @@ pub struct Renderer<'a> {
     /// The inputs as the next file will see them: a template can write to them.
     pub pillar: Value,
     pub grains: Value,
+    /// The variables `pillar` and `grains`, once they may differ from what functions see.
+    pub(super) copies: [Option<Value>; 2],
     options: OnceCell<Value>,
     pub(super) kept: Arc<Kept>,
     /// Every render so far, and whether one failed.
@@ -32,6 +34,7 @@ impl<'a> Renderer<'a> {
             side,
             pillar,
             grains,
+            copies: [None, None],
             options: OnceCell::new(),
             kept: Arc::default(),
             outcome: Outcome::default(),
@@ -43,6 +46,9 @@ impl<'a> Renderer<'a> {
         (request.found.file, request.roots.id, &request.env, &request.role).hash(&mut hasher);
         (self.side, self.minion.release, self.minion.assumed).hash(&mut hasher);
         let variables = request.variables.as_ref().map_or(0, Value::fingerprint);
+        // Reads are checked against the inputs alone, so all of a copy that has gone its own way is in the key.
+        let variables =
+            self.copies.iter().flatten().fold(variables, |key, copy| key.rotate_left(1) ^ copy.fingerprint());
         let key = Key { request: hasher.finish(), variables, minion: &self.minion.id };
 
         let render = self.engine.renders.find(&key, |input| self.input(input)).unwrap_or_else(|| {
@@ -91,6 +97,9 @@ impl<'a> Renderer<'a> {
                 Input::Grains => self.grains = value.clone(),
                 Input::Options => self.options = value.clone().into(),
             }
+        }
+        for (input, value) in &render.record.writes_to_copies {
+            self.copies[*input as usize] = Some(value.clone());
         }
         self.outcome.failed |= render.failed;
         self.outcome.renders.push(render.clone());

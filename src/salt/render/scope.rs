@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::{Product, Record, Render, Renderer, Request, Reuse, pipeline};
+use super::{Product, Record, Render, Renderer, Request, Reuse, Role, pipeline};
 use crate::jinja::{Foreign, Syntax, Template, World};
 use crate::salt::engine::Parsed;
 use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side, functions};
@@ -34,6 +34,8 @@ pub struct Scope<'a> {
     pub kept_for_render: Kept,
     pub kept_for_stage: Arc<Kept>,
     pub(super) log: Arc<ReadLog>,
+    /// The variables `pillar` and `grains`, if they are not those above.
+    copies: [Option<Value>; 2],
     problems: Vec<Problem>,
     imported: Vec<Arc<Parsed>>,
     depth: usize,
@@ -42,8 +44,14 @@ pub struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub(super) fn new(renderer: &Renderer<'a>, request: &Request) -> Self {
         let Renderer { engine, minion, side, .. } = *renderer;
-        let log = Arc::new(ReadLog::default());
+        let log = Arc::new(ReadLog::new(side == Side::Minion && minion.release.masks_pillar()));
         log.set_site(request.found.file.start());
+        let copies = [Input::Pillar, Input::Grains].map(|input| {
+            let is_state_file = side == Side::Minion && request.role != Role::Managed;
+            let is_copied = is_state_file && (input == Input::Pillar || minion.release.copies_inputs_for_templates());
+            let value = renderer.copies[input as usize].as_ref().unwrap_or(renderer.input(input));
+            is_copied.then(|| log.watch(input, value, true, input == Input::Grains && minion.assumed))
+        });
         Self {
             engine,
             minion,
@@ -58,6 +66,7 @@ impl<'a> Scope<'a> {
             kept_for_render: Kept::default(),
             kept_for_stage: renderer.kept.clone(),
             log,
+            copies,
             problems: vec![],
             imported: vec![],
             depth: 0,
@@ -70,6 +79,8 @@ impl<'a> Scope<'a> {
         {
             if self.log.was_written(input) {
                 self.record.writes.push((input, view.deep_copy()));
+                let copy = self.copies.get(input as usize).and_then(Option::as_ref);
+                self.record.writes_to_copies.extend(copy.map(|copy| (input, copy.deep_copy())));
             }
         }
         self.record.reads = self.log.take();
@@ -83,6 +94,16 @@ impl<'a> Scope<'a> {
         let Request { found, env, role, .. } = request.clone();
         let Self { problems, record, .. } = self;
         Render { file: found.file, name: found.name, env, role, failed: product.failed, problems, record, product }
+    }
+
+    /// The variables `pillar` and `grains` for a template that starts now.
+    pub(super) fn input_variables(&self) -> [Value; 2] {
+        let inputs = [&self.pillar, &self.grains];
+        match self.depth {
+            0 => std::array::from_fn(|index| self.copies[index].as_ref().unwrap_or(inputs[index]).clone()),
+            _ if self.minion.release.copies_inputs_for_templates() => inputs.map(Value::detached),
+            _ => inputs.map(Value::clone),
+        }
     }
 
     /// The expression that is being evaluated.

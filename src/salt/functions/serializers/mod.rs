@@ -27,8 +27,8 @@ pub fn serialize(scope: &mut Scope, mut args: Args) -> Result<Value> {
             args.named.iter().try_for_each(|(name, value)| options.set(name, value))?;
             json::dump(&value, &options)?
         }
-        format @ ("yaml" | "yamlex") => {
-            let mut options = DumpOptions { sort_keys: format == "yaml", ..DumpOptions::of(Dumper::Serializer) };
+        "yaml" | "yamlex" => {
+            let mut options = DumpOptions::of(Dumper::Serializer);
             args.named.iter().try_for_each(|(name, value)| options.set(name, value))?;
             yaml::dump(&value, &options)?
         }

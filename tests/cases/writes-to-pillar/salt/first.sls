@@ -1,0 +1,3 @@
+first:
+  test.nop:
+    - seen: {% include "write.jinja" %}

@@ -1,0 +1,3 @@
+second:
+  test.nop:
+    - seen: {% include "write.jinja" %}
