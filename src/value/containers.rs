@@ -172,6 +172,11 @@ impl Map {
         None
     }
 
+    /// Each key and value as they are now, for a caller that writes to the mapping as it goes.
+    pub fn pairs(&self) -> Vec<(Value, Value)> {
+        self.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
     /// The key as the mapping holds it, which knows its own line. It does not count as a read.
     pub fn key(&self, key: &Value) -> Option<Value> {
         self.0.peek(|entries| entries.get_key_value(key).map(|(key, _)| key.clone()))

@@ -6,6 +6,7 @@ mod context;
 mod pipeline;
 mod renderer;
 mod scope;
+mod stateconf;
 
 use std::any::Any;
 use std::ops::Deref;

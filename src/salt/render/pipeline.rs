@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::stateconf::{self, Usage};
 use super::{Product, Request, Role, Scope, context};
 use crate::jinja::{self, Template};
 use crate::salt::{GapKind, Side};
 use crate::source::{Place, Problem, Result, SourceFile, suggest};
-use crate::value::{Entries, Locator, Map, Marks, Text, Unknown, Value};
+use crate::value::{Entries, Locator, Map, Marks, StrKey, Text, Unknown, Value};
 use crate::yaml::{self, LoadOptions, Schema};
 
 const BUILT_IN: [&str; 8] = ["jinja", "yaml", "json", "yamlex", "toml", "tomlmod", "gpg", "nacl"];
@@ -195,6 +196,9 @@ impl Run<'_, '_> {
                 data.map(Flow::Data)
             }
             "gpg" | "nacl" => self.scope.decrypt(renderer, &input.into_value()).map(Flow::Data),
+            "stateconf" if let Some(usage) = Usage::parse(arguments) => {
+                self.stateconf(&usage, input.into_text(renderer)?)
+            }
             _ => self.on_host(renderer, arguments, input),
         }
     }
@@ -245,6 +249,34 @@ impl Run<'_, '_> {
             }
         };
         Ok(if data.is_true() || data.is_unknown() { data } else { Map::default().into() })
+    }
+
+    /// The configuration at the top is rendered first, so that the whole file can use it.
+    fn stateconf(&mut self, usage: &Usage, text: Text) -> Result<Flow> {
+        // Kept among the options, so that a later file's use of it is on record like any other read.
+        let [settings, extensions] = ["__stateconf__", "__stateconf_extend__"].map(|name| {
+            let map = self.scope.options.get(name).and_then(|held| held.as_map().cloned()).unwrap_or_default();
+            self.scope.options.as_map().inspect(|options| options.insert(name, map.clone()));
+            map
+        });
+        let memory = stateconf::Memory { settings, extensions };
+        let sls = self.variables.get(&StrKey("sls")).map(|sls| sls.to_text().into_owned()).unwrap_or_default();
+        let folder = sls.rsplit_once('.').map_or(sls.clone(), |(package, _)| package.replace('.', "/"));
+        self.variables.insert("sls_dir".into(), if folder.is_empty() { ".".into() } else { folder.into() });
+        let mut output = Flow::Data(Value::NONE);
+        for end in stateconf::configuration_length(text.as_str())?.into_iter().chain([text.len()]) {
+            let mut part = Text::default();
+            part.push_slice(&text, 0..end);
+            self.variables.extend(memory.variables(&sls));
+            output = self
+                .step((usage.template, ""), Flow::Text(part))
+                .and_then(|flow| self.step((usage.format, ""), flow))?;
+            if let Flow::Data(data) = &output {
+                stateconf::rewrite(data, &sls, &self.scope.env, usage)?;
+                memory.learn(&data.deep_copy());
+            }
+        }
+        Ok(output)
     }
 
     fn on_host(&mut self, renderer: &str, arguments: &str, input: Flow) -> Result<Flow> {

@@ -1,0 +1,4 @@
+alone: {}
+extended: {}
+started: {}
+taken: {}

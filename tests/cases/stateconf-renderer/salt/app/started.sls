@@ -1,0 +1,3 @@
+#!stateconf -Gs yaml . jinja
+.first: test.nop
+second: test.nop

@@ -1,0 +1,5 @@
+base:
+  alone: [app.pool]
+  extended: [app.site]
+  started: [app.started]
+  taken: [app.taken]
