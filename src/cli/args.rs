@@ -90,6 +90,33 @@ pub enum Command {
     },
     /// Say why a pillar key has its value or is absent and who uses it, or how a state came to be
     Explain(super::explain::Explain),
+    /// List the minions and where each came from; --out yaml or json exports their grains
+    Minions {
+        /// The minions: a name or a glob, unless an option says otherwise
+        #[arg(default_value = "*")]
+        target: String,
+        #[command(flatten)]
+        matcher: Matcher,
+    },
+    /// List the settings in use and where each came from
+    Config,
+    /// Print a stubs file to fill in, with every call that only a minion could answer
+    Stubs {
+        /// The minions: a name or a glob, unless an option says otherwise
+        #[arg(default_value = "*")]
+        target: String,
+        #[command(flatten)]
+        matcher: Matcher,
+    },
+    /// List the tree's Python, and remember that it may run (with --python and --allow, if given)
+    Trust {
+        /// Do not ask for confirmation
+        #[arg(long, short)]
+        yes: bool,
+        /// Withdraw trust
+        #[arg(long)]
+        revoke: bool,
+    },
     /// Print a script that completes saltscope's arguments
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff

@@ -17,6 +17,9 @@ pub struct Explain {
     /// A pillar key, such as nginx:workers
     #[arg(group = "subject")]
     key: Option<String>,
+    /// Explain which file supplies a function of a resource type, such as ssh:state.sls
+    #[arg(long, value_name = "TYPE:FUNCTION", group = "subject")]
+    function: Option<String>,
     /// Explain a state, by its ID or name
     #[arg(long, group = "subject", value_name = "ID")]
     state: Option<String>,
@@ -35,6 +38,9 @@ struct Told {
 
 pub fn print(workspace: &Workspace, options: &Options, explain: &Explain) -> Outcome {
     let format = options.format(&DATA_FORMATS)?;
+    if let Some(question) = &explain.function {
+        return super::function::print(workspace, options, question);
+    }
     let compiled = workspace.compile(workspace.site.minion(&explain.minion)?, Stage::Files, None);
     let told = match explain {
         Explain { state: Some(id), .. } => state(workspace, &compiled, id),

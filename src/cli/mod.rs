@@ -1,15 +1,21 @@
 //! The command line: a thin view of `inspect` that reads arguments, prints answers and sets the exit status.
 
 mod args;
+mod config;
 mod dashboard;
 mod data;
 mod demo;
 mod dot;
 mod explain;
+mod function;
+mod minions;
 mod nested;
 mod output;
 mod problems;
 mod render;
+mod stubs;
+mod table;
+mod trust;
 
 use std::io;
 use std::process::ExitCode;
@@ -103,6 +109,10 @@ fn run(arguments: &Arguments) -> Outcome {
         }
         Some(Command::Render { minion, file }) => render::print(open()?, options, minion, file),
         Some(Command::Explain(question)) => explain::print(open()?, options, question),
+        Some(Command::Minions { target, matcher }) => minions::print(open()?, options, &matcher.select(target)),
+        Some(Command::Config) => config::print(open()?, options),
+        Some(Command::Stubs { target, matcher }) => stubs::print(open()?, options, &matcher.select(target)),
+        Some(Command::Trust { yes, revoke }) => trust::run(options, *yes, *revoke),
         Some(Command::Completions { shell }) => {
             let mut script = vec![];
             clap_complete::generate(*shell, &mut Arguments::command(), "saltscope", &mut script);

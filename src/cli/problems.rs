@@ -28,6 +28,11 @@ pub fn print_to_stderr(workspace: &Workspace, problems: impl IntoIterator<Item =
     }
 }
 
+/// What is wrong with the configuration and settings, notes included.
+pub fn print_of_site(workspace: &Workspace) {
+    print_to_stderr(workspace, workspace.site.problems.iter().map(|problem| (problem.clone(), vec![])));
+}
+
 fn write_to_stderr(text: &str) {
     // There is nowhere left to say that this failed.
     let _ = writeln!(anstream::stderr().lock(), "{text}\n");

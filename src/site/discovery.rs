@@ -69,7 +69,9 @@ impl<'a> Discovery<'a> {
         reader.inputs.extend([&cwd, &checkout].map(|folder| folder.join(settings::FILE_NAME)));
 
         let typed = typed.map(|folder| {
-            let is_in_checkout = own_folder.is_some_and(|checkout| folder.starts_with(checkout));
+            // The host's own may well be in a work tree, as it is with etckeeper.
+            let is_in_checkout = own_folder.is_some_and(|checkout| folder.starts_with(checkout))
+                && config::host_folder().as_ref() != Some(&folder);
             (folder, if is_in_checkout { Authority::Typed } else { Authority::Host }, Reason::Typed("--config-dir"))
         });
         let (config, roster) = (None, None);

@@ -154,6 +154,11 @@ impl Site {
         self.inventory.made_up(id, &grains.as_map().cloned().unwrap_or_default()).map(Arc::new)
     }
 
+    /// Whether this is the masterless minion that we run on, whose grains are real though not complete.
+    pub fn is_this_host(&self, id: &str) -> bool {
+        self.inventory.is_this_host(id)
+    }
+
     pub fn minion_ids(&self) -> Result<Vec<SmolStr>> {
         Ok(self.known_minions()?.into_iter().map(|known| known.id).collect())
     }

@@ -181,7 +181,17 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Box<Problem> {
     )
 }
 
-pub fn outside(path: &Path, is_link: bool) -> Box<Problem> {
+/// Refuses a path that leads out of bounds, for what is not read through [`Sources`].
+pub fn confine(boundary: Option<&Boundary>, path: &Path) -> Result<()> {
+    match boundary {
+        Some(boundary) if !boundary.allows(path, &path.canonicalize().unwrap_or_else(|_| path.into())) => {
+            Err(outside(path, path.starts_with(&boundary.checkout)))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn outside(path: &Path, is_link: bool) -> Box<Problem> {
     let verb = if is_link { "links to a place" } else { "is" };
     let message = format!("`{}` {verb} outside the checkout, so it is not read", path.display());
     Problem::error("outside-checkout", message).with_help(

@@ -7,7 +7,7 @@ use super::discovery::Discovery;
 use super::layout::Layout;
 use super::reader::{Authority, mapping_of, misshapen, text_of};
 use crate::salt::Environments;
-use crate::source::{Problem, Result, normalize};
+use crate::source::{FileId, Problem, Result, normalize};
 use crate::value::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +60,14 @@ impl Discovery<'_> {
             self.layout = Layout::around(&self.cwd, Some(&self.reader.checkout));
         }
         let Some(layout) = &self.layout else { return Ok(Environments::from([("base".into(), vec![])])) };
-        let (roots, reason) = (tree.of(layout).clone(), Reason::Because(layout.description));
+        let (roots, mut reason) = (tree.of(layout).clone(), Reason::Because(layout.description));
+        if tree == Tree::Pillar && layout.has_stand_in_pillar {
+            reason = Reason::Because("the only pillar in the tree");
+            let top = roots.values().flatten().next().map(|root| FileId::of(root.join("top.sls")).start());
+            let note =
+                Problem::note("stand-in-pillar", "this pillar, which may be only for tests, is the only one here");
+            self.problems.push(*note.with_help("name the real one with --pillar-root").at(top.unwrap_or_default()));
+        }
         Ok(self.found_roots(tree, roots, Authority::Checkout, reason))
     }
 

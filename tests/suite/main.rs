@@ -6,5 +6,7 @@ mod layers;
 mod python;
 mod recorded;
 mod reuse;
+mod site;
+mod site_commands;
 mod states;
 mod support;

@@ -45,6 +45,7 @@ impl Tree {
 pub fn saltscope(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_saltscope"));
     command.current_dir(folder).env("XDG_CONFIG_HOME", folder.join(".config")).env("NO_COLOR", "1");
+    command.env("SALT_CONFIG_DIR", folder.join(".salt"));
     command
 }
 

@@ -112,6 +112,16 @@ impl Target {
         target
     }
 
+    /// As the master reads a target of the mine: a pattern must not find out what another minion's pillar holds.
+    pub fn with_exact_pillar(mut self) -> Self {
+        for term in &mut self.terms {
+            if let Matcher::Data(crate::value::Input::Pillar, comparison) = &mut term.matcher {
+                *comparison = subdict::Comparison::Exact;
+            }
+        }
+        self
+    }
+
     pub fn matches(&self, subject: &Subject) -> Verdict {
         self.judge(subject).0
     }

@@ -55,6 +55,8 @@ pub struct Layout {
     pub description: &'static str,
     pub file_roots: Environments,
     pub pillar_roots: Environments,
+    /// The pillar is one for tests or an example, not the real one.
+    pub has_stand_in_pillar: bool,
     /// A folder with Salt's configuration, which knows better than these guesses.
     pub config_dir: Option<PathBuf>,
     /// The top files of a tree that has none.
@@ -130,10 +132,21 @@ impl Survey<'_> {
         let formulas =
             ["formulas", "srv/formulas", "salt/formulas"].map(|name| self.formulas_in(&self.folder.join(name)));
         file_roots.entry("base".into()).or_default().extend(formulas.into_iter().flatten());
-        let pillar_roots = self.first_with_top(&PILLAR_FOLDERS).or_else(|| self.stand_in_pillar());
-        let pillar_roots = pillar_roots.unwrap_or_else(|| only_base(self.first_folder(&PILLAR_FOLDERS)));
+        let real_pillar = self.first_with_top(&PILLAR_FOLDERS);
+        let stand_in = real_pillar.is_none().then(|| self.stand_in_pillar()).flatten();
+        let has_stand_in_pillar = stand_in.is_some();
+        let pillar_roots = real_pillar.or(stand_in).unwrap_or_else(|| only_base(self.first_folder(&PILLAR_FOLDERS)));
         let folder = self.folder.into();
-        Some(Layout { folder, description, file_roots, pillar_roots, config_dir, made_up: None, may_be_part })
+        Some(Layout {
+            folder,
+            description,
+            file_roots,
+            pillar_roots,
+            has_stand_in_pillar,
+            config_dir,
+            made_up: None,
+            may_be_part,
+        })
     }
 
     /// Formulas, or a folder of states that no top file assigns.
@@ -156,7 +169,16 @@ impl Survey<'_> {
         let pillar_roots =
             self.first_with_top(&PILLAR_FOLDERS).unwrap_or_else(|| only_base([made_up.root(Tree::Pillar)]));
         let (folder, made_up) = (self.folder.into(), Some(Arc::new(made_up)));
-        Some(Layout { folder, description, file_roots, pillar_roots, config_dir: None, made_up, may_be_part: true })
+        Some(Layout {
+            folder,
+            description,
+            file_roots,
+            pillar_roots,
+            has_stand_in_pillar: false,
+            config_dir: None,
+            made_up,
+            may_be_part: true,
+        })
     }
 
     /// The first of these folders that has a top file, itself or in a folder for an environment or a stage.

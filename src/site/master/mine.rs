@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::{Bank, MasterCache};
-use crate::salt::Scope;
 use crate::salt::target::{Subject, Target, Verdict};
+use crate::salt::{Scope, Side};
 use crate::site::reader::one_or_many;
 use crate::source::Result;
 use crate::value::{Args, Map, Value, regex};
@@ -34,7 +34,10 @@ impl Mine {
     /// Nothing, and so unknown, if the question has an unknown in it or the cache cannot be read.
     pub fn get(&self, scope: &mut Scope, args: Args) -> Result<Option<Value>> {
         // While pillar is compiled, a master acts as a minion without a master, whose mine is empty.
-        if scope.side == crate::salt::Side::Master || args.values().any(|arg| arg.first_unknown().is_some()) {
+        if scope.side == Side::Master {
+            return Ok(Some(Map::default().into()));
+        }
+        if args.values().any(|arg| arg.first_unknown().is_some()) {
             return Ok(None);
         }
         let ([target, wanted], [matcher, without_self]) =
@@ -103,16 +106,15 @@ impl Mine {
 
     fn matching(&self, target: &Value, matcher: Option<&Value>) -> Result<Matched> {
         let parts: Vec<_> = one_or_many(target).iter().map(|part| part.to_text().into_owned()).collect();
-        let matcher = match matcher.map_or("glob".into(), |matcher| matcher.to_text().to_lowercase()).as_str() {
-            // So that a minion cannot find out another's pillar by trying patterns.
-            "pillar" => "pillar_exact".to_string(),
-            matcher => matcher.to_string(),
-        };
+        let matcher = matcher.map_or("glob".into(), |matcher| matcher.to_text().to_lowercase());
         let question = (parts.join(if matcher == "compound" { " " } else { "," }), matcher);
         if let Some(matched) = self.matched.lock().get(&question) {
             return Ok(matched.clone());
         }
-        let target = Target::parse(&question.0, &question.1, &self.nodegroups);
+        let mut target = Target::parse(&question.0, &question.1, &self.nodegroups);
+        if ["pillar", "compound"].contains(&question.1.as_str()) {
+            target = target.with_exact_pillar();
+        }
         let goes_by_name = ["glob", "list", "pcre"].contains(&question.1.as_str());
         let mut matched = vec![];
         for id in self.cache.ids()? {

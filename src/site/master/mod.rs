@@ -14,15 +14,17 @@ use smol_str::SmolStr;
 use super::config::Role;
 use super::decisions::Reason;
 use super::discovery::Discovery;
-use super::reader::{Authority, unreadable};
+use super::reader::{Authority, confine, unreadable};
 use crate::salt::Release;
-use crate::source::{Disk, Problem, Result, Store};
+use crate::source::{Boundary, Disk, Result, Store};
 use crate::value::{Map, Value};
 pub use mine::Mine;
 
 pub struct MasterCache {
     pub cachedir: PathBuf,
     keys: PathBuf,
+    /// Only for a cache that an untrusted checkout holds.
+    bounds: Option<Boundary>,
     /// Told from the layout of the cache. 3007 cannot be told from 3006, and follows its rules.
     pub release: Option<Release>,
     ids: OnceLock<Result<Vec<SmolStr>>>,
@@ -62,14 +64,11 @@ impl MasterCache {
         let release = release.into_iter().find(|(bank, _)| cachedir.join(bank).is_dir()).map(|(_, release)| release);
         // salt-ssh makes these folders too, and accepts no keys.
         let has_keys = keys.read_dir().map_or_else(is_denied, |mut keys| keys.next().is_some());
-        let authority = if config.authority == Authority::Host { Authority::Host } else { Authority::Checkout };
-        if !has_keys && release.is_none() || found.reader.clone().admit(&cachedir, authority).is_err() {
-            return None;
-        }
-        // Files of the cache are not checked one by one, and a stranger's cache could be all links.
-        if authority == Authority::Checkout && found.consent.is_none() {
-            let message = "the master's cache is not read, since it is part of the checkout";
-            found.problems.push(*Problem::note("outside-checkout", message).with_help("run `saltscope trust`"));
+        let bounds = found.reader.boundary.clone().filter(|_| config.authority != Authority::Host);
+        // A configuration in the checkout does not lead to the cache of a master that happens to run here.
+        if !has_keys && release.is_none()
+            || [&cachedir, &keys].iter().any(|path| confine(bounds.as_ref(), path).is_err())
+        {
             return None;
         }
         for (name, folder) in [("cachedir", &cachedir), ("pki_dir", &pki_dir)] {
@@ -77,7 +76,7 @@ impl MasterCache {
                 found.decisions.add_path(name, folder, Reason::Because("Salt's default"));
             }
         }
-        Some(Self { cachedir, keys, release, ids: OnceLock::new(), registry: OnceLock::new() })
+        Some(Self { cachedir, keys, bounds, release, ids: OnceLock::new(), registry: OnceLock::new() })
     }
 
     /// The minions whose keys are accepted, sorted.
@@ -110,8 +109,14 @@ impl MasterCache {
 
     /// The types and ids of the resources that a minion has registered.
     pub fn resources(&self, id: &str) -> &[(String, String)] {
-        let registry = self.registry.get_or_init(|| registry::read(&self.cachedir).unwrap_or_default());
+        let registry =
+            self.registry.get_or_init(|| registry::read(&self.cachedir, self.bounds.as_ref()).unwrap_or_default());
         registry.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    fn read(&self, file: &Path) -> Result<Option<Value>> {
+        confine(self.bounds.as_ref(), file)?;
+        msgpack::read(file)
     }
 
     fn fetch(&self, bank: Bank, id: &str, pillarenv: Option<&str>) -> Result<Option<(Value, PathBuf)>> {
@@ -127,11 +132,10 @@ impl MasterCache {
             let suffix = pillarenv.map(|env| format!(":{env}")).unwrap_or_default();
             let file = self.cachedir.join(name).join(format!("{id}{suffix}.p"));
             let unwrapped = |entry: Value| entry.get("_expires").and(entry.get("data")).unwrap_or(entry);
-            return Ok(msgpack::read(&file)?.map(|entry| (unwrapped(entry), file)));
+            return Ok(self.read(&file)?.map(|entry| (unwrapped(entry), file)));
         }
         let file = self.cachedir.join("minions").join(id).join(if bank == Bank::Mine { "mine.p" } else { "data.p" });
-        let entry =
-            msgpack::read(&file)?.and_then(|entry| if bank == Bank::Mine { Some(entry) } else { entry.get(name) });
+        let entry = self.read(&file)?.and_then(|entry| if bank == Bank::Mine { Some(entry) } else { entry.get(name) });
         Ok(entry.map(|entry| (entry, file)))
     }
 }

@@ -6,6 +6,9 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use crate::site::reader::confine;
+use crate::source::Boundary;
+
 const SLOT_BYTES: usize = 128;
 const KEY_BYTES: usize = 64;
 const LIVE: u8 = 1;
@@ -19,11 +22,14 @@ const MOST_RECORD_BYTES: u64 = 4096;
 pub type Registry = FxHashMap<String, Vec<(String, String)>>;
 
 /// The index is a sparse file of 256 MiB, so only the slots that its roster lists are read.
-pub fn read(cachedir: &Path) -> io::Result<Registry> {
-    let path = |suffix: &str| cachedir.join(format!("resources/resource_index.by_id.mmap{suffix}"));
-    let mut index = File::open(path(""))?;
+pub fn read(cachedir: &Path, bounds: Option<&Boundary>) -> io::Result<Registry> {
+    let path = |suffix: &str| {
+        let path = cachedir.join(format!("resources/resource_index.by_id.mmap{suffix}"));
+        if path.is_file() && confine(bounds, &path).is_ok() { Ok(path) } else { Err(io::ErrorKind::NotFound) }
+    };
+    let mut index = File::open(path("")?)?;
     let mut registry = Registry::default();
-    for number in fs::read(path(".roster"))?.as_chunks().0 {
+    for number in fs::read(path(".roster")?)?.as_chunks().0 {
         let mut slot = [0; SLOT_BYTES];
         index.seek(SeekFrom::Start(u64::from(u32::from_le_bytes(*number)) * SLOT_BYTES as u64))?;
         index.read_exact(&mut slot)?;
@@ -33,7 +39,7 @@ pub fn read(cachedir: &Path) -> io::Result<Registry> {
         let key = String::from_utf8_lossy(key);
         let Some((kind, id)) = key.trim_end_matches('\0').split_once(':').filter(|_| slot[0] == LIVE) else { continue };
         let segment = address >> OFFSET_BITS;
-        let mut heap = File::open(path(&if segment == 0 { ".heap".into() } else { format!(".heap.{segment}") }))?;
+        let mut heap = File::open(path(&if segment == 0 { ".heap".into() } else { format!(".heap.{segment}") })?)?;
         heap.seek(SeekFrom::Start((address & ((1 << OFFSET_BITS) - 1)) + CHECKSUM_BYTES))?;
         let record: serde_json::Value =
             serde_json::from_str(&io::read_to_string(heap.take(length.min(MOST_RECORD_BYTES)))?)?;

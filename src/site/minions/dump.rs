@@ -14,8 +14,9 @@ use smol_str::SmolStr;
 
 use super::{Evidence, Known, nested};
 use crate::site::reader::{self, mapping_of, unreadable, without_bom};
+use crate::source::marked::MASK;
 use crate::source::{Boundary, Disk, FileId, Place, Problem, Result, Store, limits};
-use crate::value::{Map, Text, Value};
+use crate::value::{Map, Text, Unknown, Value};
 use crate::yaml::{self, LoadOptions, Schema};
 
 /// How the lines start that `salt` prints beside its answers.
@@ -28,6 +29,8 @@ pub struct Dump {
     file: FileId,
     text: String,
     records: Records,
+    /// It was exported with its secrets masked.
+    has_masks: bool,
     /// For a minion that refers to an anchor in another.
     whole: OnceLock<Result<Records>>,
 }
@@ -54,7 +57,8 @@ impl Dump {
     }
 
     fn scan(file: FileId, text: String) -> Result<Self> {
-        let mut dump = Self { file, text, records: Records::default(), whole: OnceLock::new() };
+        let has_masks = memchr::memmem::find(text.as_bytes(), MASK.as_bytes()).is_some();
+        let mut dump = Self { file, text, has_masks, records: Records::default(), whole: OnceLock::new() };
         let is_remark = |line: &str| line.trim().is_empty() || REMARKS.iter().any(|start| line.starts_with(start));
         let first = dump.text.lines().find(|line| !is_remark(line)).unwrap_or_default();
         if first.contains("{'") && dump.text.contains("'saltversioninfo': ") {
@@ -93,7 +97,15 @@ impl Dump {
 
     /// Nothing if the minion is not there, or did not answer.
     pub fn grains(&self, id: &str) -> Result<Option<Map>> {
-        self.records.get(id).map_or(Ok(None), |record| self.parse(id, record))
+        let grains = self.records.get(id).map_or(Ok(None), |record| self.parse(id, record))?;
+        let mut unmask = |value: Value| match value.as_str() {
+            Some(MASK) => Value::from(Unknown::new("a grain that was exported masked")).at(value.site),
+            _ => value,
+        };
+        match grains {
+            Some(grains) if self.has_masks => Ok(Value::from(grains).transformed(&mut unmask).as_map().cloned()),
+            grains => Ok(grains),
+        }
     }
 
     fn parse(&self, id: &str, record: &Record) -> Result<Option<Map>> {
@@ -159,7 +171,7 @@ impl Dump {
             place
         };
         // The minion whose value is being passed, and where that value starts once the colon is behind.
-        let (mut name, mut value): (Option<(String, Place)>, Option<(usize, Place)>) = (None, None);
+        let (mut name, mut value) = (None::<(String, Place)>, None::<(usize, Place)>);
         while let Some(&byte) = bytes.get(at) {
             match byte {
                 b'"' if depth > 0 => {
@@ -318,10 +330,7 @@ impl Folder {
     pub fn grains(&self, id: &str) -> Result<Option<Map>> {
         let Some(path) = self.files.get(id) else { return Ok(None) };
         let file = FileId::of(path);
-        let real = path.canonicalize().map_err(|error| unreadable(path, &error))?;
-        if self.boundary.as_ref().is_some_and(|boundary| !boundary.allows(path, &real)) {
-            return Err(reader::outside(path, true));
-        }
+        reader::confine(self.boundary.as_ref(), path)?;
         let text = read(path)?;
         if let Ok(dump) = Dump::scan(file, text.clone()) {
             // A file such as `web1.yaml` may well hold `web1.example.org`.

@@ -153,6 +153,10 @@ impl Inventory {
         !matches!(self.grains, Grains::Unknown)
     }
 
+    pub fn is_this_host(&self, id: &str) -> bool {
+        matches!(&self.grains, Grains::ThisHost(host) if host.id == id)
+    }
+
     /// Grains are parsed anew for each call, so a fleet is never in memory at once.
     pub fn minion(&self, id: &str) -> Result<Minion> {
         let real = match &self.grains {

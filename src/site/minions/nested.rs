@@ -21,16 +21,18 @@ const NUMBERS: [&str; 11] = [
     "uid",
 ];
 /// Those that are strings, though they may look like numbers or be empty.
-const STRINGS: [&str; 9] = [
+const STRINGS: [&str; 11] = [
     "biosversion",
     "domain",
     "host",
     "id",
+    "kernelparams",
     "kernelrelease",
     "lsb_distrib_release",
     "osrelease",
     "saltversion",
     "serialnumber",
+    "systemd",
 ];
 
 #[derive(Clone, Copy)]
@@ -65,7 +67,12 @@ fn block(lines: &[Line], grain: &str, owner: Place, depth: usize) -> Result<Valu
         for item in items.skip(1) {
             let not_a_key = || Problem::error("bad-grains", "this should be a key, ending in `:`").at(item[0].place);
             let key = item[0].text.strip_suffix(':').ok_or_else(not_a_key)?;
-            let value = block(&item[1..], if depth == 0 { key } else { grain }, item[0].place, depth + 1)?;
+            let value = block(
+                &item[1..],
+                if depth == 0 || STRINGS.contains(&key) { key } else { grain },
+                item[0].place,
+                depth + 1,
+            )?;
             map.insert(Value::from(key).at(item[0].place), value);
         }
         map.into()

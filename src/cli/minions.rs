@@ -1,0 +1,65 @@
+//! `minions`: who is known and how, or with `--out yaml` or `json` their grains, as a file for `--grains`.
+
+use rayon::prelude::*;
+use smol_str::SmolStr;
+
+use super::args::{Format, Options};
+use super::output::{self, DATA_FORMATS, Stream};
+use super::{Outcome, Status, problems, table};
+use crate::inspect::{Location, ManagedType, MinionSummary, Selection, Workspace};
+use crate::source::marked::MASK;
+use crate::source::{Problem, Result};
+
+/// How many minions' grains are in memory at a time.
+const BATCH: usize = 256;
+
+pub fn print(workspace: &Workspace, options: &Options, selection: &Selection) -> Outcome {
+    let format = options.format(&DATA_FORMATS)?;
+    let ids = workspace.select(selection)?;
+    if format == Format::Nested {
+        let heading = ["MINION", "SYSTEM", "SALT", "FROM"].map(String::from);
+        let rows: Vec<_> = [heading].into_iter().chain(workspace.summaries(&ids)?.iter().flat_map(rows)).collect();
+        output::print(&table::format(&rows))?;
+    } else {
+        export(workspace, &ids, format)?;
+    }
+    problems::print_of_site(workspace);
+    Ok(Status::Clean)
+}
+
+fn rows(minion: &MinionSummary) -> Vec<[String; 4]> {
+    let from = |words: &str, location: Option<Location>| match location {
+        Some(location) => format!("{words}, {location}"),
+        None => words.into(),
+    };
+    let resource = |kind: &ManagedType| {
+        let ids = kind.ids.as_ref().map_or("(only its Python knows its ids)".into(), |ids| {
+            problems::some_of(&ids.iter().map(SmolStr::new).collect::<Vec<_>>())
+        });
+        let source = from(if kind.location.is_some() { "pillar" } else { "master" }, kind.location);
+        [format!("  {} resources", kind.name), ids, String::new(), source]
+    };
+    let system = if minion.is_assumed { format!("{} (assumed)", minion.system) } else { minion.system.clone() };
+    let source = from(minion.evidence.map_or("the command line", |evidence| evidence.describe()), minion.location);
+    [[minion.id.to_string(), system, minion.release.to_string(), source]]
+        .into_iter()
+        .chain(minion.resources.iter().map(resource))
+        .collect()
+}
+
+fn export(workspace: &Workspace, ids: &[SmolStr], format: Format) -> Result<(), super::Failure> {
+    let (mut stream, mut masked) = (Stream::new(format), vec![]);
+    for batch in ids.chunks(BATCH) {
+        let entries = batch.par_iter().map(|id| Stream::entry(format, id, workspace.exported_grains(id)?));
+        for (id, entry) in batch.iter().zip(entries.collect::<Result<Vec<_>>>()?) {
+            masked.extend(entry.contains(MASK).then(|| id.clone()));
+            stream.push(&entry)?;
+        }
+    }
+    stream.finish()?;
+    if !masked.is_empty() {
+        let note = Problem::note("bad-grains", "grains that look secret are masked, and will read back as unknown");
+        problems::print_to_stderr(workspace, [(*note.with_help("--reveal exports them"), masked)]);
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! `stubs`: a stubs file to fill in, with every call that has no answer yet.
+
+use super::args::{Format, Options};
+use super::{Outcome, Status, output, problems};
+use crate::inspect::{Selection, Unanswered, Workspace};
+use crate::source::printable;
+use crate::value::Value;
+
+const HOW_TO: &str = "# Remove the `#` before each `returns` that you know, and write the answer after it.\n\
+                      # Add `minions: 'web*'` where minions differ. Then pass this file with --stubs.\n";
+
+pub fn print(workspace: &Workspace, options: &Options, selection: &Selection) -> Outcome {
+    let format = options.format(&[Format::Yaml])?;
+    let unanswered = workspace.unanswered(&workspace.select(selection)?)?;
+    let (calls, others): (Vec<_>, Vec<_>) = unanswered.iter().partition(|unanswered| unanswered.stub.is_some());
+    let mut text = String::from(if calls.is_empty() { "# No call lacks an answer.\n" } else { HOW_TO });
+    for call in calls {
+        let stub = output::format_data(&Value::list(&call.stub), format)?;
+        text += &format!("\n{}{stub}  # returns:\n", comment(&whereabouts(call)));
+    }
+    if !others.is_empty() {
+        text += "\n# These are unknown too, and need --grains, --trust or --decrypt instead of a stub:\n";
+        text.extend(others.iter().map(|other| comment(&format!("  {}  {}", other.question, whereabouts(other)))));
+    }
+    output::print(&text)?;
+    problems::print_of_site(workspace);
+    Ok(Status::Clean)
+}
+
+fn whereabouts(unanswered: &Unanswered) -> String {
+    let place = unanswered.location.map(|location| format!("{location} ")).unwrap_or_default();
+    format!("{place}on {}", problems::some_of(&unanswered.minions))
+}
+
+/// Names from the tree must not be able to end the comment, by any of YAML's line breaks.
+fn comment(text: &str) -> String {
+    format!("# {}\n", printable(text).replace(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'], " "))
+}

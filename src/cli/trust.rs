@@ -1,0 +1,43 @@
+//! `trust`: lists the tree's Python, and remembers or withdraws consent to run it.
+
+use std::io::{self, IsTerminal, Write};
+
+use super::args::Options;
+use super::{Outcome, Status, output};
+use crate::inspect::Workspace;
+use crate::site::Choices;
+use crate::site::trust::{self, Consent};
+use crate::source::printable;
+
+pub fn run(options: &Options, yes: bool, revoke: bool) -> Outcome {
+    // Opening runs nothing, and a site whose roots lie outside the checkout opens only with trust.
+    let workspace = Workspace::open(Choices { trust: true, ..options.choices()? }, options.mask())?;
+    let (checkout, choices) = (&workspace.site.checkout, &workspace.choices);
+    let say = |line: String| output::print(&format!("{}\n", printable(&line).replace('\n', " ")));
+    if revoke {
+        trust::store(checkout, None)?;
+        say(format!("{} is not trusted.", checkout.display()))?;
+        return Ok(Status::Clean);
+    }
+
+    let files = trust::python_files(&workspace.site);
+    say(if files.is_empty() { "This tree has no Python today." } else { "This Python will run, as you:" }.into())?;
+    files.iter().try_for_each(|file| say(format!("  {}", workspace.path(*file).display())))?;
+    say("Trust also covers whatever the checkout holds later, and lets it name files outside itself.".into())?;
+    if !yes && io::stdin().is_terminal() && !is_confirmed()? {
+        return Ok(Status::Findings);
+    }
+    // A bare name is looked up on the PATH; a relative path must mean the same from any folder.
+    let absolute =
+        |python: &std::path::PathBuf| if python.iter().count() > 1 { choices.cwd.join(python) } else { python.clone() };
+    let consent = Consent { python: choices.python.as_ref().map(absolute), allow: choices.allow.clone() };
+    let file = trust::store(checkout, Some(consent))?;
+    say(format!("{} is trusted, in {}. `saltscope trust --revoke` undoes it.", checkout.display(), file.display()))?;
+    Ok(Status::Clean)
+}
+
+fn is_confirmed() -> io::Result<bool> {
+    write!(io::stderr(), "Trust this checkout? [y/N] ")?;
+    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
