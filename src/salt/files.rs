@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::highstate::{Call, Declaration, Highstate};
 use super::lowstate::{Chunk, ChunkId, Lowstate};
 use super::{Engine, Found, Minion, Outcome, Release, Render, Renderer, Request, Role, Side, signatures};
-use crate::source::{Problem, suggest};
+use crate::source::{Place, Problem, suggest};
 use crate::value::regex::{self, Flags};
 use crate::value::{Entries, Map, Mapping, StrKey, Value, glob};
 
@@ -42,6 +42,8 @@ pub struct SaltUrl {
 /// What one call asks for. It is worked out once for all minions that share the declaration.
 struct Job {
     source: Value,
+    /// Where the state says `source`.
+    place: Place,
     urls: Vec<SaltUrl>,
     env: SmolStr,
     /// All but `source`, which depends on the files that there are; or why Salt would not render it.
@@ -143,7 +145,7 @@ impl Job {
     fn new(declaration: &Declaration, call: &Call, env: &str, release: Release) -> Option<Self> {
         let argument = |key| declaration.argument(call, key).map(|(_, value)| value);
         argument("template").filter(|template| template.as_str() == Some("jinja"))?;
-        let source = argument("source")?.clone();
+        let (key, source) = declaration.argument(call, "source")?.clone();
         let urls: Vec<_> = match source.as_list() {
             Some(list) => list.inspect().iter().map(SaltUrl::parse).collect::<Option<_>>()?,
             None => vec![SaltUrl::parse(&source)?],
@@ -151,7 +153,7 @@ impl Job {
         let env = argument("saltenv").and_then(Value::as_str).unwrap_or(env).into();
         let (variables, finished) =
             (variables(declaration, call, release), urls.iter().map(|_| OnceLock::new()).collect());
-        Some(Self { source, urls, env, variables, finished })
+        Some(Self { source, place: key.site, urls, env, variables, finished })
     }
 
     fn env_of<'a>(&'a self, url: &'a SaltUrl) -> &'a str {
@@ -314,7 +316,9 @@ impl Maker<'_> {
             ([only], _) => format!("there is no {what} {only}"),
             (several, _) => format!("none of these sources exists: {}", several.join(", ")),
         };
-        let place = job.urls.first().map_or(job.source.site, |url| url.written.site);
+        // A macro that writes the sources of many states is no help in finding this one.
+        let in_state = |place: &Place| place.file() == job.place.file();
+        let place = job.urls.first().map(|url| url.written.site).filter(in_state).unwrap_or(job.place);
         let mut problem =
             Problem::error("missing-source", message).at(place).doubted(job.source.deep_marks().in_doubt());
         if let Some(url) = job.urls.last().filter(|url| !url.written.is_secret()) {

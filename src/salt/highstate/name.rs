@@ -39,7 +39,7 @@ impl Name {
 
 impl PartialEq for Name {
     fn eq(&self, other: &Self) -> bool {
-        self.hash == other.hash && self.value == other.value
+        self.hash == other.hash && (std::ptr::eq(self, other) || self.value == other.value)
     }
 }
 
