@@ -5,9 +5,9 @@ use num_traits::{Signed, ToPrimitive, Zero};
 
 use super::python::collections::{self, set_of, set_value};
 use super::python::compose::{escaped, is_markup, joined};
-use super::python::{integer, numbers, percent, size, string, wrong_type};
+use super::python::{described, given, integer, numbers, percent, size, string, wrong_type};
 use crate::source::{Problem, Result, limits};
-use crate::value::{Kind, List, Marks, Sequence, Value, exception};
+use crate::value::{Kind, List, Marks, Sequence, Value, exception, unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -41,7 +41,9 @@ pub fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Result<V
             .first_unknown()
             .map_or_else(|| percent::format(left, right), |unknown| Ok(unknown.derived_from(right)));
     }
-    let is_set = |list: &List| matches!(list.flavour(), Sequence::Set | Sequence::Keys | Sequence::Items);
+    let is_set = |side: &Value| side.as_sequence().map(List::flavour) == Some(Sequence::Set);
+    let is_view =
+        |side: &Value| matches!(side.as_sequence().map(List::flavour), Some(Sequence::Keys | Sequence::Items));
     let result = match (operator, &left.defined()?.kind, &right.defined()?.kind) {
         (Add, Kind::Str(_), Kind::Str(_) | Kind::Unknown(_)) | (Add, Kind::Unknown(_), Kind::Str(_)) => {
             if is_markup(left) || is_markup(right) {
@@ -63,10 +65,14 @@ pub fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Result<V
             limits::check_items(a.len() + b.len())?;
             Value::sequence(a.flavour(), a.read().iter().chain(b.read().iter()))
         }
-        (Sub, Kind::List(a), Kind::List(b))
-            if is_set(a) && is_set(b) || [a, b].iter().any(|view| is_set(view) && view.flavour() != Sequence::Set) =>
-        {
-            set_value(&set_of(a.read().to_vec())? - &set_of(b.read().to_vec())?)
+        (Sub, ..) if is_set(left) && is_set(right) || is_view(left) || is_view(right) => {
+            let members = |side: &Value| match &side.kind {
+                Kind::List(list) => set_of(list.read().to_vec()),
+                Kind::Map(map) => set_of(map.inspect().keys().cloned()),
+                Kind::Str(text) => set_of(text.chars().map(|character| character.to_string().into())),
+                _ => Err(mismatch(operator, left, right)),
+            };
+            set_value(&members(left)? - &members(right)?)
         }
         (Mul, Kind::Str(_) | Kind::Bytes(_) | Kind::List(_), _) => repeated(left, right)?,
         (Mul, _, Kind::Str(_) | Kind::Bytes(_) | Kind::List(_)) => repeated(right, left)?,
@@ -82,12 +88,8 @@ fn is_list_or_tuple(list: &List) -> bool {
 }
 
 fn mismatch(operator: Arithmetic, left: &Value, right: &Value) -> Box<Problem> {
-    let describe = |value: &Value| match value.as_sequence().filter(|list| list.flavour() != Sequence::List) {
-        Some(_) => format!("a {}", value.type_name()),
-        None => value.described().into(),
-    };
     let problem =
-        exception(format!("`{}` does not work on {} and {}", operator.symbol(), describe(left), describe(right)));
+        exception(format!("`{}` does not work on {} and {}", operator.symbol(), described(left), described(right)));
     match (operator, &left.kind, &right.kind) {
         (Arithmetic::Add, Kind::List(_), Kind::List(_)) => problem.with_help("`| list` makes a list of either side"),
         (Arithmetic::Add, Kind::Str(_), _) | (Arithmetic::Add, _, Kind::Str(_)) => {
@@ -196,8 +198,7 @@ pub fn contains(container: &Value, item: &Value) -> Result<Value> {
         (Kind::Str(text), _) => {
             let part = string(item)?;
             // Only what stands outside the tokens counts.
-            let is_known =
-                !container.is_unknown() || crate::value::unknown::known_parts(text).any(|known| known.contains(part));
+            let is_known = !container.is_unknown() || unknown::known_parts(text).any(|known| known.contains(part));
             container.first_unknown().filter(|_| !is_known).unwrap_or_else(|| text.contains(part).into())
         }
         (Kind::Bytes(bytes), _) => match &item.kind {
@@ -253,7 +254,7 @@ pub fn slice(owner: &Value, bounds: [Option<Value>; 3]) -> Result<Value> {
 }
 
 fn pick<'a, T>(items: &'a [T], bounds: &[Option<Value>; 3]) -> Result<impl Iterator<Item = &'a T> + use<'a, T>> {
-    let [start, stop, step] = bounds.each_ref().map(|bound| match super::python::given(bound) {
+    let [start, stop, step] = bounds.each_ref().map(|bound| match given(bound) {
         Some(Value { kind: Kind::BigInt(huge), .. }) => Ok(Some(if huge.is_negative() { -i64::MAX } else { i64::MAX })),
         bound => bound.map(integer).transpose(),
     });

@@ -38,10 +38,13 @@ impl Args {
         let bound = self.bind_leading(function, required, optional)?;
         if !self.positional.is_empty() {
             let (most, given) = (R + O, R + O + self.positional.len());
-            return Err(exception(format!("`{function}` takes at most {most} arguments, but {given} were given")));
+            return Err(exception(format!(
+                "{} takes at most {most} arguments, but {given} were given",
+                called(function)
+            )));
         }
         if let Some((name, _)) = self.named.first() {
-            let problem = exception(format!("`{function}` has no argument called `{name}`"));
+            let problem = exception(format!("{} has no argument called `{name}`", called(function)));
             return Err(problem.suggesting(name, required.iter().chain(&optional)));
         }
         Ok(bound)
@@ -56,12 +59,13 @@ impl Args {
     ) -> Result<([Value; R], [Option<Value>; O])> {
         let mut positional = std::mem::take(&mut self.positional).into_iter();
         let mut next = |name: &str| match (positional.next(), self.take(name)) {
-            (Some(_), Some(_)) => Err(exception(format!("`{function}` got two values for `{name}`"))),
+            (Some(_), Some(_)) => Err(exception(format!("{} got two values for `{name}`", called(function)))),
             (by_place, by_name) => Ok(by_place.or(by_name)),
         };
         let mut bound = ([const { Value::NONE }; R], [const { None }; O]);
         for (slot, name) in bound.0.iter_mut().zip(required) {
-            *slot = next(name)?.ok_or_else(|| exception(format!("`{function}` needs the argument `{name}`")))?;
+            *slot =
+                next(name)?.ok_or_else(|| exception(format!("{} needs the argument `{name}`", called(function))))?;
         }
         for (slot, name) in bound.1.iter_mut().zip(optional) {
             *slot = next(name)?;
@@ -69,4 +73,9 @@ impl Args {
         self.positional = positional.collect();
         Ok(bound)
     }
+}
+
+/// A function's name in backticks. A description such as "this filter" has none.
+fn called(function: &str) -> String {
+    if function.contains(' ') { function.into() } else { format!("`{function}`") }
 }

@@ -86,6 +86,9 @@ impl Value {
             Kind::List(list) if list.flavour() == Sequence::Tuple => {
                 list.inspect().iter().try_for_each(|item| item.hashable().map(drop)).map(|()| self)
             }
+            Kind::List(list) if matches!(list.flavour(), Sequence::Range | Sequence::Values | Sequence::Generator) => {
+                Ok(self)
+            }
             Kind::List(_) | Kind::Map(_) => Err(exception(format!("{} cannot be a key", self.described()))),
             _ => self.strictly_defined(),
         }

@@ -17,8 +17,9 @@ bitflags::bitflags! {
         const MARKUP = 1 << 5;
         /// A list or mapping that `yamlex` joins with another, where it would replace a plain one.
         const AGGREGATE = 1 << 6;
-        /// A pair from `groupby`, whose two items also go by the names `grouper` and `list`.
-        const GROUP = 1 << 7;
+        /// Python's variant of a sequence: for a tuple, a group with a `grouper` and a `list`; for keys, values
+        /// or items, those of an `OrderedDict`.
+        const SUBCLASS = 1 << 7;
 
         /// What a result takes on from the values that it was computed from.
         const CONTAGIOUS = Self::SECRET.bits() | Self::GUESSED.bits() | Self::ASSUMED.bits();

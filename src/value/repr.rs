@@ -78,6 +78,9 @@ impl Value {
                     (Sequence::Range, _) => return write_range(out, &items),
                     (Sequence::Generator, _) => return out.push_str("<generator object>"),
                 };
+                if self.marks.contains(Marks::SUBCLASS) && open.starts_with("dict_") {
+                    out.push('o');
+                }
                 write_joined(out, most, [open, close], items.iter(), |out, item| item.write_repr(out, most));
             }
             Kind::Map(map) => {

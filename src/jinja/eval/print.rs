@@ -5,7 +5,7 @@ use super::doubt::SOFT;
 use super::expressions::{about, as_text};
 use super::objects::{Native, explain_method, native};
 use crate::source::{Place, Problem, Result, limits};
-use crate::value::{Kind, Marks, Run, Sequence, Text, Value};
+use crate::value::{Kind, Marks, Run, Sequence, Text, Value, exception};
 use crate::yaml::{DumpOptions, Style, dump};
 
 impl Evaluator<'_> {
@@ -59,6 +59,10 @@ impl Printer<'_> {
                     self.write(item, inner, Within::Mapping)?;
                 }
                 self.glue("}", inner);
+            }
+            Kind::List(list) if list.flavour() == Sequence::Tuple && value.marks.contains(Marks::SUBCLASS) => {
+                let problem = exception("Salt fails to print a whole group from `groupby`");
+                return Err(problem.with_help("print its `grouper` and its `list`"));
             }
             Kind::List(list) if matches!(list.flavour(), Sequence::List | Sequence::Tuple) => {
                 let (items, is_list) = (list.inspect(), list.flavour() == Sequence::List);

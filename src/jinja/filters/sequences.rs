@@ -3,8 +3,8 @@
 use super::Table;
 use crate::jinja::operators::{self, Arithmetic};
 use crate::jinja::python::collections::{self, as_generator, generator};
-use crate::jinja::python::{compose, flag_or, given, integer, size, string, wrong_type};
-use crate::jinja::{Needs, Runtime};
+use crate::jinja::python::{compose, flag_or, given, size, strict_flag, string, wrong_type};
+use crate::jinja::{Needs, Runtime, methods};
 use crate::source::{Result, limits};
 use crate::value::{Args, Kind, Marks, Sequence, Value, exception};
 
@@ -89,7 +89,7 @@ fn default(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
 
 fn attr(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([name], []) = args.bind("attr", ["name"], [])?;
-    if value.as_map().is_some() && !crate::jinja::methods::has_method(&value, string(&name)?) {
+    if value.as_map().is_some() && !methods::has_method(&value, string(&name)?) {
         return Ok(runtime.undefined(&format!("`attr` does not look at keys, so it finds no `{}`", name.named())));
     }
     runtime.attribute(&value, string(&name)?)
@@ -181,7 +181,7 @@ fn sum(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
         .try_fold(start, |total, item| operators::arithmetic(Arithmetic::Add, &total, &path.follow(runtime, item)?))
 }
 
-/// Calls `visit` on each item, as a generator that draws on `value` would: nothing that is false is looked into.
+/// Calls `visit` on each item, as a generator that draws on `value` would: a failure waits until it is reached.
 fn lazily(
     runtime: &mut dyn Runtime,
     value: &Value,
@@ -189,7 +189,7 @@ fn lazily(
 ) -> Result<Value> {
     generator(|results| {
         let failure = collections::take_failure(value);
-        for item in if value.is_true() { runtime.iterate(value)? } else { vec![] } {
+        for item in runtime.iterate(value)? {
             results.extend(visit(runtime, item)?);
         }
         failure.map_or(Ok(()), Err)
@@ -201,6 +201,9 @@ fn take_name(args: &mut Args) -> Option<Value> {
 }
 
 fn map(runtime: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value> {
+    if !value.is_true() {
+        return generator(|_| Ok(()));
+    }
     if let Some(name) = take_name(&mut args) {
         return lazily(runtime, &value, |runtime, item| runtime.filter(string(&name)?, item, args.clone()).map(Some));
     }
@@ -210,6 +213,9 @@ fn map(runtime: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value>
 }
 
 fn select(runtime: &mut dyn Runtime, value: &Value, mut args: Args, by_attribute: bool, keeps: bool) -> Result<Value> {
+    if !value.is_true() {
+        return generator(|_| Ok(()));
+    }
     let attribute =
         by_attribute.then(|| take_name(&mut args).ok_or_else(|| exception("this needs the name of an attribute")));
     let (path, test) = (Path::new(given(&attribute.transpose()?)), take_name(&mut args));
@@ -235,7 +241,7 @@ fn in_order(keyed: Vec<(Value, Value)>, reverse: bool) -> Result<Result<Vec<(Val
 }
 
 fn sorted_list(keyed: Vec<(Value, Value)>, reverse: &Option<Value>) -> Result<Value> {
-    let sorted = in_order(keyed, flag_or(reverse, false)?)?;
+    let sorted = in_order(keyed, strict_flag(reverse)?)?;
     Ok(sorted.map_or_else(|unknown| unknown, |sorted| Value::list(sorted.into_iter().map(|(_, item)| item))))
 }
 
@@ -255,8 +261,8 @@ fn sort(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
         keyed.push((Value::list(key), item));
     }
     if keyed.len() > 1 {
-        let parts = keyed.iter().filter_map(|(key, _)| key.as_sequence()?.get(0));
-        parts.into_iter().try_for_each(|part| part.strictly_defined().map(drop))?;
+        let mut parts = keyed.iter().filter_map(|(key, _)| key.as_sequence()?.get(0));
+        parts.try_for_each(|part| part.strictly_defined().map(drop))?;
     }
     sorted_list(keyed, &reverse)
 }
@@ -283,16 +289,19 @@ fn groupby(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value>
     path.ignores_case = false;
     let groups = sorted.chunk_by(|(a, _), (b, _)| a == b).map(|group| {
         let members = Value::list(group.iter().map(|(_, item)| item));
-        Ok(Value::tuple([path.follow(runtime, &group[0].1)?, members]).marked(Marks::GROUP))
+        Ok(Value::tuple([path.follow(runtime, &group[0].1)?, members]).marked(Marks::SUBCLASS))
     });
     Ok(Value::list(groups.collect::<Result<Vec<_>>>()?))
 }
 
 fn batch(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([count], [fill]) = args.bind("batch", ["linecount"], ["fill_with"])?;
-    let (items, count) = (runtime.iterate(&value)?, integer(&count)?);
+    let (items, count) = (
+        runtime.iterate(&value)?,
+        count.as_float().filter(|count| count.fract() == 0.0).map_or(-1, |count| count as i64),
+    );
     let full = usize::try_from(count).unwrap_or(0);
-    // No batch ever fills up again once it has passed a size of zero.
+    // Jinja ends a batch when its length equals the count, which may happen only at the very start, or never.
     let mut batches = if count == 0 && !items.is_empty() { vec![vec![]] } else { vec![] };
     batches.extend(items.chunks(if full == 0 { usize::MAX } else { full }).map(<[Value]>::to_vec));
     if let Some((last, fill)) = batches.last_mut().zip(given(&fill)) {

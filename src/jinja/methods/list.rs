@@ -1,7 +1,7 @@
 //! The methods of lists, two of which tuples and ranges share.
 
 use super::Call;
-use crate::jinja::python::{collections, flag_or, given, integer, integer_or};
+use crate::jinja::python::{collections, given, integer, integer_or, strict_flag};
 use crate::source::{Result, limits};
 use crate::value::{Args, List, Value, exception};
 
@@ -98,7 +98,7 @@ fn sort(mut call: Call, list: &List) -> Result<()> {
         }
         keyed.push((key, item.clone()));
     }
-    let sorted = collections::sorted(keyed, flag_or(&reverse, false)?)?;
+    let sorted = collections::sorted(keyed, strict_flag(&reverse)?)?;
     list.write(|items| *items = sorted.into_iter().map(|(_, item)| item).collect());
     Ok(())
 }

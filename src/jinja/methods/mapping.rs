@@ -42,10 +42,11 @@ pub(super) fn call(mut call: Call, map: &Map) -> Result<Value> {
         }
         name => {
             call.positional([], [])?;
+            let class = if is_ordered { Marks::SUBCLASS } else { Marks::empty() };
             match name {
-                "items" => Value::sequence(Sequence::Items, collections::pairs(call.receiver)?),
-                "keys" => Value::sequence(Sequence::Keys, map.inspect().keys()),
-                "values" => Value::sequence(Sequence::Values, map.read().values()),
+                "items" => Value::sequence(Sequence::Items, collections::pairs(call.receiver)?).marked(class),
+                "keys" => Value::sequence(Sequence::Keys, map.inspect().keys()).marked(class),
+                "values" => Value::sequence(Sequence::Values, map.read().values()).marked(class),
                 "copy" => Map::new(map.flavour(), Entries::clone(&map.read())).into(),
                 _ => {
                     map.write(Entries::clear);

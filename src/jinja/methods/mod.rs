@@ -40,9 +40,10 @@ pub fn has_method(receiver: &Value, name: &str) -> bool {
 
 /// An attribute that is not a method.
 pub fn property(owner: &Value, name: &str) -> Option<Value> {
+    let is_group = owner.marks.contains(Marks::SUBCLASS) && owner.type_name() == "tuple";
     match (&owner.kind, name) {
-        (Kind::List(group), "grouper") if owner.marks.contains(Marks::GROUP) => group.get(0),
-        (Kind::List(group), "list") if owner.marks.contains(Marks::GROUP) => group.get(1),
+        (Kind::List(group), "grouper") if is_group => group.get(0),
+        (Kind::List(group), "list") if is_group => group.get(1),
         (Kind::Float(_), "real") => Some(owner.clone()),
         (Kind::Float(_), "imag") => Some(0.0.into()),
         (_, "real" | "numerator") => owner.as_big_int().map(Value::from),

@@ -5,10 +5,10 @@ use crate::jinja::eval::summary;
 use crate::jinja::python::compose::{self, escaped, is_markup};
 use crate::jinja::python::strings::{self, is_space, is_word};
 use crate::jinja::python::{
-    codec, collections, fields, flag_or, given, integer, integer_or, size, spec, string, wrong_type,
+    codec, collections, fields, given, integer, integer_or, size, spec, strict_flag, string, wrong_type,
 };
 use crate::source::{Result, limits};
-use crate::value::{Entries, Kind, Map, Mapping, Marks, Sequence, Value, exception, repr};
+use crate::value::{Entries, Kind, Map, Mapping, Marks, Sequence, Value, exception, regex, repr};
 
 pub fn is_shared_with_bytes(name: &str) -> bool {
     matches!(name, "split" | "rsplit" | "splitlines" | "partition" | "rpartition" | "join" | "replace")
@@ -91,7 +91,7 @@ pub(super) fn call(mut call: Call, text: &str) -> Result<Value> {
             return Ok(Value::list(pieces.into_iter().map(piece)));
         }
         "splitlines" => {
-            let keeps_ends = flag_or(&call.bind([], ["keepends"])?.1[0], false)?;
+            let keeps_ends = strict_flag(&call.bind([], ["keepends"])?.1[0])?;
             limits::check_items(strings::lines(text).count())?;
             let lines =
                 strings::lines(text).map(|(line, end)| &text[line.start..if keeps_ends { end } else { line.end }]);
@@ -172,7 +172,7 @@ fn classify(text: &str, question: &str) -> bool {
 
 /// The standard library cannot tell the digits of other scripts from fractions and numerals, but `\d` can.
 fn is_decimal(character: char) -> bool {
-    let ask = || crate::value::regex::compile(r"\d", Default::default())?.is_match(character.encode_utf8(&mut [0; 4]));
+    let ask = || regex::compile(r"\d", Default::default())?.is_match(character.encode_utf8(&mut [0; 4]));
     character.is_ascii_digit() || character.is_numeric() && ask().unwrap_or(false)
 }
 

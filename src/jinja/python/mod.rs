@@ -12,11 +12,21 @@ pub mod strings;
 pub mod wrap;
 
 use crate::source::{Problem, Result};
-use crate::value::{Value, exception};
+use crate::value::{Kind, Value, exception};
 
 /// A `TypeError`, unless the value is undefined, which says more.
 pub fn wrong_type(wanted: &str, got: &Value) -> Box<Problem> {
-    got.defined().err().unwrap_or_else(|| exception(format!("this needs {wanted}, but got {}", got.described())))
+    got.defined().err().unwrap_or_else(|| exception(format!("this needs {wanted}, but got {}", described(got))))
+}
+
+/// Tells apart what YAML has one word for, since Python does.
+pub fn described(value: &Value) -> String {
+    match &value.kind {
+        Kind::Bytes(_) => "bytes".into(),
+        Kind::Float(_) => "a float".into(),
+        Kind::List(_) | Kind::Object(_) => format!("a {}", value.type_name()),
+        _ => value.described().into(),
+    }
 }
 
 pub fn string(value: &Value) -> Result<&str> {
@@ -37,6 +47,11 @@ pub fn integer_or(value: &Option<Value>, default: i64) -> Result<i64> {
 /// The truth of an optional argument.
 pub fn flag_or(value: &Option<Value>, default: bool) -> Result<bool> {
     value.as_ref().map_or(Ok(default), |value| Ok(value.strictly_defined()?.is_true()))
+}
+
+/// A flag of one of Python's own functions, which takes a boolean or a number and nothing else.
+pub fn strict_flag(value: &Option<Value>) -> Result<bool> {
+    value.as_ref().map_or(Ok(false), |flag| Ok(flag.as_int().ok_or_else(|| wrong_type("true or false", flag))? != 0))
 }
 
 /// An optional argument whose default is `None`.

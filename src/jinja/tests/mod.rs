@@ -1,5 +1,6 @@
 //! Tests of parsing and evaluation together, in a world of a few files and functions.
 
+mod builtins;
 mod errors;
 mod marks;
 
@@ -79,8 +80,12 @@ fn rendering(text: &str) -> Rendering {
 
 #[test]
 fn corners_render_as_in_salt() {
+    check_table(include_str!("corners.txt"));
+}
+
+fn check_table(table: &str) {
     let decode = |text: &str| text.replace('⏎', "\n").replace('␍', "\r");
-    let lines = include_str!("corners.txt").lines().filter_map(|line| line.split_once(" ⇒ "));
+    let lines = table.lines().filter_map(|line| line.split_once(" ⇒ "));
     let (files, cases): (Vec<_>, Vec<_>) =
         lines.map(|(left, right)| (decode(left), decode(right))).partition(|(left, _)| left.starts_with('@'));
     let files: Vec<_> = files.iter().map(|(name, text)| (&name[1..], text.as_str())).collect();
@@ -90,7 +95,7 @@ fn corners_render_as_in_salt() {
         let why = text.err().map(|problem| problem.message).unwrap_or_default();
         (answer != *expected).then(|| format!("{template:?}\n  Salt: {expected:?}\n  ours: {answer:?} {why}\n"))
     };
-    assert!(cases.len() > 100);
+    assert!(cases.len() > 90);
     let differences: String = cases.iter().filter_map(differs).collect();
     assert!(differences.is_empty(), "{differences}");
 }

@@ -37,8 +37,8 @@ struct Translator<'a> {
     out: String,
     subject: Subject,
     flags: Flags,
-    /// The flags outside each open group.
-    open: Vec<Flags>,
+    /// For each open group, the flags outside it, and its number if it captures.
+    open: Vec<(Flags, Option<usize>)>,
     names: Vec<Option<String>>,
     last: Last,
 }
@@ -135,7 +135,7 @@ impl<'a> Translator<'a> {
             '[' => self.class()?,
             '(' => self.group()?,
             ')' => {
-                self.flags = self.open.pop().ok_or("a `)` closes nothing")?;
+                (self.flags, _) = self.open.pop().ok_or("a `)` closes nothing")?;
                 self.emit(")", Last::Atom);
             }
             '\\' => self.escape()?,
@@ -173,7 +173,7 @@ impl<'a> Translator<'a> {
     }
 
     fn group(&mut self) -> Outcome<()> {
-        let outer = self.flags;
+        let (outer, earlier) = (self.flags, self.names.len());
         if !self.eat("?") {
             self.names.push(None);
             self.emit("(", Last::Nothing);
@@ -199,7 +199,7 @@ impl<'a> Translator<'a> {
         } else if !self.inline_flags()? {
             return Ok(());
         }
-        self.open.push(outer);
+        self.open.push((outer, (self.names.len() > earlier).then_some(self.names.len())));
         Ok(())
     }
 
@@ -237,15 +237,15 @@ impl<'a> Translator<'a> {
     }
 
     fn reference(&mut self, number: usize) -> Outcome<()> {
-        if number > self.names.len() {
-            return Err("it refers to a group that is not there");
+        if number > self.names.len() || self.open.iter().any(|(_, open)| *open == Some(number)) {
+            return Err("it refers to a group that is not there, or is still open");
         }
         self.emit(&format!(r"(?:\{number})"), Last::Atom);
         Ok(())
     }
 
     fn escape(&mut self) -> Outcome<()> {
-        const ANCHORS: [(&str, &str); 4] = [("A", r"\A"), ("Z", r"\z"), ("b", r"\b"), ("B", r"\B")];
+        const ANCHORS: [(&str, &str); 4] = [("A", r"\A"), ("Z", r"\z"), ("b", r"\b"), ("B", r"(?!\A\z)\B")];
         if let Some((_, anchor)) = ANCHORS.into_iter().find(|(letter, _)| self.eat(letter)) {
             self.emit(anchor, Last::Nothing);
         } else if let Some(class) = self.shorthand() {

@@ -22,7 +22,7 @@ pub const FILTERS: Table = &[
     ("exactly_n_true", exactly_n_true, Needs::All),
     ("exactly_one_true", exactly_one_true, Needs::All),
     ("flatten", flatten, Needs::Shape),
-    ("is_iter", |_, value, args| ask(value, args, |value| Ok(is_iter(value.strictly_defined()?))), Needs::Nothing),
+    ("is_iter", is_iterable, Needs::Nothing),
     ("is_list", |_, value, args| ask(value, args, |value| Ok(value.as_list().is_some())), Needs::Nothing),
     ("max", |runtime, value, args| extreme(runtime, &value, args, "max", Ordering::Greater), Needs::All),
     ("min", |runtime, value, args| extreme(runtime, &value, args, "min", Ordering::Less), Needs::All),
@@ -59,6 +59,15 @@ fn is_iter(value: &Value) -> bool {
 fn ask(value: Value, args: Args, question: fn(&Value) -> Result<bool>) -> Result<Value> {
     args.bind("this filter", [], [])?;
     if let Kind::Unknown(_) = value.kind { Ok(value) } else { question(&value).map(Value::from) }
+}
+
+/// A template cannot name a type, so all that it can do with `ignore` is to turn it off.
+fn is_iterable(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+    match args.bind("is_iter", [], ["ignore"])? {
+        ([], [None]) => ask(value, Args::default(), |value| Ok(is_iter(value.strictly_defined()?))),
+        ([], [Some(ignore)]) if ignore.is_true() => Err(wrong_type("a Python type to ignore", &ignore)),
+        _ => ask(value, Args::default(), |value| Ok(collections::is_iterable(value.strictly_defined()?))),
+    }
 }
 
 fn to_bool(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {

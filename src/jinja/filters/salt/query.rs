@@ -10,24 +10,33 @@ use crate::jinja::filters::Table;
 use crate::jinja::operators::{self, Arithmetic, arithmetic};
 use crate::jinja::python::{collections, compose, numbers, string};
 use crate::jinja::{Needs, Runtime};
-use crate::source::{Result, limits};
+use crate::source::{Result, limits, marked};
 use crate::value::{Args, Entries, Kind, Marks, Text, Value, exception};
 use crate::yaml::json;
 
-pub const FILTERS: Table = &[("json_query", json_query, Needs::All)];
+pub const FILTERS: Table = &[("json_query", json_query, Needs::Shape)];
 
 /// The parser recurses once for each bracket.
 const QUERY_BYTES: usize = 4096;
 
 fn json_query(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([query], []) = args.bind("json_query", ["expr"], [])?;
+    if let Some(unknown) = value.first_unknown().or_else(|| query.first_unknown()) {
+        return Ok(unknown);
+    }
     if string(&query)?.len() > QUERY_BYTES {
         return Err(limits::exceeded(QUERY_BYTES, "bytes in a JMESPath query"));
     }
     let parsed = jmespath::parse(&with_quoted_literals(string(&query)?)).map_err(|error| {
         exception(format!("{} is not valid JMESPath, at character {}", query.shown(), error.column + 1))
     })?;
-    run(&parsed, &value)
+    // What is wrong with a query is said in its own words, which may be secret.
+    run(&parsed, &value).map_err(|mut problem| {
+        if query.is_secret() {
+            problem.message = marked::secret(&problem.message);
+        }
+        problem
+    })
 }
 
 /// Python's library still takes a bare word in backticks for a string.
