@@ -11,7 +11,7 @@ const HOW_TO: &str = "# Remove the `#` before each `returns` that you know, and 
 
 pub fn print(workspace: &Workspace, options: &Options, selection: &Selection) -> Outcome {
     let format = options.format(&[Format::Yaml])?;
-    let unanswered = workspace.unanswered(&workspace.select(selection)?)?;
+    let (unanswered, is_cut_short) = workspace.unanswered(&workspace.select(selection)?)?;
     let (calls, others): (Vec<_>, Vec<_>) = unanswered.iter().partition(|unanswered| unanswered.stub.is_some());
     let mut text = String::from(if calls.is_empty() { "# No call lacks an answer.\n" } else { HOW_TO });
     for call in calls {
@@ -21,6 +21,9 @@ pub fn print(workspace: &Workspace, options: &Options, selection: &Selection) ->
     if !others.is_empty() {
         text += "\n# These are unknown too, and need --grains, --trust or --decrypt instead of a stub:\n";
         text.extend(others.iter().map(|other| comment(&format!("  {}  {}", other.question, whereabouts(other)))));
+    }
+    if is_cut_short {
+        text += "\n# Some files stop at an error, and may make more calls once it is mended: see `saltscope check`.\n";
     }
     output::print(&text)?;
     problems::print_of_site(workspace);

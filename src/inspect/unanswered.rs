@@ -1,6 +1,7 @@
 //! All that only a minion could answer, gathered over many minions for a stubs file.
 
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -22,9 +23,12 @@ pub struct Unanswered {
 
 impl Workspace {
     /// The first stub that fits wins, so of those for one function the most particular come first.
-    pub fn unanswered(&self, ids: &[SmolStr]) -> Result<Vec<Unanswered>> {
+    /// Also says whether an error stopped some file, which may have had more to ask.
+    pub fn unanswered(&self, ids: &[SmolStr]) -> Result<(Vec<Unanswered>, bool)> {
+        let is_cut_short = AtomicBool::new(false);
         let of_minion = |id: &SmolStr| -> Result<Vec<(String, Option<Value>, Place)>> {
             let compiled = self.compile(self.site.minion(id)?, Stage::Files, None);
+            is_cut_short.fetch_or(compiled.refused_at().is_some(), Relaxed);
             let described = |gap: &Gap| {
                 let stub = if let GapKind::Call { function, args } = &gap.kind {
                     Some(self.stub(function, args))
@@ -60,7 +64,7 @@ impl Workspace {
                 + part("kwargs").as_map().map_or(0, |kwargs| kwargs.len());
             (unanswered.stub.is_none(), part("call").to_text().into_owned(), Reverse(conditions))
         });
-        Ok(all)
+        Ok((all, is_cut_short.into_inner()))
     }
 
     /// It names only the arguments that can be written down: none that is secret or unknown.

@@ -161,8 +161,7 @@ impl<'a> Discovery<'a> {
         }
         let folder = self.layout.as_ref().and_then(|layout| layout.config_dir.clone());
         let reason = Reason::Because("found in the checkout");
-        // What is merely called `master` may be a template, or anything else.
-        Ok(folder.and_then(|folder| self.read_config(folder, Authority::Checkout, reason).ok()))
+        folder.map(|folder| self.read_config(folder, Authority::Checkout, reason)).transpose()
     }
 
     fn read_config(&mut self, folder: PathBuf, authority: Authority, reason: Reason) -> Result<Config> {

@@ -151,6 +151,16 @@ fn includes_merge_as_in_salt() {
 }
 
 #[test]
+fn a_found_master_file_counts_unless_it_is_a_template() {
+    let checkout = Checkout::usual(&[("conf/master", "# {{ a }}\nnodegroups: {a: b}\n")]);
+    assert!(checkout.open().options.master.get("nodegroups").is_some());
+    checkout.write("conf/master", "nodegroups: {{ groups }}\n");
+    assert!(checkout.open().options.master.get("nodegroups").is_none());
+    checkout.write("conf/master", "nodegroups: [\n");
+    assert_eq!(checkout.refusal().code, "yaml-syntax");
+}
+
+#[test]
 fn paths_of_the_master_lead_into_the_checkout() {
     let checkout = Checkout::new(&[
         (".saltscope.yaml", "config_dir: conf\npaths:\n  /srv/pillar: data\n"),
@@ -231,6 +241,7 @@ fn every_form_of_a_dump_gives_the_same_grains() {
         format!("{{\n{json}\n}}\n{{\n\"db1\": \"{silent}\"\n}}\nERROR: Minions returned with non-zero exit code\n"),
         format!("{{web1: {{num_cpus: 2, osrelease: '12', roles: [a, b: true]}}, db1: '{silent}'}}"),
         format!("{nested}db1:\n    {silent}\n    run: this\n"),
+        format!("{nested}\ndb1:\n    {silent}\n").replace('\n', "  \n"),
         format!("\u{1b}[0;32m{}db1:\n    {silent}\n", nested.replace("web1", "web1\u{1b}[0;0m")),
     ];
     for form in forms {

@@ -120,11 +120,11 @@ impl Survey<'_> {
         let states = self.first_with_top(&STATE_FOLDERS);
         let at_root = || has_top(self.folder).then(|| only_base([self.folder.into()]));
         let config_dir = CONFIG_FOLDERS.iter().map(|name| self.folder.join(name).components().collect::<PathBuf>());
-        let config_dir = config_dir.into_iter().find(|folder| Role::of_folder(folder) == Some(Role::Master));
+        let config_dir = config_dir.into_iter().find(|folder| self.has_master_config(folder));
         let (description, mut file_roots) = match (states, at_root()) {
             (Some(roots), _) => ("a usual folder with a top file", roots),
             (None, Some(roots)) => ("states at the top of the tree", roots),
-            (None, None) if self.names_roots(config_dir.as_deref()?) => ("the default", only_base([])),
+            (None, None) if config_dir.is_some() => ("the default", only_base([])),
             (None, None) => return None,
         };
         let may_be_part =
@@ -214,9 +214,21 @@ impl Survey<'_> {
             .map(|found| only_base([found]))
     }
 
-    fn names_roots(&self, config_dir: &Path) -> bool {
-        let master = self.sources.read(FileId::of(config_dir.join("master"))).ok().flatten();
-        master.is_some_and(|file| file.text.lines().any(|line| line.starts_with("file_roots:")))
+    /// What is merely called `master` may be a template that a state deploys, or anything else.
+    fn has_master_config(&self, folder: &Path) -> bool {
+        if Role::of_folder(folder) != Some(Role::Master) {
+            return false;
+        }
+        let drop_ins = self.sources.list(FileId::of(folder.join("master.d")));
+        let files =
+            drop_ins.iter().map(|entry| folder.join("master.d").join(&entry.name)).chain([folder.join("master")]);
+        let files: Vec<_> = files.filter_map(|path| self.sources.read(FileId::of(path)).ok()?).collect();
+        let mentions = |words: &[&str]| {
+            let mut lines =
+                files.iter().flat_map(|file| file.text.lines()).filter(|line| !line.trim_start().starts_with('#'));
+            lines.any(|line| words.iter().any(|word| line.contains(word)))
+        };
+        mentions(&["file_roots", "pillar_roots", "ext_pillar", "nodegroups"]) && !mentions(&["{%", "{{"])
     }
 
     fn formulas_in(&self, parent: &Path) -> Vec<PathBuf> {

@@ -44,11 +44,13 @@ struct Line<'a> {
 
 /// `record` is a minion's name and all beneath it.
 pub fn parse(record: &str, start: Place) -> Result<Value> {
-    let lines = record.lines().enumerate().skip(1).filter(|(_, text)| !text.is_empty()).map(|(index, text)| {
-        let indent = text.len() - text.trim_start_matches(' ').len();
-        let place = Place::new(start.file(), start.line() + index as u32, indent as u32 + 1);
-        Line { indent, text: &text[indent..], place }
-    });
+    let lines = record.lines().map(str::trim_end).enumerate().skip(1).filter(|(_, text)| !text.is_empty()).map(
+        |(index, text)| {
+            let indent = text.len() - text.trim_start_matches(' ').len();
+            let place = Place::new(start.file(), start.line() + index as u32, indent as u32 + 1);
+            Line { indent, text: &text[indent..], place }
+        },
+    );
     Ok(secret::mark_by_look(&block(&lines.collect::<Vec<_>>(), "", start, 0)?))
 }
 
