@@ -1,5 +1,7 @@
 //! Tests that drive the real binary. They are modules of one test program, because linking is slow.
 
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a helper of a test fails it by panicking")]
+
 mod external;
 mod functions;
 mod layers;
