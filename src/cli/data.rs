@@ -30,6 +30,9 @@ pub fn print(
     let extra = (stage == Stage::Lowstate).then_some(Format::Dot);
     let format = options.format(&DATA_FORMATS.into_iter().chain(extra).collect::<Vec<_>>())?;
     let minions = workspace.select(&target.matcher.select(&target.target))?;
+    if let [only] = &minions[..] {
+        workspace.engine.favour(only);
+    }
     let answer = |id: &SmolStr| -> Result<Printed> {
         let compiled = workspace.compile(workspace.site.minion(id)?, stage, sls);
         let answer = workspace.answer(&compiled, stage, only);

@@ -24,7 +24,7 @@ pub fn print(text: &str) -> io::Result<()> {
 pub fn format_data(data: &Value, format: Format) -> Result<String> {
     match format {
         Format::Json => {
-            let options = yaml::json::Options { indent: Some(2), ensure_ascii: false, ..Default::default() };
+            let options = yaml::json::Options { indent: Some(2), untraced: true, ..Default::default() };
             Ok(format!("{}\n", printable(yaml::json::dump(data, &options)?.as_str())))
         }
         Format::Yaml => {

@@ -39,6 +39,12 @@ pub trait Host: Send + Sync {
         false
     }
 
+    /// Whether a render can start the tree's own code, which must then run only as often and in the order that
+    /// Salt would run it.
+    fn runs_code(&self) -> bool {
+        false
+    }
+
     /// `cipher` is `gpg` or `nacl`.
     fn decrypt(&self, _cipher: &str, _ciphertext: &str) -> Result<Option<String>> {
         Ok(None)

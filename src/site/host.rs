@@ -70,6 +70,10 @@ impl Host for SiteHost {
         self.externals.answer(renderer, name, settings, &self.stubs, &self.python)
     }
 
+    fn runs_code(&self) -> bool {
+        self.python.is_trusted()
+    }
+
     fn is_changed(&self, options: &Options, changes: &Changes) -> bool {
         Python::is_changed(options, changes)
     }

@@ -35,6 +35,7 @@ pub struct Sources {
     /// Paths that were only asked to be files, as the sources of states are.
     probes: RwLock<FxHashMap<FileId, bool>>,
     folders: RwLock<FxHashMap<FileId, Seen<Arc<[Entry]>>>>,
+    real_folders: RwLock<FxHashMap<PathBuf, PathBuf>>,
 }
 
 /// What is no longer as a view saw it.
@@ -84,8 +85,8 @@ impl Default for Sources {
 
 impl Sources {
     pub fn new(store: Arc<dyn Store>, mounts: Vec<(PathBuf, Arc<dyn Store>)>, boundary: Option<Boundary>) -> Self {
-        let (files, probes, folders) = Default::default();
-        Self { store, mounts, boundary, buffers: FxHashMap::default(), files, probes, folders }
+        let (files, probes, folders, real_folders) = Default::default();
+        Self { store, mounts, boundary, buffers: FxHashMap::default(), files, probes, folders, real_folders }
     }
 
     pub fn read(&self, file: FileId) -> Content {
@@ -196,6 +197,7 @@ impl Sources {
             files: rest(&self.files, &changes.files),
             probes: rest(&self.probes, &changes.files),
             folders: rest(&self.folders, &changes.folders),
+            real_folders: RwLock::default(),
         }
     }
 
@@ -222,7 +224,24 @@ impl Sources {
     }
 
     fn in_bounds(&self, path: &Path) -> bool {
-        self.boundary.as_ref().is_none_or(|bounds| self.resolve(path).is_none_or(|real| bounds.allows(path, &real)))
+        let Some(bounds) = &self.boundary else { return true };
+        self.resolve_by_folder(path).is_none_or(|real| bounds.allows(path, &real))
+    }
+
+    /// Like `resolve`, asking about each folder only once in this view.
+    fn resolve_by_folder(&self, path: &Path) -> Option<PathBuf> {
+        let (Some(folder), Some(name), false) =
+            (path.parent(), path.file_name(), self.store_of(path).may_be_link(path))
+        else {
+            return self.resolve(path);
+        };
+        let known = self.real_folders.read().get(folder).cloned();
+        let real = known.or_else(|| {
+            let real = self.resolve_by_folder(folder)?;
+            self.real_folders.write().insert(folder.into(), real.clone());
+            Some(real)
+        });
+        Some(real?.join(name))
     }
 
     fn lists_otherwise(&self, folder: FileId, seen: &Seen<Arc<[Entry]>>) -> bool {

@@ -9,7 +9,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         character.is_control() && !matches!(character, '\n' | '\t')
             || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')) || !text.contains(acts) {
+    if is_plain(text) || !text.contains(acts) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());
@@ -17,4 +17,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         if acts(character) { safe += &format!("\\u{:04x}", u32::from(character)) } else { safe.push(character) }
     }
     safe.into()
+}
+
+/// Without an early exit, the compiler checks many bytes at a time.
+fn is_plain(text: &str) -> bool {
+    text.bytes().fold(true, |plain, byte| plain & ((b' '..=b'~').contains(&byte) | (byte == b'\n') | (byte == b'\t')))
 }

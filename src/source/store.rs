@@ -16,6 +16,10 @@ pub trait Store: Send + Sync {
     fn stamp(&self, path: &Path) -> Option<Stamp>;
     /// The path without symbolic links.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+    /// False only if it is cheap to be sure that the last part of the path is no link.
+    fn may_be_link(&self, _path: &Path) -> bool {
+        true
+    }
     /// The real file that this path is only another name for, and under whose name it is best shown.
     fn original(&self, _path: &Path) -> Option<PathBuf> {
         None
@@ -74,5 +78,9 @@ impl Store for Disk {
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         fs::canonicalize(path)
+    }
+
+    fn may_be_link(&self, path: &Path) -> bool {
+        path.is_symlink()
     }
 }

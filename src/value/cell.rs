@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::Deref;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -41,6 +42,8 @@ pub(super) struct Cell<F, T> {
     pub flavour: F,
     pub watch: Option<Arc<Watch>>,
     state: Mutex<State<T>>,
+    /// Doubt about what it holds. It lives here, not in the value, so that every alias sees it.
+    marks: AtomicU8,
 }
 
 struct State<T> {
@@ -48,24 +51,18 @@ struct State<T> {
     /// Set while the children still belong to the value that this is a view of. It holds the views of those
     /// children that have been asked for, by index, so that asking twice gives the same one.
     lent: Option<FxHashMap<usize, Value>>,
-    /// Doubt about what it holds. It lives here, not in the value, so that every alias sees it.
-    marks: Marks,
 }
 
 impl<F: Copy, T: Content> Cell<F, T> {
     pub fn new(flavour: F, content: T) -> Arc<Self> {
         let snapshot = Arc::new(Snapshot { content, fingerprint: OnceLock::new() });
-        Arc::new(Self {
-            flavour,
-            watch: None,
-            state: Mutex::new(State { snapshot, lent: None, marks: Marks::empty() }),
-        })
+        Arc::new(Self { flavour, watch: None, state: Mutex::new(State { snapshot, lent: None }), marks: 0.into() })
     }
 
     /// A lazy copy of a finished cell.
     pub fn view(&self, flavour: F, watch: Option<Arc<Watch>>) -> Arc<Self> {
-        let state = State { snapshot: self.finished(), lent: Some(FxHashMap::default()), marks: self.marks() };
-        Arc::new(Self { flavour, watch, state: Mutex::new(state) })
+        let state = State { snapshot: self.finished(), lent: Some(FxHashMap::default()) };
+        Arc::new(Self { flavour, watch, state: Mutex::new(state), marks: self.marks().bits().into() })
     }
 
     /// Whether this is a view that nobody has looked into, and so still equal to what it was taken of.
@@ -102,13 +99,13 @@ impl<F: Copy, T: Content> Cell<F, T> {
 
     /// The one child that `find` picks, with its index and key. The watch is not told.
     pub fn child(&self, find: impl FnOnce(&T) -> Option<(usize, Option<&Value>, &Value)>) -> Option<Value> {
-        let State { snapshot, lent, marks } = &mut *self.state.lock();
+        let State { snapshot, lent } = &mut *self.state.lock();
         let (index, key, child) = find(snapshot)?;
         let child = match lent {
             Some(lent) if child.is_container() => lent.entry(index).or_insert_with(|| self.lend(index, key, child)),
             _ => child,
         };
-        Some(child.clone().marked(*marks))
+        Some(child.clone().marked(self.marks()))
     }
 
     /// `edit` must not reach this cell again.
@@ -124,13 +121,13 @@ impl<F: Copy, T: Content> Cell<F, T> {
     }
 
     pub fn marks(&self) -> Marks {
-        self.state.lock().marks
+        Marks::from_bits_retain(self.marks.load(Relaxed))
     }
 
     pub fn mark(&self, marks: Marks) {
         if !self.marks().contains(marks) {
             self.write(|_| ());
-            self.state.lock().marks |= marks;
+            self.marks.fetch_or(marks.bits(), Relaxed);
         }
     }
 

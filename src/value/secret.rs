@@ -56,6 +56,9 @@ const SETTINGS: [&str; 13] = [
 
 /// Whether a key such as `db_password` or `apiKey` names a credential. `password_file` does not.
 pub fn key_is_secret(key: &str) -> bool {
+    if !might_name_a_credential(key) {
+        return false;
+    }
     // Keys this long, or with these in them, are paths or sentences, as the IDs of states often are.
     let mut buffer = [0; 64];
     let Some(lower) = buffer.get_mut(..key.len()) else { return false };
@@ -79,6 +82,14 @@ pub fn key_is_secret(key: &str) -> bool {
         _ if before != "proxy" && SETTINGS.contains(&before) => false,
         _ => WORDS.contains(&singular) || ENDINGS.iter().any(|ending| singular.ends_with(ending)),
     }
+}
+
+/// Every key of every file is asked about, so most are turned away by two letters that each telling word has.
+fn might_name_a_credential(key: &str) -> bool {
+    let is_telling = |pair: &[u8]| {
+        matches!(&[pair[0] | 0x20, pair[1] | 0x20], b"ss" | b"pw" | b"sk" | b"ey" | b"cr" | b"ok" | b"mm")
+    };
+    key.as_bytes().windows(2).any(is_telling)
 }
 
 /// Whether text is, or holds, a private key, a password hash, ciphertext or a URL with a password.
@@ -172,6 +183,11 @@ mod tests {
         ] {
             assert!(!key_is_secret(key), "{key}");
         }
+    }
+
+    #[test]
+    fn every_listed_word_is_a_credential() {
+        assert_eq!(ENDINGS.iter().chain(&WORDS).find(|word| !key_is_secret(word)), None);
     }
 
     #[test]

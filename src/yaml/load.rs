@@ -358,7 +358,8 @@ impl<'a> Loader<'a> {
     }
 
     fn mapping(&mut self, position: Position) -> Result<Map> {
-        let (mut entries, mut merged) = (Entries::default(), vec![]);
+        // Most mappings of a state tree are one argument or one requisite.
+        let (mut entries, mut merged) = (Entries::with_capacity_and_hasher(1, Default::default()), vec![]);
         loop {
             let key_event = self.next()?;
             if key_event.kind() == EventKind::MappingEnd {

@@ -91,10 +91,18 @@ pub fn node_run(value: &Value, parent: &Run) -> Run {
 pub struct NodeWriter {
     pub text: Text,
     last: Run,
+    untraced: bool,
 }
 
 impl NodeWriter {
+    pub fn new(traced: bool) -> Self {
+        Self { untraced: !traced, ..Self::default() }
+    }
+
     pub fn node(&mut self, text: &str, run: Run) {
+        if self.untraced {
+            return self.text.push_glue(text);
+        }
         self.text.push(text, run);
         self.last = run;
     }

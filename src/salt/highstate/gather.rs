@@ -21,7 +21,7 @@ pub(super) struct Gatherer<'a> {
     pub renderer: Renderer<'a>,
     envs: Vec<SmolStr>,
     /// The environments in which the top file gave this minion anything.
-    matched_envs: Vec<SmolStr>,
+    pub matched_envs: Vec<SmolStr>,
     /// Each environment and name that has been rendered.
     seen: FxHashSet<(SmolStr, SmolStr)>,
     next_order: Option<i64>,

@@ -2,6 +2,7 @@
 //!
 //! A file is digested once for each render, into an [`Sls`]. A minion's highstate is only a list of those.
 
+mod ahead;
 mod declaration;
 mod flaw;
 mod gather;
@@ -69,9 +70,9 @@ impl Engine {
         });
         let matches = top.as_ref().map_or(named.as_slice(), Top::matches);
         let mut gatherer = Gatherer::new(renderer, matches.iter().map(|(env, _)| env.clone()).collect());
-        for (env, names) in matches {
-            names.iter().for_each(|name| gatherer.add_from_top(env, name));
-        }
+        let listed: Vec<_> =
+            matches.iter().flat_map(|(env, names)| names.iter().map(move |name| (env, name))).collect();
+        ahead::gather(&mut gatherer, &listed);
         let hides_data = |outcome: &Outcome| outcome.all_gaps().any(Gap::hides_data);
         let conflicts = gatherer.conflicts();
         Highstate {

@@ -65,6 +65,10 @@ impl RenderCache {
         *self.favourite.write() = Some(minion.into());
     }
 
+    pub fn favours(&self, minion: &str) -> bool {
+        self.favourite.read().as_deref() == Some(minion)
+    }
+
     pub fn without(&self, changes: &Changes, keeps_any: bool) -> Self {
         let holds = |variants: &Variants| {
             let is_stale =
@@ -103,7 +107,7 @@ impl RenderCache {
         } {
             Reuse::AnyMinion if self.bytes.load(Relaxed) < BUDGET_BYTES => key.variables,
             Reuse::Never => return,
-            _ if self.favourite.read().as_deref() == Some(key.minion) => mix(key.variables, key.minion),
+            _ if self.favours(key.minion) => mix(key.variables, key.minion),
             _ => return,
         };
         let (mut steps, mut path, mut asked) = (vec![], start, FxHashSet::default());

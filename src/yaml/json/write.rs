@@ -7,6 +7,8 @@ use crate::value::{Entries, Kind, Run, Sequence, Text, Value, exception, repr};
 use crate::yaml::dump::sorted_by_key;
 use crate::yaml::origin::{NodeWriter, node_run};
 
+const SPACES: &str = "                                ";
+
 /// The default is that of `salt.utils.json.dumps`, which leaves characters beyond ASCII as they are.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -22,6 +24,8 @@ pub struct Options {
     pub escapes_html: bool,
     pub skips_bad_keys: bool,
     pub refuses_nan: bool,
+    /// The text is only to be printed, so it needs no runs.
+    pub untraced: bool,
 }
 
 impl Options {
@@ -53,7 +57,8 @@ impl Options {
 pub fn dump(value: &Value, options: &Options) -> Result<Text> {
     let usual = (if options.indent.is_some() { "," } else { ", " }, ": ");
     let (after_item, after_key) = options.separators.as_ref().map_or(usual, |(item, key)| (item, key));
-    let mut writer = Writer { options, after_item, after_key, out: NodeWriter::default(), scratch: String::new() };
+    let mut writer =
+        Writer { options, after_item, after_key, out: NodeWriter::new(!options.untraced), scratch: String::new() };
     writer.value(value, &Run::default(), 0)?;
     Ok(writer.out.text)
 }
@@ -126,8 +131,13 @@ impl Writer<'_> {
         if let Some(indent) = self.options.indent {
             let (unit, count) = (self.options.indent_with.as_deref().unwrap_or(" "), indent.saturating_mul(depth));
             limits::check_text(count.saturating_mul(unit.len()).saturating_add(self.out.text.len()))?;
-            self.out.punctuation("\n");
-            self.out.punctuation(&unit.repeat(count));
+            self.scratch.clear();
+            self.scratch.push('\n');
+            match unit {
+                " " if count <= SPACES.len() => self.scratch += &SPACES[..count],
+                _ => self.scratch += &unit.repeat(count),
+            }
+            self.out.punctuation(&self.scratch);
         }
         Ok(())
     }
@@ -149,7 +159,11 @@ impl Writer<'_> {
         let (out, options) = (&mut self.scratch, self.options);
         out.clear();
         out.push('"');
-        for character in text.chars() {
+        let is_plain =
+            |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&' | b'\'');
+        let (plain, rest) = text.split_at(text.bytes().take_while(is_plain).count());
+        out.push_str(plain);
+        for character in rest.chars() {
             match character {
                 '"' | '\\' => out.extend(['\\', character]),
                 '\n' => out.push_str("\\n"),

@@ -1,0 +1,35 @@
+//! Uses every core for one minion. Its files must be gathered in order, since each can change what the next sees;
+//! but they seldom do, so other threads start at the far end of the list and fill the render cache meanwhile.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use smol_str::SmolStr;
+
+use super::gather::Gatherer;
+use crate::salt::{Renderer, Side};
+use crate::value::Value;
+
+/// `listed` is each name that the top file gives the minion, with its environment.
+pub(super) fn gather(gatherer: &mut Gatherer, listed: &[(&SmolStr, &Value)]) {
+    let Renderer { engine, minion, .. } = gatherer.renderer;
+    // In a fleet, every core has minions of its own.
+    if !engine.renders.favours(&minion.id) || engine.host.runs_code() {
+        return listed.iter().for_each(|(env, name)| gatherer.add_from_top(env, name));
+    }
+    let (pillar, envs) = (gatherer.renderer.pillar.clone(), gatherer.matched_envs.clone());
+    let (front, back) = (AtomicUsize::new(0), AtomicUsize::new(listed.len()));
+    let work_ahead = || {
+        let mut scout = Gatherer::new(Renderer::new(engine, minion, Side::Minion, pillar.clone()), envs.clone());
+        let claim = |end: usize| end.checked_sub(1).filter(|index| *index > front.load(Relaxed));
+        while let Ok(end) = back.fetch_update(Relaxed, Relaxed, claim) {
+            scout.add_from_top(listed[end - 1].0, listed[end - 1].1);
+        }
+    };
+    rayon::in_place_scope(|scope| {
+        (1..rayon::current_num_threads().min(listed.len())).for_each(|_| scope.spawn(|_| work_ahead()));
+        for (index, (env, name)) in listed.iter().enumerate() {
+            front.store(index, Relaxed);
+            gatherer.add_from_top(env, name);
+        }
+    });
+}
