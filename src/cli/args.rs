@@ -117,6 +117,8 @@ pub enum Command {
         #[arg(long)]
         revoke: bool,
     },
+    /// Report every mistake at its source line, for all minions unless told otherwise
+    Check(super::check::Check),
     /// Print a script that completes saltscope's arguments
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff

@@ -1,6 +1,8 @@
 //! The command line: a thin view of `inspect` that reads arguments, prints answers and sets the exit status.
 
 mod args;
+mod check;
+mod check_formats;
 mod config;
 mod dashboard;
 mod data;
@@ -108,6 +110,10 @@ fn run(arguments: &Arguments) -> Outcome {
             data::print(open()?, options, target, Stage::Files, path.as_deref(), None)
         }
         Some(Command::Render { minion, file }) => render::print(open()?, options, minion, file),
+        Some(Command::Check(check)) => match &check.explain {
+            Some(rule) => check::explain(rule.as_deref()),
+            None => check::run(open()?, options, check),
+        },
         Some(Command::Explain(question)) => explain::print(open()?, options, question),
         Some(Command::Minions { target, matcher }) => minions::print(open()?, options, &matcher.select(target)),
         Some(Command::Config) => config::print(open()?, options),

@@ -38,8 +38,19 @@ impl Stage {
 impl Workspace {
     /// `sls` stands in for the state top file.
     pub fn compile(&self, minion: Arc<Minion>, until: Stage, sls: Option<&[String]>) -> Compiled {
+        let pillar = self.engine.pillar(&minion);
+        self.compile_states(minion, pillar, until, sls)
+    }
+
+    /// The stages after pillar.
+    pub(super) fn compile_states(
+        &self,
+        minion: Arc<Minion>,
+        pillar: Pillar,
+        until: Stage,
+        sls: Option<&[String]>,
+    ) -> Compiled {
         let engine = &self.engine;
-        let pillar = engine.pillar(&minion);
         let highstate = (until >= Stage::Highstate).then(|| engine.highstate(&minion, &pillar, sls));
         let lowstate =
             highstate.as_ref().filter(|_| until >= Stage::Lowstate).map(|high| engine.lowstate(&minion, high));

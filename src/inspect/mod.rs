@@ -2,6 +2,7 @@
 //! problems pass through a [`Mask`]. It knows nothing of terminals or wire formats.
 
 mod answer;
+pub mod check;
 mod compiled;
 pub mod explain;
 mod inventory;

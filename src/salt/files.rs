@@ -112,6 +112,10 @@ impl ManagedFile {
 }
 
 impl SaltUrl {
+    pub fn env_or<'a>(&'a self, default: &'a str) -> &'a str {
+        self.env.as_deref().unwrap_or(default)
+    }
+
     pub fn parse(written: &Value) -> Option<Self> {
         let rest = written.as_str()?.strip_prefix("salt://")?;
         let (path, env) = match (rest.split_once("?env="), rest.split_once("?saltenv=")) {
@@ -157,7 +161,7 @@ impl Job {
     }
 
     fn env_of<'a>(&'a self, url: &'a SaltUrl) -> &'a str {
-        url.env.as_deref().unwrap_or(&self.env)
+        url.env_or(&self.env)
     }
 }
 
@@ -231,7 +235,7 @@ impl Maker<'_> {
             false => Some((index, Some(self.engine.find_file(roots, job.env_of(url), &url.path)?))),
         };
         match (job.urls.iter().enumerate().find_map(find), &job.variables) {
-            (None, _) => self.report_missing(job, "file"),
+            (None, _) => self.report_missing(job, false),
             (Some((index, None)), _) => file.source = job.urls[index].written.clone(),
             (Some(_), Err(problem)) => self.renderer.outcome.report(problem.clone()),
             (Some((index, Some(found))), Ok(variables)) => {
@@ -290,7 +294,7 @@ impl Maker<'_> {
             }
         }
         if !has_source {
-            self.report_missing(job, "folder");
+            self.report_missing(job, true);
         }
     }
 
@@ -308,28 +312,34 @@ impl Maker<'_> {
         gathered.insert(chunk.name(), Value::list(lines));
     }
 
-    fn report_missing(&mut self, job: &Job, what: &str) {
-        let written: Vec<_> = job.urls.iter().map(|url| format!("`{}`", url.written.named())).collect();
-        let message = match (written.as_slice(), job.urls.first().map(|url| job.env_of(url))) {
+    fn report_missing(&mut self, job: &Job, is_folder: bool) {
+        self.renderer.outcome.report(self.engine.no_source(&job.source, &job.urls, &job.env, is_folder));
+    }
+}
+
+impl Engine {
+    /// The problem for a `source` of which none of the URLs leads anywhere. `env` is the state's own environment.
+    pub fn no_source(&self, source: &Value, urls: &[SaltUrl], env: &str, is_folder: bool) -> Box<Problem> {
+        let what = if is_folder { "folder" } else { "file" };
+        let written: Vec<_> = urls.iter().map(|url| format!("`{}`", url.written.named())).collect();
+        let message = match (written.as_slice(), urls.first().map(|url| url.env_or(env))) {
             ([], _) => "the list of sources is empty".into(),
             ([only], Some(env)) if env != "base" => format!("there is no {what} {only} in the environment `{env}`"),
             ([only], _) => format!("there is no {what} {only}"),
             (several, _) => format!("none of these sources exists: {}", several.join(", ")),
         };
-        // A macro that writes the sources of many states is no help in finding this one.
-        let in_state = |place: &Place| place.file() == job.place.file();
-        let place = job.urls.first().map(|url| url.written.site).filter(in_state).unwrap_or(job.place);
-        let mut problem =
-            Problem::error("missing-source", message).at(place).doubted(job.source.deep_marks().in_doubt());
-        if let Some(url) = job.urls.last().filter(|url| !url.written.is_secret()) {
-            let listing = self.engine.listing(&self.engine.options.file_roots, job.env_of(url));
-            let known = if what == "file" { &listing.files } else { &listing.folders };
-            problem = problem.missing(url.path.as_str());
-            if let Some(near) = suggest::nearest(&url.path, known) {
-                problem = problem.meaning(&url.path, near);
-            }
+        let place = urls.first().map_or(source.site, |url| url.written.site);
+        let problem = Problem::error("missing-source", message).at(place).doubted(source.deep_marks().in_doubt());
+        let Some(url) = urls.last().filter(|url| !url.written.is_secret()) else { return problem };
+        let listing = self.listing(&self.options.file_roots, url.env_or(env));
+        let known = if is_folder { &listing.folders } else { &listing.files };
+        // A file of the same name in another folder of the same formula is likelier than a misspelling.
+        let (top, last) = (url.path.split('/').next(), url.path.rsplit('/').next());
+        let moved = known.iter().find(|name| name.split('/').next() == top && name.rsplit('/').next() == last);
+        match moved.or_else(|| suggest::nearest(&url.path, known)) {
+            Some(near) => problem.missing(url.path.as_str()).meaning(&url.path, near),
+            None => problem.missing(url.path.as_str()),
         }
-        self.renderer.outcome.report(problem);
     }
 }
 

@@ -109,7 +109,8 @@ impl Discovery<'_> {
                 for folder in found {
                     if !folder.exists() && !folder.to_string_lossy().contains("__env__") {
                         let message = format!("there is no folder `{}`", folder.display());
-                        self.problems.push(*Problem::note("missing-root", message).at(root.site));
+                        self.problems
+                            .push(*Problem::note("missing-root", message).at(root.site).missing(tree.option()));
                     }
                     self.decisions.add_path(format!("{}:{env}", tree.option()), &folder, Reason::Written(root.site));
                     roots.push(folder);

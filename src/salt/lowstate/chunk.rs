@@ -58,6 +58,11 @@ impl<'a> Chunk<'a> {
         &self.lowstate.files[self.entry().file]
     }
 
+    /// That file's index in the highstate's.
+    pub fn file_index(self) -> usize {
+        self.entry().file
+    }
+
     pub fn sls(self) -> &'a str {
         self.file().sls.name_for(self.state())
     }

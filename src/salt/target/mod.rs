@@ -144,6 +144,11 @@ impl Target {
         self.terms.iter().any(|term| !matches!(term.matcher, Matcher::Data(..) | Matcher::Address))
     }
 
+    /// Whether the verdict may depend on the minion's pillar.
+    pub fn tests_pillar(&self) -> bool {
+        self.terms.iter().any(|term| term.matcher.input() == Some(crate::value::Input::Pillar))
+    }
+
     /// The ids that it spells out in full and does not exclude.
     pub fn literal_ids(&self) -> Vec<String> {
         let mut ids = vec![];

@@ -95,7 +95,8 @@ impl Remote {
         let message =
             format!("there is no copy of the {} remote {} here, and nothing is fetched", self.role, self.id.shown());
         let help = "clone it, and map its URL to the clone under `clones:` in .saltscope.yaml";
-        Problem::note("missing-remote", message).with_help(help).at(self.id.site)
+        let roots = if self.role == "gitfs" { "file_roots" } else { "pillar_roots" };
+        Problem::note("missing-remote", message).with_help(help).at(self.id.site).missing(roots)
     }
 }
 

@@ -21,7 +21,8 @@ use crate::jinja::Foreign;
 use crate::salt::{Engine, Options, Scope, Side};
 use crate::source::{Changes, FileId, Problem, Result, limits};
 use crate::value::{Args, Entries, Map, Mapping, Marks, Text, Value, exception, secret};
-use catalog::{Catalog, Plugin};
+use catalog::Catalog;
+pub use catalog::{Plugin, defines};
 use job::{Answer, Job};
 use permit::Permit;
 pub use permit::set_up;
@@ -205,6 +206,16 @@ impl Answer {
     fn finished(self) -> Option<Value> {
         if let Self::Value(value) = self { Some(secret::mark_by_look(&value)) } else { None }
     }
+}
+
+/// The minions' modules of one kind, by each name that they might go by. They are read, and not run.
+pub fn plugins(engine: &Engine, plugin: Plugin) -> &catalog::Index {
+    catalog(engine).index(engine, Side::Minion, plugin)
+}
+
+/// Every Python file of the tree that Salt might load.
+pub fn python_files(engine: &Engine) -> &[Arc<crate::source::SourceFile>] {
+    &catalog(engine).code(engine).files
 }
 
 fn catalog(engine: &Engine) -> &Catalog {

@@ -1,0 +1,209 @@
+//! The rules about a site's settings, inputs and Python, and the reasons for which a command cannot do its job.
+
+use super::Basis::{Data, Text};
+use super::Rule;
+use crate::source::Severity::{Error, Note, Warning};
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "bad-setting",
+        severity: Error,
+        basis: Text,
+        summary: "A setting or an option is wrong",
+        explanation: "\
+            It is in `.saltscope.yaml`, in Salt's configuration, in a stubs file or on the command line. `saltscope \
+            config` lists each setting in use with where it came from.",
+    },
+    Rule {
+        name: "bad-grains",
+        severity: Error,
+        basis: Text,
+        summary: "A grains file cannot be understood",
+        explanation: "\
+            Save the output of `salt '*' grains.items --out=yaml`. It is a note where only one minion's answer is of \
+            no use.",
+    },
+    Rule {
+        name: "unsupported-option",
+        severity: Warning,
+        basis: Text,
+        summary: "An option changes what Salt does, and saltscope does not follow it",
+        explanation: "\
+            The results may differ from Salt's in the way that the message says.",
+    },
+    Rule {
+        name: "outside-checkout",
+        severity: Error,
+        basis: Text,
+        summary: "The checkout points to a file outside itself",
+        explanation: "\
+            Without trust, no setting, link or import of a checkout can make saltscope read beyond it. Name the path \
+            on the command line, map it with `paths:`, or run `saltscope trust`.",
+    },
+    Rule {
+        name: "missing-root",
+        severity: Note,
+        basis: Text,
+        summary: "A root of states or pillar does not exist",
+        explanation: "\
+            Salt skips it. Here it is often a private repository that was not cloned, so files and keys that are \
+            missing are listed under this note.",
+    },
+    Rule {
+        name: "missing-remote",
+        severity: Note,
+        basis: Text,
+        summary: "There is no copy of a gitfs or git_pillar remote",
+        explanation: "\
+            saltscope never fetches. Clone the remote and map its URL under `clones:`. Until then, files and keys \
+            that are missing are listed under this note.",
+    },
+    Rule {
+        name: "git-error",
+        severity: Error,
+        basis: Text,
+        summary: "git cannot read a repository or a revision",
+        explanation: "\
+            The message gives git's reason. A shallow clone may lack the revision that was asked for.",
+    },
+    Rule {
+        name: "made-up-top",
+        severity: Note,
+        basis: Text,
+        summary: "The tree has no top file, so one was made up",
+        explanation: "\
+            That is usual for a formula. `highstate MINION --sls NAME` and `check FILE` look at its other states.",
+    },
+    Rule {
+        name: "stand-in-pillar",
+        severity: Note,
+        basis: Text,
+        summary: "An example stands in for pillar that is not here",
+        explanation: "\
+            The values come from the file that the message names, and not from the site's real pillar.",
+    },
+    Rule {
+        name: "unknown-ext-pillar",
+        severity: Note,
+        basis: Text,
+        summary: "An external pillar was not run",
+        explanation: "\
+            What it gives is unknown, so pillar keys that are missing are listed under this note. Answer it with a \
+            stub for `ext_pillar.NAME`, or list it under `exclude_ext_pillar`.",
+    },
+    Rule {
+        name: "untrusted-python",
+        severity: Note,
+        basis: Text,
+        summary: "The tree's Python was not run",
+        explanation: "\
+            What it gives is unknown. `saltscope trust` lists the code and remembers your consent, and `--trust` \
+            gives it for one run.",
+    },
+    Rule {
+        name: "python-error",
+        severity: Error,
+        basis: Data,
+        summary: "The tree's Python raised an exception, or did not start",
+        explanation: "\
+            The place is the line of Python, and the notes lead back to the template that called it.",
+    },
+    Rule {
+        name: "python-timeout",
+        severity: Error,
+        basis: Text,
+        summary: "The tree's Python ran for too long",
+        explanation: "\
+            `python_timeout` in the settings raises the limit, and a stub avoids the call.",
+    },
+    Rule {
+        name: "python-refused",
+        severity: Note,
+        basis: Text,
+        summary: "The tree's Python tried to write, start a program or connect",
+        explanation: "\
+            It was stopped, so its result is unknown. Stub the call, or let it with `--allow`.",
+    },
+    Rule {
+        name: "python-import",
+        severity: Note,
+        basis: Text,
+        summary: "The tree's Python needs a library that is not installed",
+        explanation: "\
+            Its result is unknown. Stub the call, or name an interpreter that has the library with `--python`.",
+    },
+    Rule {
+        name: "python-guess",
+        severity: Note,
+        basis: Text,
+        summary: "The tree's Python failed on an unknown value",
+        explanation: "\
+            It may well work with the real value. Stub the call that gave the unknown.",
+    },
+    Rule {
+        name: "masked-pillar",
+        severity: Warning,
+        basis: Text,
+        summary: "Python gets asterisks from `pillar.get`",
+        explanation: "\
+            Since Salt 3008, `pillar.get` masks its result outside templates. Pass `unmask=True`, or read \
+            `__pillar__`.",
+    },
+    Rule {
+        name: "no-tree",
+        severity: Error,
+        basis: Text,
+        summary: "No Salt tree was found",
+        explanation: "\
+            Go to a checkout, name the tree with `--file-root` and `--pillar-root`, or name Salt's configuration \
+            with `-c`.",
+    },
+    Rule {
+        name: "no-minion",
+        severity: Error,
+        basis: Text,
+        summary: "No minion matches the target",
+        explanation: "\
+            `saltscope minions` lists those that are known. A plain name always works, with assumed grains.",
+    },
+    Rule {
+        name: "no-state",
+        severity: Note,
+        basis: Text,
+        summary: "The minion has no state with that ID",
+        explanation: "\
+            `explain --state` gives this, with the reason if the state is in a file that the minion does not get.",
+    },
+    Rule {
+        name: "no-terminal",
+        severity: Error,
+        basis: Text,
+        summary: "The dashboard needs a terminal",
+        explanation: "\
+            In a script or a pipe, use a command such as `pillar` or `check`.",
+    },
+    Rule {
+        name: "usage",
+        severity: Error,
+        basis: Text,
+        summary: "The command line asks for something that cannot be done",
+        explanation: "\
+            `saltscope COMMAND --help` lists what each command takes.",
+    },
+    Rule {
+        name: "system",
+        severity: Error,
+        basis: Text,
+        summary: "The operating system refused something",
+        explanation: "\
+            The message gives its reason, such as a full disk.",
+    },
+    Rule {
+        name: "internal",
+        severity: Error,
+        basis: Text,
+        summary: "saltscope has a fault",
+        explanation: "\
+            Please report it, with the message and the smallest tree that shows it.",
+    },
+];

@@ -1,0 +1,52 @@
+//! The checker: all that is wrong with a minion, a fleet or some files.
+//!
+//! The engine reports what it meets as it compiles, and [`rules`] add what Salt would find later or never. Then
+//! problems are folded under their cause, silenced where the tree asks for it, and merged across minions.
+
+pub mod catalogue;
+mod fold;
+mod made_up;
+mod merge;
+mod review;
+mod rules;
+mod silence;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::{Compiled, Workspace};
+use crate::source::{Note, Problem};
+use made_up::Standing;
+pub use merge::Finding;
+pub use review::{Progress, Review, Subjects};
+
+/// A problem, with those that would probably go away with it.
+struct Folded {
+    problem: Problem,
+    follows: Vec<Problem>,
+}
+
+impl Workspace {
+    /// All that `check` says of one minion, the worst first. What follows from a problem is among its notes.
+    pub fn findings(&self, compiled: &Compiled) -> Vec<Problem> {
+        let with_notes = |Folded { mut problem, follows }| {
+            let note = |later: Problem| Note { place: later.place, message: format!("and so {}", later.message) };
+            problem.notes.extend(follows.into_iter().map(note));
+            problem
+        };
+        let mut problems: Vec<_> = self.examine(compiled, Standing::Known).into_iter().map(with_notes).collect();
+        problems.sort_by_key(|problem| problem.severity);
+        problems
+    }
+
+    fn examine(&self, compiled: &Compiled, standing: Standing) -> Vec<Folded> {
+        let mut problems: Vec<_> = self.site.problems.iter().chain(compiled.problems()).cloned().collect();
+        rules::apply(self, compiled, &mut problems);
+        let mut seen = IndexSet::<_, FxBuildHasher>::default();
+        problems.retain(|problem| seen.insert((problem.code, problem.place, problem.message.clone())));
+        problems.iter_mut().for_each(|problem| standing.weigh(self, compiled, problem));
+        let mut folded = fold::under_causes(self, compiled, problems);
+        folded.retain(|found| !silence::is_silenced(self, &found.problem));
+        folded
+    }
+}

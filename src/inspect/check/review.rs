@@ -1,0 +1,275 @@
+//! Checking many minions: they stream through every core, and only their findings are kept.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use smol_str::{SmolStr, format_smolstr};
+
+use super::made_up::Standing;
+use super::merge::{Finding, Merged};
+use super::rules::{self, resources, unused};
+use super::{Folded, silence};
+use crate::inspect::{Compiled, Selection, Stage, Workspace};
+use crate::salt::target::Example;
+use crate::salt::top::Block;
+use crate::salt::{GapKind, Side};
+use crate::site::Evidence;
+use crate::source::{FileId, Place, Problem, Result};
+use crate::value::Value;
+
+/// Minions for each core between two merges of their findings.
+const BATCH: usize = 64;
+
+pub enum Subjects {
+    /// Every known minion, and one made up for each target that none of them matches.
+    Everyone,
+    Minions(Vec<SmolStr>),
+    /// The minions that these files or folders reach. The paths are absolute.
+    Files(Vec<PathBuf>),
+}
+
+#[derive(Default)]
+pub struct Review {
+    pub findings: Vec<Finding>,
+    pub minions: usize,
+    /// Beside `minions`: those made up for targets, and files that were checked on their own.
+    pub made_up: usize,
+    pub states: usize,
+    /// Conditions, loops and targets on an unknown, each place counted once.
+    pub guesses: usize,
+}
+
+/// Is told how many minions are done, and of how many.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
+enum Subject {
+    Named(SmolStr, Standing),
+    Example(Example),
+    Alone(SmolStr, FileId),
+}
+
+/// What one minion adds to what was known before its batch.
+#[derive(Default)]
+struct Visit {
+    /// Nothing if it is out of the files' reach.
+    name: Option<SmolStr>,
+    found: Vec<Folded>,
+    states: usize,
+    guesses: Vec<Place>,
+    targets: Vec<Tried>,
+    usage: unused::Usage,
+    resources: Vec<resources::Managed>,
+}
+
+struct Tried {
+    block: Arc<Block>,
+    side: Side,
+    is_matched: bool,
+}
+
+struct Reviewer<'a> {
+    workspace: &'a Workspace,
+    /// Only the minions that use one of these count.
+    within: Option<FxHashSet<FileId>>,
+    review: Review,
+    merged: Merged,
+    guesses: FxHashSet<Place>,
+    targets: IndexMap<(Place, Value), Tried, FxBuildHasher>,
+    usage: unused::Usage,
+    owners: resources::Owners,
+}
+
+impl Workspace {
+    pub fn review(&self, subjects: &Subjects, progress: Progress) -> Result<Review> {
+        let mut reviewer = Reviewer::new(self);
+        match subjects {
+            Subjects::Minions(ids) => {
+                let named: Vec<_> = ids.iter().map(|id| Subject::Named(id.clone(), Standing::Known)).collect();
+                reviewer.visit_all(&named, progress)?;
+            }
+            Subjects::Everyone => {
+                let first = reviewer.visit_everyone(progress)?;
+                let stranded = reviewer.stranded_files();
+                unused::report(self, &reviewer.usage, &stranded).into_iter().for_each(|note| reviewer.add(note));
+                reviewer.visit_alone(&first, stranded)?;
+            }
+            Subjects::Files(paths) => {
+                let files = self.files_under(paths);
+                reviewer.within = Some(files.iter().copied().collect()).filter(|_| !self.concerns_everyone(&files));
+                let first = reviewer.visit_everyone(progress)?;
+                let unreached = files.into_iter().filter(|file| !reviewer.usage.reaches(*file)).collect();
+                reviewer.visit_alone(&first, unreached)?;
+            }
+        }
+        self.site.problems.iter().cloned().chain(silence::misspelt_rules(self)).for_each(|own| reviewer.add(own));
+        Ok(Review { findings: reviewer.merged.finish(), guesses: reviewer.guesses.len(), ..reviewer.review })
+    }
+
+    fn files_under(&self, paths: &[PathBuf]) -> IndexSet<FileId> {
+        let (sources, mut files) = (&self.engine.sources, IndexSet::new());
+        let mut waiting: Vec<_> = paths.iter().rev().cloned().collect();
+        while let Some(path) = waiting.pop() {
+            if !path.is_dir() {
+                files.insert(FileId::of(path));
+                continue;
+            }
+            let entries = sources.list(FileId::of(&path));
+            let followed = entries.iter().filter(|entry| entry.name != ".git" && !(entry.is_link && entry.is_folder));
+            waiting.extend(followed.rev().map(|entry| path.join(&entry.name)));
+        }
+        files
+    }
+
+    /// Settings, grains, stubs and the tree's Python can change any minion without being read by a template.
+    fn concerns_everyone(&self, files: &IndexSet<FileId>) -> bool {
+        let python = crate::site::python_files(&self.engine).iter().map(|file| file.id);
+        self.site.inputs().iter().map(FileId::of).chain(python).any(|input| files.contains(&input))
+    }
+}
+
+impl<'a> Reviewer<'a> {
+    fn new(workspace: &'a Workspace) -> Self {
+        let (within, review, merged, guesses, targets, usage, owners) = Default::default();
+        Self { workspace, within, review, merged, guesses, targets, usage, owners }
+    }
+
+    /// A problem of the site as a whole.
+    fn add(&mut self, problem: Problem) {
+        if !silence::is_silenced(self.workspace, &problem) {
+            self.merged.add(None, Folded { problem, follows: vec![] });
+        }
+    }
+
+    /// Gives the name of the first minion.
+    fn visit_everyone(&mut self, progress: Progress) -> Result<SmolStr> {
+        let site = &self.workspace.site;
+        let known = site.known_minions()?;
+        let standing =
+            |evidence| if evidence == Evidence::Placeholder { Standing::Placeholder } else { Standing::Known };
+        let mut named: IndexMap<_, _> =
+            known.iter().map(|known| (known.id.clone(), standing(known.evidence))).collect();
+        let has_real = known.iter().any(|known| known.evidence != Evidence::Placeholder);
+        for example in site.named_in_tops(&self.workspace.engine.sources) {
+            if example.evidence == Evidence::Example {
+                named.entry(example.id).or_insert(Standing::Known);
+            }
+        }
+        let Some(first) = named.keys().next().cloned() else {
+            return self.workspace.select(&Selection::glob("*")).map(|ids| ids.into_iter().next().unwrap_or_default());
+        };
+        let named: Vec<_> = named.into_iter().map(|(id, standing)| Subject::Named(id, standing)).collect();
+        self.visit_all(&named, progress)?;
+
+        let unmatched: Vec<_> = self.unmatched().map(|tried| tried.block.clone()).collect();
+        let mut examples = IndexMap::new();
+        for block in unmatched.iter().filter(|block| block.target.flaw().is_none()) {
+            let Some(example) = block.target.example() else { continue };
+            if has_real && self.within.is_none() {
+                self.add(rules::targets::unmatched(block, &example.id));
+            }
+            examples.insert((example.id.clone(), example.grains.repr(), example.pillar.repr()), example);
+        }
+        self.visit_all(&examples.into_values().map(Subject::Example).collect::<Vec<_>>(), &|_, _| {})?;
+        Ok(first)
+    }
+
+    fn unmatched(&self) -> impl Iterator<Item = &Tried> {
+        self.targets.values().filter(|tried| !tried.is_matched)
+    }
+
+    /// The files under targets that even a made-up minion does not match.
+    fn stranded_files(&mut self) -> Vec<FileId> {
+        let (engine, mut files, mut missing) = (&self.workspace.engine, IndexSet::new(), vec![]);
+        for Tried { block, side, .. } in self.unmatched() {
+            let roots = if *side == Side::Master { &engine.options.pillar_roots } else { &engine.options.file_roots };
+            for name in rules::targets::plain_names(block) {
+                match engine.find_sls(roots, &block.env, &name.to_text()) {
+                    Some(found) => files.extend((!self.usage.reaches(found.file)).then_some(found.file)),
+                    // No minion fails over it for as long as none is matched.
+                    None => missing.push(*engine.no_sls(roots, &block.env, &name.named()).at(name.site).doubted(true)),
+                }
+            }
+        }
+        missing.into_iter().for_each(|problem| self.add(problem));
+        files.into_iter().collect()
+    }
+
+    fn visit_alone(&mut self, minion: &SmolStr, files: Vec<FileId>) -> Result<()> {
+        self.within = None;
+        let alone: Vec<_> = files.into_iter().map(|file| Subject::Alone(minion.clone(), file)).collect();
+        self.visit_all(&alone, &|_, _| {})
+    }
+
+    fn visit_all(&mut self, subjects: &[Subject], progress: Progress) -> Result<()> {
+        let mut done = 0;
+        for batch in subjects.chunks(BATCH * rayon::current_num_threads()) {
+            let visits: Vec<_> = batch.par_iter().map(|subject| self.visit(subject)).collect::<Result<_>>()?;
+            batch.iter().zip(visits).for_each(|(subject, visit)| self.absorb(subject, visit));
+            self.usage.forget_dead_renders();
+            done += batch.len();
+            progress(done, subjects.len());
+        }
+        Ok(())
+    }
+
+    fn visit(&self, subject: &Subject) -> Result<Visit> {
+        let workspace = self.workspace;
+        let (name, standing, compiled) = match subject {
+            Subject::Named(id, standing) => {
+                (id.clone(), *standing, workspace.compile(workspace.site.minion(id)?, Stage::Files, None))
+            }
+            Subject::Example(example) => {
+                (format_smolstr!("{} (made up)", example.id), Standing::MadeUp, workspace.compile_example(example)?)
+            }
+            Subject::Alone(id, file) => match workspace.compile_alone(&workspace.site.minion(id)?, *file) {
+                Some(compiled) => (format_smolstr!("{id} (with that file alone)"), Standing::MadeUp, compiled),
+                None => return Ok(Visit::default()),
+            },
+        };
+        let (targets, usage) = (self.new_targets(&compiled), self.usage.news(&compiled));
+        if self.within.as_ref().is_some_and(|files| !rules::uses_any(workspace, &compiled, files)) {
+            return Ok(Visit { targets, usage, ..Visit::default() });
+        }
+        let guesses = compiled.gaps().filter(|gap| matches!(gap.kind, GapKind::Guess)).map(|gap| gap.place);
+        let is_real = standing != Standing::MadeUp;
+        Ok(Visit {
+            name: Some(name),
+            found: workspace.examine(&compiled, standing),
+            states: compiled.lowstate.as_ref().map_or(0, |lowstate| lowstate.len()),
+            guesses: guesses.filter(|place| is_real && !self.guesses.contains(place)).collect(),
+            resources: if is_real { resources::managed(workspace, &compiled) } else { vec![] },
+            targets,
+            usage,
+        })
+    }
+
+    /// The targets that no earlier minion tried, and those that this one is the first to match.
+    fn new_targets(&self, compiled: &Compiled) -> Vec<Tried> {
+        let entries = rules::targets::entries(compiled).filter(|(_, entry)| {
+            let known = self.targets.get(&(entry.block.expression.site, entry.block.expression.clone()));
+            known.is_none_or(|known| entry.is_match() && !known.is_matched)
+        });
+        entries.map(|(side, entry)| Tried { block: entry.block.clone(), side, is_matched: entry.is_match() }).collect()
+    }
+
+    fn absorb(&mut self, subject: &Subject, visit: Visit) {
+        for tried in visit.targets {
+            let (key, is_matched) = ((tried.block.expression.site, tried.block.expression.clone()), tried.is_matched);
+            self.targets.entry(key).or_insert(tried).is_matched |= is_matched;
+        }
+        self.usage.absorb(visit.usage);
+        let Some(name) = visit.name else { return };
+        *if matches!(subject, Subject::Named(..)) { &mut self.review.minions } else { &mut self.review.made_up } += 1;
+        self.review.states += visit.states;
+        self.guesses.extend(visit.guesses);
+        let collisions = self.owners.claim(&name, visit.resources).into_iter();
+        let collisions = collisions.filter(|problem| !silence::is_silenced(self.workspace, problem));
+        for found in visit.found.into_iter().chain(collisions.map(|problem| Folded { problem, follows: vec![] })) {
+            let is_of_site = self.workspace.site.problems.contains(&found.problem);
+            self.merged.add(Some(&name).filter(|_| !is_of_site), found);
+        }
+    }
+}

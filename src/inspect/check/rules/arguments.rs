@@ -1,0 +1,164 @@
+//! Arguments that a state function does not take, swallows or lacks.
+
+use super::super::catalogue::{Basis, Rule};
+use super::functions::Parameters;
+use super::paths;
+use super::states::State;
+use crate::salt::highstate::RequisiteKind;
+use crate::salt::signatures;
+use crate::source::{Problem, Severity, suggest};
+use crate::value::Value;
+
+pub const RULES: &[&Rule] = &[&UNKNOWN, &SWALLOWED, &MISSING, &CONFLICTING, &MISINDENTED];
+
+const UNKNOWN: Rule = Rule {
+    name: "unknown-argument",
+    severity: Severity::Error,
+    basis: Basis::Line,
+    summary: "A state function does not take this argument",
+    explanation: "\
+        Salt finds out only when it reaches the state, after the earlier ones have changed the minion. The \
+        parameters are those of the minion's release, or of the function in the tree's `_states`.",
+};
+
+const SWALLOWED: Rule = Rule {
+    name: "swallowed-argument",
+    severity: Severity::Warning,
+    basis: Basis::Line,
+    summary: "A misspelt argument is accepted and ignored",
+    explanation: "\
+        `file.managed`, `pkg.installed`, `service.running`, `cmd.run` and many others accept any argument, so \
+        `reqiure` orders nothing and `content` leaves an empty file. Only near misses are reported, and never a name \
+        that the state's template uses. `user` and `group` on a `cmd` state are reported too: the command runs as \
+        root unless it has `runas`.",
+};
+
+const MISSING: Rule = Rule {
+    name: "missing-argument",
+    severity: Severity::Error,
+    basis: Basis::Data,
+    summary: "A state lacks an argument that has no default",
+    explanation: "Salt finds out only when it reaches the state. `file.symlink`, for one, needs `target`.",
+};
+
+const CONFLICTING: Rule = Rule {
+    name: "conflicting-arguments",
+    severity: Severity::Error,
+    basis: Basis::Data,
+    summary: "`file.managed` is given its content twice",
+    explanation: "\
+        It takes only one of `source`, `contents`, `contents_pillar` and `contents_grains`, and fails when it is \
+        applied with more. An `extend` that adds one must set the other to null.",
+};
+
+const MISINDENTED: Rule = Rule {
+    name: "misindented-context",
+    severity: Severity::Warning,
+    basis: Basis::Text,
+    summary: "The keys under `context` or a like argument are indented too little",
+    explanation: "\
+        Keys that are level with `context` are arguments of the state, and `context` itself is null. Templates get \
+        extra arguments too, so this works by luck until a key is called `name`, `user` or `mode`. Indent the keys \
+        by four spaces from the dash. The same goes for `defaults`, `env`, `dataset` and any other mapping.",
+};
+
+/// Modules that pass any argument on, so that only a misspelt requisite can be told.
+const FREE_FORM: [&str; 4] = ["module", "test", "stateconf", "event"];
+
+/// Real arguments that functions take through `**kwargs`, and that are near a parameter's name.
+const UNLISTED: [(&str, &str); 0] = [];
+
+/// Reports each list item whose first key lost its mapping, and gives the keys that should be under it.
+pub fn misindented(state: State, problems: &mut Vec<Problem>) -> Vec<Value> {
+    let (items, mut strays) = (state.declaration.items.as_list().map(|items| items.inspect()), vec![]);
+    for entries in items.iter().flat_map(|items| items.iter()).filter_map(|item| Some(item.as_map()?.inspect())) {
+        let Some(((key, value), (next, _))) = entries.first().zip(entries.get_index(1)) else { continue };
+        let name = key.as_str().unwrap_or_default();
+        let signature = || signatures::state_function(state.release, state.module(), state.function());
+        let is_argument = |key: &Value| {
+            let key = key.as_str().unwrap_or_default();
+            signatures::is_keyword(state.release, key) || signature().is_some_and(|signature| signature.has(key))
+        };
+        let holds_mapping = matches!(name, "context" | "defaults" | "env" | "dataset" | "retry")
+            || RequisiteKind::parse(name).is_none() && !entries.keys().skip(1).any(is_argument);
+        if value.is_none() && holds_mapping {
+            let (name, stray) = (key.named(), next.named());
+            let message = format!("`{name}` is empty, and `{stray}` is read as another argument of the state");
+            let problem = MISINDENTED.says(message).at(key.site).doubted(key.marks.in_doubt());
+            problems.push(*problem.with_help(format!("indent the keys under `{name}` by two more spaces")));
+            strays.extend(entries.keys().skip(1).cloned());
+        }
+    }
+    strays
+}
+
+pub fn check(state: State, parameters: &Parameters, misindented: &[Value], problems: &mut Vec<Problem>) {
+    let mut meant = vec![];
+    for (key, _) in state.declaration.arguments(state.call) {
+        let name = key.to_text();
+        if parameters.names.contains(&&*name) || signatures::is_keyword(state.release, &name) || key.is_unknown() {
+            continue;
+        }
+        let problem = match parameters.takes_any {
+            true if misindented.contains(key) => None,
+            true => swallowed(state, parameters, key),
+            false => {
+                let problem = UNKNOWN.says(format!("`{}` takes no argument `{}`", state.named(), key.named()));
+                Some(problem.suggesting(&name, parameters.names.iter().copied().chain(keywords(state))))
+            }
+        };
+        if let Some(problem) = problem {
+            meant.extend(problem.fix.iter().map(|fix| fix.right.clone()));
+            problems.push(*problem.at(key.site).doubted(key.marks.in_doubt()));
+        }
+    }
+    let is_lacking = |name: &&&str| {
+        state.declaration.argument(state.call, name).is_none()
+            && !meant.iter().any(|right| right == **name)
+            && !matches!(**name, "name" | "state" | "fun" | "order")
+    };
+    let in_doubt = || state.declaration.items.deep_marks().in_doubt();
+    for name in parameters.required.iter().filter(is_lacking) {
+        let problem = MISSING.says(format!("`{}` needs the argument `{name}`", state.named()));
+        problems.push(*problem.at(state.declaration.place()).doubted(in_doubt()));
+    }
+    if (state.module(), state.function()) == ("file", "managed") {
+        problems.extend(two_contents(state).map(|problem| *problem));
+    }
+}
+
+fn keywords<'a>(state: State) -> impl Iterator<Item = &'a str> {
+    let is_written = |keyword: &&str| !keyword.starts_with('_') && !matches!(*keyword, "state" | "fun" | "prerequired");
+    signatures::keywords(state.release).filter(is_written).map(|keyword| -> &str { keyword })
+}
+
+fn swallowed(state: State, parameters: &Parameters, key: &Value) -> Option<Box<Problem>> {
+    let (name, module) = (key.as_str()?, state.module());
+    let problem = SWALLOWED.says(format!("`{}` ignores the argument `{}`", state.named(), key.named()));
+    if module == "cmd" && name == "user" && state.argument("runas").is_none() && !state.function().contains("call") {
+        return Some(problem.meaning(name, "runas").with_help("the command runs as root: did you mean `runas`?"));
+    }
+    let on_watch = signatures::state_function(state.release, module, "mod_watch");
+    if on_watch.is_some_and(|hook| hook.has(name)) || UNLISTED.contains(&(module, name)) {
+        return None;
+    }
+    let near = match FREE_FORM.contains(&module) {
+        true => suggest::nearest(name, keywords(state).filter(|word| RequisiteKind::parse(word).is_some())),
+        false => {
+            let hooked = on_watch.into_iter().flat_map(|hook| hook.parameters()).map(|name| -> &str { name });
+            suggest::nearest(name, parameters.names.iter().copied().chain(keywords(state)).chain(hooked))
+        }
+    }?;
+    (!paths::template_may_use(state, name)).then(|| problem.meaning(name, near))
+}
+
+fn two_contents(state: State) -> Option<Box<Problem>> {
+    let given = |name| state.declaration.argument(state.call, name).filter(|(_, value)| !value.is_none());
+    let source = given("source").filter(|(_, value)| value.is_true());
+    let mut all =
+        source.into_iter().chain(["contents", "contents_pillar", "contents_grains"].into_iter().filter_map(given));
+    let ((first, one), (second, other)) = (all.next()?, all.next()?);
+    let problem = CONFLICTING.says(format!("`{}` cannot be used together with `{}`", second.named(), first.named()));
+    let in_doubt = (first.marks | one.marks | second.marks | other.marks).in_doubt();
+    Some(problem.at(second.site).with_note(first.site, "the content is also given here").doubted(in_doubt))
+}

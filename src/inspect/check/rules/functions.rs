@@ -1,0 +1,135 @@
+//! State modules and functions that do not exist, or that need an extension.
+
+use super::super::catalogue::{Basis, Rule};
+use super::python;
+use super::states::State;
+use crate::inspect::Workspace;
+use crate::salt::Release;
+use crate::salt::signatures::{self, Signature};
+use crate::site::{Plugin, plugins};
+use crate::source::{Problem, Severity, suggest};
+use crate::value::glob;
+
+pub const RULES: &[&Rule] = &[&UNKNOWN_MODULE, &UNKNOWN_FUNCTION, &NEEDS_EXTENSION];
+
+const UNKNOWN_MODULE: Rule = Rule {
+    name: "unknown-state-module",
+    severity: Severity::Error,
+    basis: Basis::Line,
+    summary: "There is no such state module",
+    explanation: "\
+        Salt compiles the state, and fails it when it is applied. The modules of the minion's release count, and \
+        those in the tree's `_states`, which are read and never run. If an extension on the minions provides the \
+        module, list it under `extensions:` in `.saltscope.yaml`.",
+};
+
+const UNKNOWN_FUNCTION: Rule = Rule {
+    name: "unknown-state-function",
+    severity: Severity::Error,
+    basis: Basis::Line,
+    summary: "A state module has no such function",
+    explanation: "\
+        Salt compiles the state, and fails it when it is applied. State functions describe a result, as in \
+        `pkg.installed`; `pkg.install` is the execution function.",
+};
+
+pub const NEEDS_EXTENSION: Rule = Rule {
+    name: "needs-extension",
+    severity: Severity::Warning,
+    basis: Basis::Text,
+    summary: "A module left Salt's core in 3008",
+    explanation: "\
+        Salt 3008 ships about a third of the state modules of 3006, and half of its execution modules. The others, \
+        such as `docker_container` and `mysql_user`, work only where their extension is installed. If it is, say so \
+        in `.saltscope.yaml`: `extensions: [docker, mysql]`. An entry also covers each module that starts with it and \
+        an underscore, and may be a glob. If the minions still run 3006 or 3007, set `salt_version` instead.",
+};
+
+/// What a state function takes.
+pub struct Parameters<'a> {
+    pub names: Vec<&'a str>,
+    pub required: Vec<&'a str>,
+    pub takes_any: bool,
+}
+
+impl From<Signature> for Parameters<'_> {
+    fn from(signature: Signature) -> Self {
+        let (names, required) = (signature.parameters().collect(), signature.required().collect());
+        Self { names, required, takes_any: signature.takes_any() }
+    }
+}
+
+/// The function's parameters, if it exists and they can be known.
+pub fn resolve<'a>(state: State<'a>, problems: &mut Vec<Problem>) -> Option<Parameters<'a>> {
+    let (written, module, function) = (&state.declaration.module.value, state.module(), state.function());
+    let function_value = state.declaration.function.as_ref()?;
+    if written.is_unknown() || function_value.is_unknown() {
+        return None;
+    }
+    let (release, own) = (state.release, plugins(&state.workspace.engine, Plugin::States));
+    let files = own.get(module).map_or(&[][..], Vec::as_slice);
+    if let Some(file) = files.iter().find(|file| python::may_define(&file.text, function)) {
+        // Of several files that answer to one name, only the minion knows which loads.
+        let is_alone = files.len() == 1 && !signatures::has_state_module(release, module);
+        return python::parameters(&file.text, function).filter(|_| is_alone);
+    }
+    if let Some(signature) = signatures::state_function(release, module, function) {
+        return Some(signature.into());
+    }
+    let home = [release, Release::V3006].into_iter().find(|home| signatures::has_state_module(*home, module));
+    let is_extension = is_installed(state.workspace, module);
+    if home.is_some_and(|home| signatures::state_module_is_open(home, module)) {
+        return None;
+    }
+    let shipped =
+        home.into_iter().flat_map(|home| signatures::state_functions(home, module)).map(|name| -> &str { name });
+    let functions: Vec<_> = shipped.chain(files.iter().flat_map(|file| python::functions(&file.text))).collect();
+    let no_function = || {
+        let problem = UNKNOWN_FUNCTION.says(format!("there is no state function `{}`", state.named()));
+        let longer = || functions.iter().find(|known| known.starts_with(function.trim_end_matches('e')));
+        match suggest::nearest(function, &functions).or_else(longer) {
+            Some(near) => problem.meaning(function, near),
+            None => {
+                let public: Vec<_> = functions.iter().copied().filter(|name| !name.starts_with("mod_")).collect();
+                problem.with_help(format!("`{}` has {}", written.named(), public.join(", ")))
+            }
+        }
+    };
+    let problem = match home {
+        // An extension may have gained functions since it left the core.
+        _ if is_extension => return None,
+        Some(home) if home != release && files.is_empty() => needs_extension("state", &written.named()),
+        None if files.is_empty() => no_module(state, own.keys().map(String::as_str)),
+        _ => no_function(),
+    };
+    problems.push(*problem.at(written.site).doubted((written.marks | function_value.marks).in_doubt()));
+    None
+}
+
+fn no_module<'a>(state: State, own: impl Iterator<Item = &'a str>) -> Box<Problem> {
+    let (module, named) = (state.module(), state.declaration.module.value.named());
+    let problem = UNKNOWN_MODULE.says(format!("there is no state module `{named}`"));
+    if signatures::has_state_module(Release::V3008, module) {
+        return problem.with_help(format!("it is new in Salt 3008, and this minion has {}", state.release.number()));
+    }
+    let shipped = Release::ALL.into_iter().flat_map(signatures::state_modules).map(|name| -> &str { name });
+    problem
+        .with_help("if an extension provides it, list it under `extensions:` in .saltscope.yaml")
+        .suggesting(module, shipped.chain(own))
+}
+
+pub fn needs_extension(kind: &str, module: &str) -> Box<Problem> {
+    let family = module.split('_').next().unwrap_or(module);
+    NEEDS_EXTENSION.says(format!("the {kind} module `{module}` left Salt's core in 3008")).with_help(format!(
+        "install its extension on the minions, and add `{family}` to `extensions:` in .saltscope.yaml"
+    ))
+}
+
+/// Whether the settings say that an extension provides a module.
+pub fn is_installed(workspace: &Workspace, module: &str) -> bool {
+    workspace.site.settings.extensions.iter().any(|entry| {
+        let entry =
+            entry.strip_prefix("saltext").map_or(entry.as_str(), |rest| rest.trim_start_matches(['-', '.', '_']));
+        glob::matches(entry, module) || module.strip_prefix(entry).is_some_and(|rest| rest.starts_with('_'))
+    })
+}

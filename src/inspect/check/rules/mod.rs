@@ -1,0 +1,51 @@
+//! The checker's own rules: what Salt finds only as it applies a state, or never. Each is described beside its code.
+
+mod arguments;
+mod functions;
+mod hidden;
+mod paths;
+mod pillar;
+mod python;
+pub mod resources;
+mod spaces;
+mod states;
+pub mod targets;
+mod unknowns;
+pub mod unused;
+
+use super::catalogue::Rule;
+use crate::inspect::{Compiled, Workspace};
+use crate::source::Problem;
+pub use functions::NEEDS_EXTENSION;
+pub use states::uses_any;
+
+pub fn described() -> impl Iterator<Item = &'static Rule> {
+    let by_file = [
+        arguments::RULES,
+        functions::RULES,
+        hidden::RULES,
+        paths::RULES,
+        pillar::RULES,
+        resources::RULES,
+        spaces::RULES,
+        targets::RULES,
+        unknowns::RULES,
+        unused::RULES,
+    ];
+    by_file.into_iter().flatten().copied()
+}
+
+/// Adds to the engine's problems, and to what some of them say.
+pub fn apply(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
+    for problem in problems.iter_mut() {
+        python::name_grains_module(workspace, problem);
+        pillar::explain_missing_key(compiled, problem);
+        spaces::explain_syntax_error(workspace, problem);
+    }
+    targets::check(workspace, compiled, problems);
+    pillar::check(workspace, compiled, problems);
+    hidden::check(workspace, compiled, problems);
+    resources::check(workspace, compiled, problems);
+    states::check(workspace, compiled, problems);
+    unknowns::check(workspace, compiled, problems);
+}

@@ -1,0 +1,185 @@
+//! What a state points at: its path on the minion, its `salt://` sources, and keys of pillar and grains.
+
+use rustc_hash::FxHashSet;
+
+use super::super::catalogue::{Basis, Rule};
+use super::states::State;
+use crate::salt::Minion;
+use crate::salt::files::SaltUrl;
+use crate::source::{FileId, Problem, Severity};
+use crate::value::{Input, Value, data};
+
+pub const RULES: &[&Rule] = &[&RELATIVE];
+
+const RELATIVE: Rule = Rule {
+    name: "relative-path",
+    severity: Severity::Error,
+    basis: Basis::Line,
+    summary: "A `file` state's path is not absolute",
+    explanation: "\
+        The state fails when it is applied. Without `name`, the path is the state's ID. A pasted value that turned \
+        out empty is another usual cause.",
+};
+
+/// The functions of `file` that refuse a relative name.
+const NEED_ABSOLUTE: [&str; 18] = [
+    "absent",
+    "append",
+    "blockreplace",
+    "comment",
+    "copy",
+    "directory",
+    "hardlink",
+    "line",
+    "managed",
+    "patch",
+    "prepend",
+    "recurse",
+    "rename",
+    "replace",
+    "symlink",
+    "tidied",
+    "touch",
+    "uncomment",
+];
+
+/// Arguments that may hold `salt://` URLs, all of which are fetched. Of `source`, the first that exists is.
+const ALL_FETCHED: [&str; 4] = ["sources", "source_hash", "key_url", "requirements"];
+
+/// A key that `file.managed` takes its content from.
+pub struct Lookup {
+    input: Input,
+    key: Value,
+    delimiter: String,
+    is_guarded: bool,
+}
+
+pub fn check(state: State, problems: &mut Vec<Problem>) {
+    let name = &state.call.name.value;
+    if state.module() == "file" && NEED_ABSOLUTE.contains(&state.function()) && !may_be_absolute(name) {
+        let problem = RELATIVE.says(format!("`{}` is not an absolute path", name.named())).at(name.site);
+        let problem = match state.argument("name") {
+            None if name.site == state.declaration.id.value.site => problem.with_help("give the state a `name`"),
+            Some(given) if given != name && state.declaration.calls.len() == 1 => {
+                problem.with_help(format!("`name` is {}, so Salt uses the ID instead", given.described()))
+            }
+            _ => problem,
+        };
+        problems.push(*problem.doubted(name.marks.in_doubt() || is_guarded(state)));
+    }
+    let script = Some(name).filter(|_| state.module() == "cmd" && state.function().ends_with("script"));
+    problems.extend(state.argument("source").or(script).and_then(|source| missing_source(state, source)));
+    for value in ALL_FETCHED.iter().filter_map(|key| state.argument(key)) {
+        let urls = items(value).into_iter().map(|item| item.pairs().pop().map_or(item, |(_, url)| url));
+        problems.extend(urls.filter_map(|url| missing_source(state, &url)));
+    }
+}
+
+fn may_be_absolute(name: &Value) -> bool {
+    let text = name.to_text();
+    name.is_unknown()
+        || text.starts_with(['/', '~', '\\'])
+        || text.starts_with("__slot__")
+        || matches!(text.as_bytes(), [_, b':', b'/' | b'\\', ..])
+}
+
+/// Whether the state may never get as far as failing.
+fn is_guarded(state: State) -> bool {
+    ["onlyif", "unless"].iter().any(|key| state.argument(key).is_some())
+}
+
+fn items(value: &Value) -> Vec<Value> {
+    value.as_list().map_or_else(|| vec![value.clone()], |list| list.inspect().to_vec())
+}
+
+/// Nothing if any of the sources is not a known `salt://` URL. An item of a list may be `url: hash`.
+fn urls(source: &Value) -> Option<Vec<SaltUrl>> {
+    let written = items(source).into_iter().map(|item| item.pairs().pop().map_or(item, |(url, _)| url));
+    written.map(|url| SaltUrl::parse(&url).filter(|_| !url.is_unknown())).collect()
+}
+
+fn env_of(state: State<'_>) -> &str {
+    state.argument("saltenv").and_then(Value::as_str).unwrap_or(state.env)
+}
+
+fn find(state: State, url: &SaltUrl) -> Option<FileId> {
+    let engine = &state.workspace.engine;
+    Some(engine.find_file(&engine.options.file_roots, url.env_or(env_of(state)), &url.path)?.file)
+}
+
+fn folders(state: State, url: &SaltUrl) -> Vec<FileId> {
+    state.workspace.engine.options.file_roots.candidates(url.env_or(env_of(state)), &url.path)
+}
+
+fn missing_source(state: State, source: &Value) -> Option<Problem> {
+    let (engine, urls) = (&state.workspace.engine, urls(source).filter(|urls| !urls.is_empty())?);
+    let is_folder = |url: &SaltUrl| {
+        url.path.is_empty() || folders(state, url).into_iter().any(|folder| !engine.sources.list(folder).is_empty())
+    };
+    let wants_folder = (state.module(), state.function()) == ("file", "recurse");
+    let exists = |url: &SaltUrl| match wants_folder {
+        true => is_folder(url),
+        false => find(state, url).is_some() || state.module() != "file" && is_folder(url),
+    };
+    let problem = || engine.no_source(source, &urls, env_of(state), wants_folder).doubted(is_guarded(state));
+    (!urls.iter().any(exists)).then(|| *problem())
+}
+
+/// Whether an extra argument may be meant as a variable of the state's template.
+pub fn template_may_use(state: State, variable: &str) -> bool {
+    let Some(source) = state.argument("template").and(state.argument("source")) else { return false };
+    let file = urls(source).and_then(|urls| urls.iter().find_map(|url| find(state, url)));
+    let Some(Ok(Some(file))) = file.map(|file| state.workspace.engine.sources.read(file)) else { return true };
+    let mut words = file.text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words.any(|word| word == variable || word == "include" || word == "extends")
+}
+
+/// Whether its source is one of the files, or a folder that holds one.
+pub fn copies_any(state: State, files: &FxHashSet<FileId>) -> bool {
+    let holds_one = |place: FileId| match state.function() {
+        "recurse" => files.iter().any(|file| file.path().starts_with(place.path())),
+        _ => files.contains(&place),
+    };
+    let urls = state.argument("source").and_then(urls).unwrap_or_default();
+    urls.iter().flat_map(|url| folders(state, url)).any(holds_one)
+}
+
+pub fn lookups(state: State) -> Vec<Lookup> {
+    if (state.module(), state.function()) != ("file", "managed") {
+        return vec![];
+    }
+    let mut lookups = vec![];
+    for (argument, input) in [("contents_pillar", Input::Pillar), ("contents_grains", Input::Grains)] {
+        for key in state.argument(argument).map(items).unwrap_or_default() {
+            let delimiter = state.argument("contents_delimiter").and_then(Value::as_str).unwrap_or(":").into();
+            lookups.push(Lookup { input, key, delimiter, is_guarded: is_guarded(state) });
+        }
+    }
+    lookups
+}
+
+impl Lookup {
+    pub fn failure(&self, pillar: &Value, minion: &Minion) -> Option<Problem> {
+        let (data, code, what) = match self.input {
+            Input::Pillar => (pillar, "missing-pillar", "pillar key"),
+            _ => (&minion.grains, "missing-grain", "grain"),
+        };
+        let path = self.key.as_str().filter(|_| !self.key.is_unknown())?;
+        if data::traverse_path(data, path, &self.delimiter).is_some() {
+            return None;
+        }
+        // The deepest part of the path that is there, and the key that it lacks.
+        let cuts =
+            path.rmatch_indices(&self.delimiter).map(|(at, _)| (&path[..at], &path[at + self.delimiter.len()..]));
+        let mut above =
+            cuts.filter_map(|(above, rest)| Some((data::traverse_path(data, above, &self.delimiter)?, rest)));
+        let (owner, rest) = above.next().unwrap_or_else(|| (data.clone(), path));
+        let lacking = rest.split(&self.delimiter).next().unwrap_or(rest);
+        let known = owner.as_map().map(|map| map.names()).unwrap_or_default();
+        let in_doubt = self.is_guarded
+            || (self.key.marks | owner.all_own_marks()).in_doubt()
+            || minion.assumed && self.input == Input::Grains;
+        let problem = Problem::error(code, format!("there is no {what} `{}`", self.key.named())).at(self.key.site);
+        Some(*problem.missing(self.key.named()).suggesting(lacking, known).doubted(in_doubt))
+    }
+}

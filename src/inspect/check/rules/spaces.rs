@@ -1,0 +1,49 @@
+//! Characters that look like a space, or like nothing, where they change a name.
+
+use super::super::catalogue::{Basis, Rule};
+use super::states::State;
+use crate::inspect::Workspace;
+use crate::source::{Problem, Severity};
+use crate::value::Value;
+
+pub const RULES: &[&Rule] = &[&IRREGULAR];
+
+const IRREGULAR: Rule = Rule {
+    name: "irregular-space",
+    severity: Severity::Warning,
+    basis: Basis::Text,
+    summary: "A name holds a character that only looks like a space",
+    explanation: "\
+        A no-break or zero-width space, usually pasted from a web page, is an ordinary letter to YAML and to a shell. \
+        It is reported in pillar keys, and in a state's name and the names of its arguments.",
+};
+
+fn irregular(text: &str) -> Option<u32> {
+    let is_irregular = |character: &char| {
+        !character.is_ascii() && character.is_whitespace() || matches!(character, '\u{200b}' | '\u{2060}' | '\u{feff}')
+    };
+    if text.is_ascii() { None } else { text.chars().find(is_irregular).map(u32::from) }
+}
+
+pub fn in_name(name: &Value) -> Option<Problem> {
+    let code = irregular(name.as_str()?)?;
+    let problem = IRREGULAR.says(format!("`{}` holds U+{code:04X}, which is not an ordinary space", name.named()));
+    Some(*problem.at(name.site).with_help("type it again"))
+}
+
+pub fn check_state(state: State, problems: &mut Vec<Problem>) {
+    let keys = state.declaration.arguments(state.call).map(|(key, _)| key);
+    problems.extend(keys.chain([&state.call.name.value]).filter_map(in_name));
+}
+
+/// Such a character is the likely reason when a line that looks right is refused.
+pub fn explain_syntax_error(workspace: &Workspace, problem: &mut Problem) {
+    if !matches!(problem.code, "yaml-syntax" | "jinja-syntax" | "malformed-state" | "malformed-top") {
+        return;
+    }
+    let Ok(Some(file)) = workspace.engine.sources.read(problem.place.file()) else { return };
+    if let Some(code) = file.line(problem.place.line()).and_then(|line| irregular(line.trim_start_matches('\u{feff}')))
+    {
+        problem.help = Some(format!("this line holds U+{code:04X}, which is not an ordinary space: type it again"));
+    }
+}

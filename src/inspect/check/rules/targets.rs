@@ -1,0 +1,97 @@
+//! Targets of top files that cannot do what they were written for.
+
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use super::super::catalogue::{Basis, Rule};
+use crate::inspect::{Compiled, Workspace};
+use crate::salt::Side;
+use crate::salt::top::{Block, Item, TopEntry};
+use crate::source::{Place, Problem, Severity};
+use crate::value::{Value, glob};
+
+pub const RULES: &[&Rule] = &[&UNSPACED_MATCH, &PILLAR_IN_PILLAR_TOP, &UNMATCHED];
+
+const UNSPACED_MATCH: Rule = Rule {
+    name: "match-without-space",
+    severity: Severity::Warning,
+    basis: Basis::Text,
+    summary: "`- match:grain` lacks its space",
+    explanation: "\
+        YAML reads it as the name of an SLS, so the target stays a glob on the minion's id and matches nobody. Write \
+        `- match: grain`.",
+};
+
+const PILLAR_IN_PILLAR_TOP: Rule = Rule {
+    name: "pillar-target-in-pillar-top",
+    severity: Severity::Warning,
+    basis: Basis::Text,
+    summary: "The pillar top file targets by pillar",
+    explanation: "\
+        Pillar is still empty when its top file is matched, so `I@`, `J@` and `match: pillar` see nothing there, \
+        unless `ext_pillar_first` is on. Target by id, grain or nodegroup, or `include` one pillar file from another.",
+};
+
+const UNMATCHED: Rule = Rule {
+    name: "unmatched-target",
+    severity: Severity::Note,
+    basis: Basis::Text,
+    summary: "No known minion matches a target",
+    explanation: "\
+        A minion is made up for it, so that its files are still checked, but what depends on that minion's data is \
+        only a note. To check them fully, name a minion in the top file with `# CI example: NAME`, or supply grains \
+        with `--grains`.",
+};
+
+/// What is wrong with each target that has been tried in this view, by its place and text.
+type Flaws = RwLock<FxHashMap<(Place, Value), Option<Box<Problem>>>>;
+
+pub fn entries(compiled: &Compiled) -> impl Iterator<Item = (Side, &TopEntry)> {
+    let of_states = compiled.highstate.iter().flat_map(|highstate| &highstate.top).map(|top| (Side::Minion, top));
+    let tops = [(Side::Master, &compiled.pillar.top)].into_iter().chain(of_states);
+    tops.flat_map(|(side, top)| top.entries.iter().map(move |entry| (side, entry)))
+}
+
+pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
+    let flaws = workspace.engine.kept_for_view.get::<Flaws>();
+    let (known, mut new) = (flaws.read(), vec![]);
+    for (side, TopEntry { block, .. }) in entries(compiled) {
+        let key = (block.expression.site, block.expression.clone());
+        let flaw = known.get(&key).cloned().unwrap_or_else(|| {
+            let flaw = flaw(workspace, side, block);
+            new.push((key, flaw.clone()));
+            flaw
+        });
+        problems.extend(flaw.map(|flaw| *flaw));
+    }
+    drop(known);
+    if !new.is_empty() {
+        flaws.write().extend(new);
+    }
+}
+
+fn flaw(workspace: &Workspace, side: Side, block: &Block) -> Option<Box<Problem>> {
+    if let Some((name, matcher)) = block.names().find_map(|name| Some((name, name.as_str()?.strip_prefix("match:")?))) {
+        let problem = UNSPACED_MATCH.says(format!("`{}` is read as the name of an SLS", name.named()));
+        return Some(problem.at(name.site).meaning(&name.to_text(), &format!("match: {matcher}")));
+    }
+    let sees_pillar = side == Side::Minion || workspace.engine.options.flag(Side::Master, "ext_pillar_first", false);
+    block.target.flaw().or_else(|| {
+        let message = format!("`{}` tests pillar, which is still empty here", block.expression.named());
+        let problem = PILLAR_IN_PILLAR_TOP.says(message).with_help("target by id, grain or nodegroup instead");
+        (!sees_pillar && block.target.tests_pillar()).then(|| problem.at(block.expression.site))
+    })
+}
+
+pub fn unmatched(block: &Block, made_up: &str) -> Problem {
+    let problem = UNMATCHED.says(format!("no known minion matches `{}`", block.expression.named()));
+    let help = format!("its files were checked on a made-up `{made_up}`; `# CI example: NAME` names a real one");
+    *problem.at(block.expression.site).with_help(help)
+}
+
+/// The names under a target that mean one file each, and must exist.
+pub fn plain_names(block: &Block) -> impl Iterator<Item = &Value> {
+    let names = block.items.iter().filter_map(|item| if let Item::Name(name) = item { Some(name) } else { None });
+    let is_plain = |text: &str| !glob::is_pattern(text) && !text.starts_with("match:");
+    names.filter(move |name| !block.ignore_missing && !name.is_unknown() && name.as_str().is_some_and(is_plain))
+}

@@ -1,0 +1,50 @@
+//! What the check could not know.
+
+use super::super::catalogue::{Basis, Rule};
+use super::functions;
+use crate::inspect::{Compiled, Workspace};
+use crate::salt::{GapKind, Release, signatures};
+use crate::site::{Plugin, plugins};
+use crate::source::{Problem, Severity};
+
+pub const RULES: &[&Rule] = &[&UNANSWERED, &ASSUMED];
+
+const UNANSWERED: Rule = Rule {
+    name: "unanswered-call",
+    severity: Severity::Note,
+    basis: Basis::Text,
+    summary: "Only a minion could answer a call",
+    explanation: "\
+        Its result is unknown, and a condition on it takes the false branch, so the other branch is not checked. \
+        `saltscope stubs` prints a file in which to answer each call.",
+};
+
+const ASSUMED: Rule = Rule {
+    name: "assumed-grains",
+    severity: Severity::Note,
+    basis: Basis::Text,
+    summary: "A minion's grains are assumed",
+    explanation: "\
+        No inventory has the minion, so it gets the grains of a usual system, and any other grain is unknown. \
+        Findings that rest on those are notes. `--os` picks another system, and `--grains` supplies the real ones.",
+};
+
+pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
+    for gap in compiled.gaps() {
+        let GapKind::Call { function, .. } = &gap.kind else { continue };
+        let problem = UNANSWERED.says(format!("only a minion could answer `{}`", gap.unknown.question()));
+        problems.push(*problem.at(gap.place).with_help("`saltscope stubs` prints a file in which to answer it"));
+        if let Some((module, name)) = function.split_once('.')
+            && signatures::has_execution_function(compiled.minion.release, module, name).is_none()
+            && signatures::has_execution_function(Release::V3006, module, name) == Some(true)
+            && !plugins(&workspace.engine, Plugin::Modules).contains_key(module)
+            && !functions::is_installed(workspace, module)
+        {
+            problems.push(*functions::needs_extension("execution", module).at(gap.place));
+        }
+    }
+    if compiled.minion.assumed {
+        let problem = ASSUMED.says("grains are assumed, since no inventory has them");
+        problems.push(*problem.with_help("--os picks another system, and --grains supplies the real ones"));
+    }
+}
