@@ -24,10 +24,14 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(choices: Choices, mask: Mask) -> Result<Self> {
-        let site = Arc::new(Site::open(&choices)?);
+        Ok(Self::of(Site::open(&choices)?, choices, mask))
+    }
+
+    pub(super) fn of(site: Site, choices: Choices, mask: Mask) -> Self {
+        let site = Arc::new(site);
         let engine = Engine::new(site.sources(), site.options.clone(), site.host());
         let mask = if choices.mask_all && mask == Mask::Secrets { Mask::All } else { mask };
-        Ok(Self { choices, site, engine, mask, masked_files: Mutex::default() })
+        Self { choices, site, engine, mask, masked_files: Mutex::default() }
     }
 
     /// The same site after some of the tree's files changed. A change to one of [`Site::inputs`] needs a new `open`.

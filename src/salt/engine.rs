@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::render::RenderCache;
-use super::{Found, Host, Kept, Listing, Options, Roots, Side};
+use super::{Found, Host, Kept, Listing, Options, Render, Roots, Side};
 use crate::jinja::{Syntax, Template};
 use crate::source::{Changes, FileId, Problem, Result, SourceFile, Sources, suggest};
 use crate::value::glob;
@@ -20,11 +20,18 @@ pub struct Engine {
     pub host: Arc<dyn Host>,
     /// For the host. It does not outlast a save.
     pub kept_for_view: Kept,
-    pub(super) renders: RenderCache,
+    pub(super) renders: Arc<RenderCache>,
+    lender: Option<Lender>,
     templates: Memo<(FileId, Syntax, bool), Arc<Parsed>>,
     sls_files: Memo<(u64, SmolStr, SmolStr), Option<Found>>,
     files: Memo<(u64, SmolStr, SmolStr), Arc<Search>>,
     listings: Memo<(u64, SmolStr), Arc<Listing>>,
+}
+
+/// The renders of another view, and which of them hold in this one too.
+struct Lender {
+    renders: Arc<RenderCache>,
+    holds: Box<dyn Fn(&Render) -> bool + Send + Sync>,
 }
 
 pub(super) struct Parsed {
@@ -66,7 +73,7 @@ impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
 impl Engine {
     pub fn new(sources: Sources, options: Arc<Options>, host: Arc<dyn Host>) -> Self {
         let (kept_for_view, renders, templates, sls_files, files, listings) = Default::default();
-        Self { sources, options, host, kept_for_view, renders, templates, sls_files, files, listings }
+        Self { sources, options, host, kept_for_view, renders, lender: None, templates, sls_files, files, listings }
     }
 
     /// The view after a save. It reuses all that did not depend on what changed.
@@ -78,11 +85,24 @@ impl Engine {
     pub fn over(&self, sources: Sources, changes: &Changes) -> Self {
         let keeps_renders = !self.host.is_changed(&self.options, changes);
         Self {
-            renders: self.renders.without(changes, keeps_renders),
+            renders: self.renders.without(changes, keeps_renders).into(),
             templates: self.templates.keeping(|(file, ..)| !changes.files.contains(file)),
             listings: self.listings.keeping(|_| changes.folders.is_empty()),
             ..Self::new(sources, self.options.clone(), self.host.clone())
         }
+    }
+
+    /// The same site over other sources, in use at the same time as this view. It borrows each render that `holds`
+    /// there too, also those that this view makes later.
+    pub fn beside(&self, sources: Sources, holds: impl Fn(&Render) -> bool + Send + Sync + 'static) -> Self {
+        let lender = Some(Lender { renders: self.renders.clone(), holds: Box::new(holds) });
+        Self { lender, ..Self::new(sources, self.options.clone(), self.host.clone()) }
+    }
+
+    /// Looks for a render among those that are lent, and then among this view's own.
+    pub(super) fn cached(&self, find: impl Fn(&RenderCache) -> Option<Arc<Render>>) -> Option<Arc<Render>> {
+        let lent = self.lender.as_ref().and_then(|lender| find(&lender.renders).filter(|found| (lender.holds)(found)));
+        lent.or_else(|| find(&self.renders))
     }
 
     /// Keeps even the renders that only this minion can use, for a view that compiles it again and again.

@@ -344,7 +344,7 @@ impl Engine {
 }
 
 /// Whether `file.recurse` takes a file, given its path within the source folder.
-fn is_copied(chunk: Chunk, relative: &str) -> bool {
+pub fn is_copied(chunk: Chunk, relative: &str) -> bool {
     let fits = |pattern: &Value| match pattern.to_text().strip_prefix("E@") {
         Some(expression) => {
             regex::compile(expression, Flags::empty()).and_then(|regex| regex.is_match(relative)).unwrap_or(false)

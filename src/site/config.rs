@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::decisions::Reason;
 use super::reader::{Authority, Reader, one_or_many, text_of};
-use crate::source::{FileId, Problem, Result, limits};
+use crate::source::{Disk, FileId, Problem, Result, Store, limits};
 use crate::value::{Map, Value, data};
 use crate::yaml::Schema;
 
@@ -32,10 +32,10 @@ impl Role {
     }
 
     /// Packages ship an empty `master.d`, so that folder counts only if it holds something.
-    pub fn of_folder(folder: &Path) -> Option<Self> {
+    pub fn of_folder(store: &dyn Store, folder: &Path) -> Option<Self> {
         let is_configured = |role: &Self| {
             let drop_ins = folder.join(role.file_name()).with_extension("d");
-            folder.join(role.file_name()).is_file() || drop_ins.read_dir().is_ok_and(|mut files| files.next().is_some())
+            store.is_file(&folder.join(role.file_name())) || store.list(&drop_ins).is_ok_and(|files| !files.is_empty())
         };
         [Self::Master, Self::Masterless].into_iter().find(is_configured)
     }
@@ -46,7 +46,11 @@ pub fn host_folder() -> Option<PathBuf> {
     let named = std::env::var_os("SALT_CONFIG_DIR").map(PathBuf::from);
     let candidates = named.map_or_else(|| vec!["/etc/salt".into(), "/usr/local/etc/salt".into()], |path| vec![path]);
     let is_closed = |folder: &Path| folder.join("master").try_exists().is_err();
-    candidates.into_iter().find(|folder| Role::of_folder(folder).is_some() || is_closed(folder))?.canonicalize().ok()
+    candidates
+        .into_iter()
+        .find(|folder| Role::of_folder(&Disk, folder).is_some() || is_closed(folder))?
+        .canonicalize()
+        .ok()
 }
 
 /// The settings that a `Saltfile` gives to Salt's commands, those of the first command winning.
@@ -70,7 +74,7 @@ impl Config {
         problems: &mut Vec<Problem>,
     ) -> Result<Self> {
         reader.admit(&folder, authority).map_err(|problem| problem.at(reason.place()))?;
-        let Some(role) = Role::of_folder(&folder) else {
+        let Some(role) = Role::of_folder(&*reader.store, &folder) else {
             folder.read_dir().map_err(|error| super::reader::unreadable(&folder, &error).at(reason.place()))?;
             let message = format!("`{}` has no `master` or `minion` file", folder.display());
             return Err(Problem::error("no-tree", message).at(reason.place()));

@@ -1,6 +1,7 @@
 //! Finds the site that the user means: its checkout, its settings, and Salt's configuration or else a known layout.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Choices;
 use super::config::{self, Config};
@@ -9,7 +10,7 @@ use super::layout::Layout;
 use super::reader::{Authority, Reader, unreadable};
 use super::settings::{self, Settings};
 use super::trust::{self, Consent};
-use crate::source::{Problem, Result, normalize};
+use crate::source::{Problem, Result, Store, normalize};
 use crate::value::Value;
 
 /// A site while it is being opened.
@@ -28,18 +29,18 @@ pub struct Discovery<'a> {
 }
 
 impl<'a> Discovery<'a> {
-    pub fn new(choices: &'a Choices) -> Result<Self> {
+    pub fn new(choices: &'a Choices, store: &Arc<dyn Store>) -> Result<Self> {
         let real = |path: PathBuf| path.canonicalize().map_err(|error| unreadable(&path, &error));
         let cwd = real(Path::new(".").join(&choices.cwd))?;
         let work_tree = cwd.ancestors().find(|folder| folder.join(".git").exists());
         // What lies above a work tree may be another stranger's, as around a submodule.
         let nearest = |name: &str| {
             let folders = cwd.ancestors().take_while(|folder| work_tree.is_none_or(|top| folder.starts_with(top)));
-            folders.map(|folder| folder.join(name)).find(|file| file.is_file())
+            folders.map(|folder| folder.join(name)).find(|file| store.is_file(file))
         };
         let (settings_file, saltfile) = (nearest(settings::FILE_NAME), nearest("Saltfile"));
         let typed = choices.config_dir.as_ref().map(|folder| normalize(&cwd.join(folder)));
-        let layout = typed.is_none().then(|| Layout::around(&cwd, work_tree)).flatten();
+        let layout = typed.is_none().then(|| Layout::around(store, &cwd, work_tree)).flatten();
         let marked = settings_file.as_ref().or(saltfile.as_ref()).and_then(|file| file.parent());
         let host = typed.is_none().then(config::host_folder).flatten();
 
@@ -55,9 +56,10 @@ impl<'a> Discovery<'a> {
         let (mut problems, mut decisions) = (vec![], Decisions::default());
         decisions.add_path("checkout", &checkout, Reason::Because(reason));
         let consent = consent(choices, &checkout, &mut problems, &mut decisions);
-        let mut reader = Reader::new(checkout.clone(), consent.is_some());
+        let mut reader = Reader::new(store.clone(), checkout.clone(), consent.is_some());
 
-        let beside_config = typed.as_ref().map(|folder| folder.join(settings::FILE_NAME)).filter(|file| file.is_file());
+        let beside_config =
+            typed.as_ref().map(|folder| folder.join(settings::FILE_NAME)).filter(|file| store.is_file(file));
         let settings = match settings_file.clone().or(beside_config) {
             Some(file) => {
                 reader.admit(file.parent().unwrap_or(&file), Authority::Typed)?;
@@ -137,8 +139,9 @@ impl<'a> Discovery<'a> {
             let (written, base) = (config::saltfile(file, &mut self.reader)?, file.parent().unwrap_or(file));
             self.roster = written.get_str("roster_file").map(|path| self.reader.path_in(&path, base)).transpose()?;
             // A checkout often leaves it to a script to write the configuration that its Saltfile names.
-            let exists =
-                |folder: &Value| config::Role::of_folder(&self.reader.locate(&folder.to_text(), base)).is_some();
+            let exists = |folder: &Value| {
+                config::Role::of_folder(&*self.reader.store, &self.reader.locate(&folder.to_text(), base)).is_some()
+            };
             named = named.or(written.get_str("config_dir").filter(exists).map(|value| (value, base.into())));
         }
         let Some((value, base)) = named else { return Ok(None) };

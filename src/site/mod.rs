@@ -72,14 +72,19 @@ pub struct Site {
 impl Site {
     /// It parses no minion's grains. It starts only git, for the site's remotes, and Python, for a trusted `_grains`.
     pub fn open(choices: &Choices) -> Result<Self> {
-        let mut found = Discovery::new(choices)?;
+        Self::open_in(choices, Arc::new(Disk))
+    }
+
+    /// The site as `store` shows it, such as the [past](crate::source::Past).
+    pub fn open_in(choices: &Choices, store: Arc<dyn Store>) -> Result<Self> {
+        let mut found = Discovery::new(choices, &store)?;
         let (file_roots, pillar_roots) = (found.roots(Tree::States)?, found.roots(Tree::Pillar)?);
         let (master_options, minion_options) = configured_options(&mut found)?;
         let mut mounts = made_up_tops(&mut found, [&file_roots, &pillar_roots]);
         let has_root = [&file_roots, &pillar_roots]
             .iter()
             .flat_map(|roots| roots.values().flatten())
-            .any(|root| root.exists() || root.to_string_lossy().contains("__env__"));
+            .any(|root| root.exists() || store.is_folder(root) || root.to_string_lossy().contains("__env__"));
         if !has_root && !["gitfs_remotes", "ext_pillar"].iter().any(|name| master_options.get(name).is_some()) {
             return Err(no_tree(found));
         }
@@ -129,7 +134,7 @@ impl Site {
 
     /// A new view of the files, within the boundary of the checkout.
     pub fn sources(&self) -> Sources {
-        Sources::new(Arc::new(Disk), self.mounts.clone(), self.reader.boundary.clone())
+        Sources::new(self.reader.store.clone(), self.mounts.clone(), self.reader.boundary.clone())
     }
 
     pub fn host(&self) -> Arc<dyn Host> {

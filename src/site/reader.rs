@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::source::{Boundary, Disk, FileId, Place, Problem, Result, SourceFile, Sources, Store, normalize};
+use crate::source::{Boundary, FileId, Place, Problem, Result, SourceFile, Sources, Store, normalize};
 use crate::value::{Map, Text, Value, glob};
 use crate::yaml::{self, LoadOptions, Schema};
 
@@ -21,6 +21,8 @@ pub enum Authority {
 
 #[derive(Clone)]
 pub struct Reader {
+    /// The disk, or how it was at a git revision.
+    pub store: Arc<dyn Store>,
     pub checkout: PathBuf,
     /// None with trust.
     pub boundary: Option<Boundary>,
@@ -33,9 +35,9 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(checkout: PathBuf, trusted: bool) -> Self {
+    pub fn new(store: Arc<dyn Store>, checkout: PathBuf, trusted: bool) -> Self {
         let boundary = (!trusted).then(|| Boundary { checkout: checkout.clone(), chosen: vec![] });
-        Self { checkout, boundary, mapped: vec![], inputs: vec![], host_files: vec![] }
+        Self { store, checkout, boundary, mapped: vec![], inputs: vec![], host_files: vec![] }
     }
 
     /// Allows an absolute path to be read from now on, or refuses it.
@@ -92,15 +94,15 @@ impl Reader {
         Ok(found)
     }
 
-    /// A view of the disk within the boundary as it is now.
+    /// A view of the files within the boundary as it is now.
     pub fn sources(&self) -> Sources {
-        Sources::new(Arc::new(Disk), vec![], self.boundary.clone())
+        Sources::new(self.store.clone(), vec![], self.boundary.clone())
     }
 
     /// Nothing if there is no such file.
     pub fn read(&mut self, path: &Path) -> Result<Option<Arc<SourceFile>>> {
         self.inputs.push(path.into());
-        if Disk.stamp(path).is_none() && path.try_exists().is_ok() {
+        if self.store.stamp(path).is_none() && path.try_exists().is_ok() {
             return Ok(None);
         }
         self.admit(path, Authority::Checkout)?;

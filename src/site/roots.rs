@@ -57,7 +57,7 @@ impl Discovery<'_> {
             }
         }
         if self.layout.is_none() && self.config.is_some() {
-            self.layout = Layout::around(&self.cwd, Some(&self.reader.checkout));
+            self.layout = Layout::around(&self.reader.store, &self.cwd, Some(&self.reader.checkout));
         }
         let Some(layout) = &self.layout else { return Ok(Environments::from([("base".into(), vec![])])) };
         let (roots, mut reason) = (tree.of(layout).clone(), Reason::Because(layout.description));
@@ -75,7 +75,7 @@ impl Discovery<'_> {
         let mut roots = vec![];
         for pattern in typed {
             let found = self.reader.expand(&normalize(&self.cwd.join(pattern)), Authority::Typed)?;
-            if !found.iter().any(|root| root.is_dir()) {
+            if !found.iter().any(|root| root.is_dir() || self.reader.store.is_folder(root)) {
                 let message = format!("{} names `{}`, which is not a folder", tree.flag(), pattern.display());
                 return Err(Problem::error("no-tree", message));
             }
@@ -130,7 +130,7 @@ impl Discovery<'_> {
             (1..path.iter().count()).map(|skipped| checkout.join(path.iter().skip(skipped).collect::<PathBuf>()));
         for tail in tails.filter(|_| is_on_master && (self.consent.is_none() || !path.exists())).collect::<Vec<_>>() {
             let found = self.reader.expand(&tail, by).unwrap_or_default();
-            if found.iter().any(|folder| folder.is_dir()) {
+            if found.iter().any(|folder| self.reader.store.is_folder(folder)) {
                 return Ok(found);
             }
         }

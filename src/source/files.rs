@@ -220,7 +220,7 @@ impl Sources {
     }
 
     fn is_file(&self, path: &Path) -> bool {
-        self.store_of(path).stamp(path).is_some_and(|stamp| !stamp.is_folder)
+        self.store_of(path).is_file(path)
     }
 
     fn in_bounds(&self, path: &Path) -> bool {

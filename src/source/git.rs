@@ -1,7 +1,7 @@
 //! A git repository, read through the `git` program: its references, and the objects of its commits.
 //!
 //! The repository may be a stranger's, so only plumbing that reads objects is run, and in such a way that its
-//! configuration can neither start a program nor fetch. The index and the work tree are never looked at.
+//! configuration can neither start a program nor fetch. Nothing is written, not even to the index.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -76,10 +76,23 @@ impl Repository {
         if revision.starts_with(':') || revision.contains(char::is_control) {
             return Err(absent());
         }
-        match self.object(&format!("{revision}^{{commit}}")) {
+        match self.object(&format!("{revision}^{{commit}}"), limits::FILE_BYTES) {
             Ok(found) => found.map(|(id, _)| id).ok_or_else(absent),
             Err(error) => Err(absent().with_help(error.to_string())),
         }
+    }
+
+    /// The files and folders of the work tree that git ignores, by their path from its top.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        let mut git = self.command();
+        let folder = std::path::absolute(self.work_tree().unwrap_or(&self.git_dir)).unwrap_or_default();
+        git.env("GIT_WORK_TREE", &folder).current_dir(&folder);
+        let listed =
+            self.output(git, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+        Ok(String::from_utf8_lossy(&listed)
+            .split_terminator('\0')
+            .map(|path| path.trim_end_matches('/').into())
+            .collect())
     }
 
     /// The output of `git ls-tree` for all of a commit, whose id came from git.
@@ -88,26 +101,29 @@ impl Repository {
     }
 
     /// The id and content of an object. Names travel on git's input, where none can pass for an option.
-    pub(super) fn object(&self, name: &str) -> io::Result<Option<(String, Vec<u8>)>> {
+    pub(super) fn object(&self, name: &str, most: usize) -> io::Result<Option<(String, Vec<u8>)>> {
         let mut slot = self.reader.lock();
         let mut reader = match slot.take() {
             Some(reader) => reader,
             None => ObjectReader::start(self.command())?,
         };
-        let found = reader.read(name)?;
+        let found = reader.read(name, most)?;
         // What is left of an object past the limit is still in the pipe.
-        if found.as_ref().is_none_or(|(_, content)| content.len() <= limits::FILE_BYTES) {
+        if found.as_ref().is_none_or(|(_, content)| content.len() <= most) {
             *slot = Some(reader);
         }
         Ok(found)
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        self.output(self.command(), arguments)
+    }
+
+    fn output(&self, mut git: Command, arguments: &[&str]) -> Result<Vec<u8>> {
         let failed = |reason: &str| {
             Problem::error("git-error", format!("cannot read the repository {}: {reason}", self.git_dir.display()))
         };
-        let output =
-            self.command().args(arguments).output().map_err(|error| failed(&not_started(error).to_string()))?;
+        let output = git.args(arguments).output().map_err(|error| failed(&not_started(error).to_string()))?;
         if output.status.success() {
             Ok(output.stdout)
         } else {
@@ -144,7 +160,7 @@ impl ObjectReader {
         Ok(Self { child, output })
     }
 
-    fn read(&mut self, name: &str) -> io::Result<Option<(String, Vec<u8>)>> {
+    fn read(&mut self, name: &str, most: usize) -> io::Result<Option<(String, Vec<u8>)>> {
         self.child.stdin.as_ref().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{name}\n").as_bytes())?;
         let mut header = String::new();
         if self.output.read_line(&mut header)? == 0 {
@@ -155,7 +171,7 @@ impl ObjectReader {
         let (Some(id), Some(Ok(size))) = (words.next(), words.next_back().map(str::parse::<usize>)) else {
             return Ok(None);
         };
-        let mut content = vec![0; size.min(limits::FILE_BYTES) + 1];
+        let mut content = vec![0; size.min(most) + 1];
         self.output.read_exact(&mut content)?;
         // This drops the line break that follows every object.
         content.truncate(size);

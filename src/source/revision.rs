@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use super::limits::FILE_BYTES;
 use super::{Entry, Repository, Result, Stamp, Store};
 
 /// As many links as Linux follows in one path.
@@ -74,7 +75,7 @@ impl Revision {
                         Node::Link(_) if links == MOST_LINKS => return Err(io::Error::other("too many links")),
                         Node::Link(blob) => {
                             links += 1;
-                            after = Path::new(&*String::from_utf8_lossy(&blob.read()?)).join(after);
+                            after = Path::new(&*String::from_utf8_lossy(&blob.read(FILE_BYTES)?)).join(after);
                         }
                         child => {
                             above.push(std::mem::replace(&mut node, child));
@@ -91,7 +92,11 @@ impl Revision {
 
 impl Store for Revision {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        if let Node::File(blob) = self.find(path)?.1 { blob.read() } else { Err(io::ErrorKind::NotFound.into()) }
+        self.read_up_to(path, FILE_BYTES)
+    }
+
+    fn read_up_to(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
+        if let Node::File(blob) = self.find(path)?.1 { blob.read(most) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
@@ -164,9 +169,9 @@ impl Node {
 }
 
 impl Blob {
-    fn read(&self) -> io::Result<Vec<u8>> {
+    fn read(&self, most: usize) -> io::Result<Vec<u8>> {
         let absent = || io::Error::other("this clone lacks its content, and nothing is fetched");
-        Ok(self.repository.object(&self.id)?.ok_or_else(absent)?.1)
+        Ok(self.repository.object(&self.id, most)?.ok_or_else(absent)?.1)
     }
 }
 
@@ -180,7 +185,7 @@ impl Submodule {
 
     /// The name under which git keeps its clone, also once it has left the work tree.
     fn name(&self) -> Option<PathBuf> {
-        let (_, listed) = self.parent.object(&format!("{}:.gitmodules", self.parent_commit)).ok()??;
+        let (_, listed) = self.parent.object(&format!("{}:.gitmodules", self.parent_commit), FILE_BYTES).ok()??;
         let is_its_path = |line: &str| {
             line.split_once('=').is_some_and(|(key, path)| (key.trim(), path.trim()) == ("path", &self.path))
         };

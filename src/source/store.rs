@@ -11,6 +11,10 @@ use super::limits;
 pub trait Store: Send + Sync {
     /// At most one byte more than [`limits::FILE_BYTES`]. A folder is `NotFound`.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    /// Like [`Store::read`] with another limit, where the store can have larger files.
+    fn read_up_to(&self, path: &Path, _most: usize) -> io::Result<Vec<u8>> {
+        self.read(path)
+    }
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
     /// `None` if nothing is there.
     fn stamp(&self, path: &Path) -> Option<Stamp>;
@@ -23,6 +27,12 @@ pub trait Store: Send + Sync {
     /// The real file that this path is only another name for, and under whose name it is best shown.
     fn original(&self, _path: &Path) -> Option<PathBuf> {
         None
+    }
+    fn is_file(&self, path: &Path) -> bool {
+        self.stamp(path).is_some_and(|stamp| !stamp.is_folder)
+    }
+    fn is_folder(&self, path: &Path) -> bool {
+        self.stamp(path).is_some_and(|stamp| stamp.is_folder)
     }
 }
 
@@ -47,6 +57,10 @@ pub struct Disk;
 
 impl Store for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.read_up_to(path, limits::FILE_BYTES)
+    }
+
+    fn read_up_to(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
         // Asked first, because opening a FIFO would wait for ever.
         let metadata = fs::metadata(path)?;
         if metadata.is_dir() {
@@ -55,7 +69,7 @@ impl Store for Disk {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let most = limits::FILE_BYTES as u64 + 1;
+        let most = most as u64 + 1;
         let mut bytes = Vec::with_capacity(metadata.len().min(most) as usize + 1);
         fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
         Ok(bytes)

@@ -117,6 +117,20 @@ impl<'a> Chunk<'a> {
         later.iter().take_while(move |(changed, _)| *changed == entry).map(|(_, change)| change)
     }
 
+    /// Whether it is the very call that a chunk of another lowstate is, so that only its place in the order and its
+    /// includers can differ. It is much cheaper than comparing values.
+    pub fn is_shared_with(self, other: Chunk) -> bool {
+        fn injected(chunk: Chunk<'_>) -> impl Iterator<Item = (RequisiteKind, usize, &str, &Value)> {
+            chunk.lowstate.injections[chunk.entry().injections.clone()].iter().map(move |injection| {
+                let from = chunk.lowstate.declaration(injection.from);
+                (injection.kind, injection.times, from.module.text(), &from.id.value)
+            })
+        }
+        std::ptr::eq(self.call(), other.call())
+            && self.stored().only_requires == other.stored().only_requires
+            && injected(self).eq(injected(other))
+    }
+
     /// The data as Salt prints it.
     pub fn to_value(self) -> Value {
         let (release, place, stored) = (self.lowstate.release, self.id().site, self.stored());

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::{Found, Gap, Kept, Roots};
-use crate::source::{FileId, Problem};
+use crate::source::{FileId, Place, Problem};
 use crate::value::{Input, Read, Text, Value};
 pub(super) use cache::RenderCache;
 pub use renderer::Renderer;
@@ -75,6 +75,8 @@ pub struct Record {
     /// Each `pillar.get` that took its default.
     pub misses: Vec<super::Miss>,
     pub gaps: Vec<Gap>,
+    /// Each function that the host answered, and where it was first called.
+    pub hosted: Vec<(SmolStr, Place)>,
     /// The inputs that it wrote to, as it left them for the files rendered after it.
     pub writes: Vec<(Input, Value)>,
     /// The same for the variables of those names, where they are copies.

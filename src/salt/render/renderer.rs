@@ -51,7 +51,7 @@ impl<'a> Renderer<'a> {
             self.copies.iter().flatten().fold(variables, |key, copy| key.rotate_left(1) ^ copy.fingerprint());
         let key = Key { request: hasher.finish(), variables, minion: &self.minion.id };
 
-        let render = self.engine.renders.find(&key, |input| self.input(input)).unwrap_or_else(|| {
+        let render = self.engine.cached(|renders| renders.find(&key, |input| self.input(input))).unwrap_or_else(|| {
             let mut scope = Scope::new(self, request);
             let product = pipeline::run(&mut scope, request, key.request);
             let render = Arc::new(scope.finish(request, product));

@@ -120,7 +120,12 @@ impl<'a> Scope<'a> {
         self.log.set_site(site);
         let engine = self.engine;
         let answer = match engine.host.call(self, function, &args)? {
-            Some(answer) => answer,
+            Some(answer) => {
+                if self.record.hosted.iter().all(|(known, _)| known != function) {
+                    self.record.hosted.push((function.into(), site));
+                }
+                answer
+            }
             None => match functions::built_in(function) {
                 Some(built_in) => built_in.call(self, args)?,
                 None => match functions::misspelt(self, function) {

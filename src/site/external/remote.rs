@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::Finder;
 use crate::site::decisions::Reason;
 use crate::site::reader::{Authority, misshapen, one_or_many};
-use crate::source::{Disk, Graft, Problem, Repository, Result, Revision, Store, normalize};
+use crate::source::{Graft, Problem, Repository, Result, Revision, Store, normalize};
 use crate::value::{Map, Value};
 
 pub struct Remote {
@@ -142,7 +142,7 @@ impl Finder<'_, '_> {
                 self.mounts.push((virtual_top.clone(), store.clone()));
                 (store, &virtual_top)
             }
-            None => (Arc::new(Disk), &copy.folder),
+            None => (self.found.reader.store.clone(), &copy.folder),
         };
         let beneath = |top: &Path, path: &str| {
             let inside = normalize(&Path::new("/").join(path.trim_start_matches("salt://")));

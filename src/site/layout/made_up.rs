@@ -2,13 +2,15 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::super::roots::Tree;
-use crate::source::{Disk, Entry, Stamp, Store};
+use crate::source::{Entry, Stamp, Store};
 
 const HEADER: &str = "# Made up by saltscope, since this tree has no top file.\n";
 
 pub struct MadeUp {
+    store: Arc<dyn Store>,
     pub folder: PathBuf,
     /// Each target with its state and its pillar.
     targets: Vec<(String, String, Option<String>)>,
@@ -17,8 +19,8 @@ pub struct MadeUp {
 }
 
 impl MadeUp {
-    pub(super) fn new(tree: &Path) -> Self {
-        Self { folder: tree.join("(made up)"), targets: vec![], examples: vec![] }
+    pub(super) fn new(store: Arc<dyn Store>, tree: &Path) -> Self {
+        Self { store, folder: tree.join("(made up)"), targets: vec![], examples: vec![] }
     }
 
     pub(super) fn root(&self, tree: Tree) -> PathBuf {
@@ -55,7 +57,7 @@ impl MadeUp {
 impl Store for MadeUp {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         match self.original(path) {
-            Some(file) => Disk.read(&file),
+            Some(file) => self.store.read(&file),
             None => self.top(path).map(String::into_bytes).ok_or(io::ErrorKind::NotFound.into()),
         }
     }
@@ -72,7 +74,7 @@ impl Store for MadeUp {
 
     fn stamp(&self, path: &Path) -> Option<Stamp> {
         if let Some(file) = self.original(path) {
-            return Disk.stamp(&file);
+            return self.store.stamp(&file);
         }
         let is_folder = self.list(path).is_ok();
         let size = if is_folder { 0 } else { self.top(path)?.len() as u64 };
@@ -80,7 +82,7 @@ impl Store for MadeUp {
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        self.original(path).map_or_else(|| Ok(path.into()), |file| Disk.resolve(&file))
+        self.original(path).map_or_else(|| Ok(path.into()), |file| self.store.resolve(&file))
     }
 
     fn original(&self, path: &Path) -> Option<PathBuf> {

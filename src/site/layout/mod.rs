@@ -9,7 +9,7 @@ use super::config::{Config, Role};
 use super::reader::one_or_many;
 use super::roots::Tree;
 use crate::salt::Environments;
-use crate::source::{Boundary, Disk, FileId, Sources};
+use crate::source::{Boundary, FileId, Sources, Store};
 pub use made_up::MadeUp;
 
 const STATE_FOLDERS: [&str; 13] = [
@@ -68,19 +68,20 @@ pub struct Layout {
 /// Looks at a folder that may become the checkout, so never beyond it.
 struct Survey<'a> {
     folder: &'a Path,
+    store: &'a Arc<dyn Store>,
     sources: Sources,
 }
 
 impl Layout {
     /// The tree that the working directory is in.
-    pub fn around(cwd: &Path, work_tree: Option<&Path>) -> Option<Self> {
+    pub fn around(store: &Arc<dyn Store>, cwd: &Path, work_tree: Option<&Path>) -> Option<Self> {
         let within = |folder: &&Path| work_tree.map_or(folder.parent().is_some(), |top| folder.starts_with(top));
         let mut best: Option<Self> = None;
         for folder in cwd.ancestors().take_while(within) {
             let boundary = Boundary { checkout: work_tree.unwrap_or(folder).into(), chosen: vec![] };
-            let survey = Survey { folder, sources: Sources::new(Arc::new(Disk), vec![], Some(boundary)) };
+            let survey = Survey { folder, store, sources: Sources::new(store.clone(), vec![], Some(boundary)) };
             // Listing every folder above would be slow, and would find trees that the user does not mean.
-            let is_near = folder == cwd || work_tree.is_some() || folder.join("pillar.example").is_file();
+            let is_near = folder == cwd || work_tree.is_some() || store.is_file(&folder.join("pillar.example"));
             let without_top = || (is_near && best.is_none()).then(|| survey.without_top()).flatten();
             let Some(found) = survey.with_top().or_else(without_top) else { continue };
             if folder == cwd || found.holds(cwd) || best.is_none() && work_tree.is_some() {
@@ -118,7 +119,7 @@ impl Layout {
 impl Survey<'_> {
     fn with_top(&self) -> Option<Layout> {
         let states = self.first_with_top(&STATE_FOLDERS);
-        let at_root = || has_top(self.folder).then(|| only_base([self.folder.into()]));
+        let at_root = || self.has_top(self.folder).then(|| only_base([self.folder.into()]));
         let config_dir = CONFIG_FOLDERS.iter().map(|name| self.folder.join(name).components().collect::<PathBuf>());
         let config_dir = config_dir.into_iter().find(|folder| self.has_master_config(folder));
         let (description, mut file_roots) = match (states, at_root()) {
@@ -154,13 +155,14 @@ impl Survey<'_> {
         let is_named_formula =
             self.folder.to_string_lossy().ends_with("formula") || self.example(self.folder).is_some();
         let states = self.first_folder(&STATE_FOLDERS).filter(|_| !is_named_formula);
-        let states = states.filter(|folder| !folder.join("init.sls").is_file() && !self.states_of(folder).is_empty());
+        let states =
+            states.filter(|folder| !self.store.is_file(&folder.join("init.sls")) && !self.states_of(folder).is_empty());
         let (description, roots) = match states {
             Some(folder) => ("a usual folder of states", vec![folder]),
             None if !self.states_of(self.folder).is_empty() => ("a formula", vec![self.folder.into()]),
             None => ("a folder of formulas", self.formulas_in(self.folder)),
         };
-        let (mut made_up, is_alone) = (MadeUp::new(self.folder), roots.len() == 1);
+        let (mut made_up, is_alone) = (MadeUp::new(self.store.clone(), self.folder), roots.len() == 1);
         for root in &roots {
             made_up.assign(self.states_of(root), self.example(root), is_alone);
         }
@@ -183,15 +185,16 @@ impl Survey<'_> {
 
     /// The first of these folders that has a top file, itself or in a folder for an environment or a stage.
     fn first_with_top(&self, names: &[&str]) -> Option<Environments> {
-        let folders: Vec<_> = names.iter().map(|name| self.folder.join(name)).filter(|path| path.is_dir()).collect();
-        let plain = folders.iter().find(|folder| has_top(folder)).map(|folder| only_base([folder.clone()]));
+        let folders: Vec<_> =
+            names.iter().map(|name| self.folder.join(name)).filter(|path| self.store.is_folder(path)).collect();
+        let plain = folders.iter().find(|folder| self.has_top(folder)).map(|folder| only_base([folder.clone()]));
         plain.or_else(|| folders.iter().find_map(|folder| self.staged(folder)))
     }
 
     fn staged(&self, parent: &Path) -> Option<Environments> {
-        let main = MAIN_STAGES.iter().map(|stage| parent.join(stage)).find(|folder| has_top(folder))?;
+        let main = MAIN_STAGES.iter().map(|stage| parent.join(stage)).find(|folder| self.has_top(folder))?;
         let top = self.sources.read(FileId::of(main.join("top.sls"))).ok()??;
-        let common = Some(parent.join("base")).filter(|common| *common != main && common.is_dir());
+        let common = Some(parent.join("base")).filter(|common| *common != main && self.store.is_folder(common));
         let mut roots = only_base([main].into_iter().chain(common));
         let named = top.text.lines().filter_map(|line| line.trim_end().strip_suffix(':')).collect::<Vec<_>>();
         for folder in self.folders_in(parent) {
@@ -210,13 +213,13 @@ impl Survey<'_> {
             near.iter().filter(|folder| file_name(folder) != ".git").flat_map(|folder| self.folders_in(folder));
         let mut candidates = near.clone().into_iter().chain(deeper);
         candidates
-            .find(|folder| file_name(folder).contains("pillar") && has_top(folder))
+            .find(|folder| file_name(folder).contains("pillar") && self.has_top(folder))
             .map(|found| only_base([found]))
     }
 
     /// What is merely called `master` may be a template that a state deploys, or anything else.
     fn has_master_config(&self, folder: &Path) -> bool {
-        if Role::of_folder(folder) != Some(Role::Master) {
+        if Role::of_folder(&**self.store, folder) != Some(Role::Master) {
             return false;
         }
         let drop_ins = self.sources.list(FileId::of(folder.join("master.d")));
@@ -234,7 +237,7 @@ impl Survey<'_> {
     fn formulas_in(&self, parent: &Path) -> Vec<PathBuf> {
         let is_formula = |folder: &PathBuf| {
             let says_so = file_name(parent) == "formulas" || file_name(folder).contains("formula");
-            (says_so || folder.join("pillar.example").is_file()) && !self.states_of(folder).is_empty()
+            (says_so || self.store.is_file(&folder.join("pillar.example"))) && !self.states_of(folder).is_empty()
         };
         self.folders_in(parent).into_iter().filter(is_formula).collect()
     }
@@ -248,7 +251,7 @@ impl Survey<'_> {
             if name.starts_with('_') || name.contains('.') || NOT_STATES.contains(&name.as_str()) {
                 continue;
             }
-            if folder.join("init.sls").is_file() {
+            if self.store.is_file(&folder.join("init.sls")) {
                 states.push(name);
             } else if self.example(root).is_some() || file_name(root).contains("formula") {
                 states.extend(self.sls_in(&folder).iter().map(|file| format!("{name}.{file}")));
@@ -262,7 +265,7 @@ impl Survey<'_> {
             let first_in = |folder: PathBuf| Some(folder.join(self.sls_in(&folder).first()?).with_extension("sls"));
             TEST_PILLAR_FOLDERS.iter().map(|name| formula.join(name)).find_map(first_in)
         };
-        EXAMPLE_PILLARS.iter().map(|name| formula.join(name)).find(|file| file.is_file()).or_else(for_tests)
+        EXAMPLE_PILLARS.iter().map(|name| formula.join(name)).find(|file| self.store.is_file(file)).or_else(for_tests)
     }
 
     fn sls_in(&self, folder: &Path) -> Vec<String> {
@@ -272,7 +275,7 @@ impl Survey<'_> {
     }
 
     fn folders_in(&self, parent: &Path) -> Vec<PathBuf> {
-        if !parent.is_dir() {
+        if !self.store.is_folder(parent) {
             return vec![];
         }
         let entries = self.sources.list(FileId::of(parent));
@@ -280,12 +283,12 @@ impl Survey<'_> {
     }
 
     fn first_folder(&self, names: &[&str]) -> Option<PathBuf> {
-        names.iter().map(|name| self.folder.join(name)).find(|path| path.is_dir())
+        names.iter().map(|name| self.folder.join(name)).find(|path| self.store.is_folder(path))
     }
-}
 
-fn has_top(folder: &Path) -> bool {
-    folder.join("top.sls").is_file()
+    fn has_top(&self, folder: &Path) -> bool {
+        self.store.is_file(&folder.join("top.sls"))
+    }
 }
 
 fn only_base(roots: impl IntoIterator<Item = PathBuf>) -> Environments {

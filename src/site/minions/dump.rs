@@ -2,11 +2,10 @@
 //!
 //! A dump is only scanned for where each minion starts. A minion is parsed when it is asked for.
 
-use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -15,7 +14,7 @@ use smol_str::SmolStr;
 use super::{Evidence, Known, nested};
 use crate::site::reader::{self, mapping_of, unreadable, without_bom};
 use crate::source::marked::MASK;
-use crate::source::{Boundary, Disk, FileId, Place, Problem, Result, Store, limits};
+use crate::source::{Boundary, FileId, Place, Problem, Result, Store, limits};
 use crate::value::{Map, Text, Unknown, Value};
 use crate::yaml::{self, LoadOptions, Schema};
 
@@ -52,8 +51,8 @@ enum Form {
 }
 
 impl Dump {
-    pub fn open(path: &Path) -> Result<Self> {
-        Self::scan(FileId::of(path), read(path)?)
+    pub fn open(store: &dyn Store, path: &Path) -> Result<Self> {
+        Self::scan(FileId::of(path), read(store, path)?)
     }
 
     fn scan(file: FileId, text: String) -> Result<Self> {
@@ -276,21 +275,17 @@ fn end_of_string(bytes: &[u8], start: usize) -> Option<usize> {
 }
 
 /// A real fleet's grains are far larger than any SLS, so they have a limit of their own.
-fn read(path: &Path) -> Result<String> {
-    let attempt = || {
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let mut text = String::new();
-        if metadata.len() <= limits::GRAINS_BYTES {
-            text.reserve(metadata.len() as usize);
-            fs::File::open(path)?.take(limits::GRAINS_BYTES).read_to_string(&mut text)?;
-        }
-        Ok((metadata.len() <= limits::GRAINS_BYTES).then_some(text))
-    };
-    let too_large = || limits::exceeded(limits::GRAINS_BYTES >> 20, "MiB of grains").at(FileId::of(path).start());
-    let mut text = attempt().map_err(|error| unreadable(path, &error))?.ok_or_else(too_large)?;
+fn read(store: &dyn Store, path: &Path) -> Result<String> {
+    let most = limits::GRAINS_BYTES as usize;
+    let too_large = || limits::exceeded(most >> 20, "MiB of grains").at(FileId::of(path).start());
+    if store.stamp(path).is_some_and(|stamp| stamp.size > limits::GRAINS_BYTES) {
+        return Err(too_large());
+    }
+    let bytes = store.read_up_to(path, most).map_err(|error| unreadable(path, &error))?;
+    if bytes.len() > most {
+        return Err(too_large());
+    }
+    let mut text = String::from_utf8(bytes).map_err(|_| unreadable(path, &io::Error::other("it is not UTF-8 text")))?;
     text.drain(..text.len() - without_bom(&text).len());
     // Output that was saved with its colours.
     if memchr::memchr(0x1b, text.as_bytes()).is_some() {
@@ -302,12 +297,14 @@ fn read(path: &Path) -> Result<String> {
 /// A file for each minion, named after it. It holds bare grains, or a dump of that one minion.
 pub struct Folder {
     files: IndexMap<SmolStr, PathBuf>,
+    store: Arc<dyn Store>,
     boundary: Option<Boundary>,
 }
 
 impl Folder {
-    pub fn open(folder: &Path, boundary: Option<Boundary>) -> Result<Self> {
-        let mut entries = Disk.list(folder).map_err(|error| unreadable(folder, &error))?;
+    pub fn open(reader: &reader::Reader, folder: &Path) -> Result<Self> {
+        let (store, boundary) = (reader.store.clone(), reader.boundary.clone());
+        let mut entries = store.list(folder).map_err(|error| unreadable(folder, &error))?;
         entries.retain(|entry| !entry.is_folder && !entry.name.starts_with('.') && !entry.name.ends_with('~'));
         entries.retain(|entry| !entry.name.starts_with("README"));
         entries.sort_unstable();
@@ -315,7 +312,11 @@ impl Folder {
             Some((stem, extension)) if EXTENSIONS.contains(&extension) => SmolStr::new(stem),
             _ => name.into(),
         };
-        Ok(Self { files: entries.iter().map(|entry| (id(&entry.name), folder.join(&entry.name))).collect(), boundary })
+        Ok(Self {
+            files: entries.iter().map(|entry| (id(&entry.name), folder.join(&entry.name))).collect(),
+            store,
+            boundary,
+        })
     }
 
     pub fn known(&self) -> Vec<Known> {
@@ -331,7 +332,7 @@ impl Folder {
         let Some(path) = self.files.get(id) else { return Ok(None) };
         let file = FileId::of(path);
         reader::confine(self.boundary.as_ref(), path)?;
-        let text = read(path)?;
+        let text = read(&*self.store, path)?;
         if let Ok(dump) = Dump::scan(file, text.clone()) {
             // A file such as `web1.yaml` may well hold `web1.example.org`.
             let has_id =

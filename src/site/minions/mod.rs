@@ -108,10 +108,10 @@ impl Inventory {
 
     fn read(path: &Path, found: &mut Discovery) -> Result<Grains> {
         found.reader.inputs.push(PathBuf::from(path));
-        if path.is_dir() {
-            return Ok(Grains::Folder(Folder::open(path, found.reader.boundary.clone())?));
+        if found.reader.store.is_folder(path) {
+            return Ok(Grains::Folder(Folder::open(&found.reader, path)?));
         }
-        let dump = Dump::open(path)?;
+        let dump = Dump::open(&*found.reader.store, path)?;
         found.problems.extend(dump.caveat().map(|problem| *problem));
         Ok(Grains::Dump(dump))
     }

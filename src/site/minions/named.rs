@@ -36,7 +36,7 @@ fn read_roster(found: &mut Discovery) -> Result<Roster> {
             let folder = found.layout.as_ref().map_or(Path::new(&found.reader.checkout), |layout| &layout.folder);
             let beside_config = config.map(|config| config.folder.join("roster"));
             let mut candidates = beside_config.into_iter().chain(ROSTER_FILES.iter().map(|name| folder.join(name)));
-            let Some(path) = candidates.find(|path| path.is_file()) else { return Ok(Roster::new()) };
+            let Some(path) = candidates.find(|path| found.reader.store.is_file(path)) else { return Ok(Roster::new()) };
             (path, Reason::Because("found in a usual place"))
         }
     };
