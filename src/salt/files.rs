@@ -313,13 +313,13 @@ impl Maker<'_> {
     }
 
     fn report_missing(&mut self, job: &Job, is_folder: bool) {
-        self.renderer.outcome.report(self.engine.no_source(&job.source, &job.urls, &job.env, is_folder));
+        self.renderer.outcome.report(self.engine.no_source(job.place, &job.source, &job.urls, &job.env, is_folder));
     }
 }
 
 impl Engine {
-    /// The problem for a `source` of which none of the URLs leads anywhere. `env` is the state's own environment.
-    pub fn no_source(&self, source: &Value, urls: &[SaltUrl], env: &str, is_folder: bool) -> Box<Problem> {
+    /// The problem for a `source` of which no URL leads anywhere. `key` and `env` are the state's own.
+    pub fn no_source(&self, key: Place, source: &Value, urls: &[SaltUrl], env: &str, is_folder: bool) -> Box<Problem> {
         let what = if is_folder { "folder" } else { "file" };
         let written: Vec<_> = urls.iter().map(|url| format!("`{}`", url.written.named())).collect();
         let message = match (written.as_slice(), urls.first().map(|url| url.env_or(env))) {
@@ -328,7 +328,8 @@ impl Engine {
             ([only], _) => format!("there is no {what} {only}"),
             (several, _) => format!("none of these sources exists: {}", several.join(", ")),
         };
-        let place = urls.first().map_or(source.site, |url| url.written.site);
+        // A macro that writes the sources of many states is no help in finding this one.
+        let place = urls.first().map(|url| url.written.site).filter(|place| place.file() == key.file()).unwrap_or(key);
         let problem = Problem::error("missing-source", message).at(place).doubted(source.deep_marks().in_doubt());
         let Some(url) = urls.last().filter(|url| !url.written.is_secret()) else { return problem };
         let listing = self.listing(&self.options.file_roots, url.env_or(env));

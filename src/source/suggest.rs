@@ -15,7 +15,9 @@ pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S
         _ => Some(strsim::osa_distance(word, other)).filter(|edits| *edits <= allowed),
     };
     let near = candidates.into_iter().filter_map(|candidate| Some((distance(candidate.as_ref())?, candidate)));
-    near.min_by_key(|(edits, _)| *edits).map(|(_, candidate)| candidate)
+    // A word that was cut short is likelier than one with a wrong letter: `content` is `contents`, not `context`.
+    near.min_by_key(|(edits, candidate)| (*edits, !candidate.as_ref().starts_with(word)))
+        .map(|(_, candidate)| candidate)
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// Each may use only those before it. `cli` comes last because it starts the other two views.
 const LAYERS: [&str; 10] = ["source", "value", "yaml", "jinja", "salt", "site", "inspect", "tui", "lsp", "cli"];
 
-fn rust_files(folder: &Path) -> Vec<PathBuf> {
+pub fn rust_files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let within = |path: PathBuf| if path.is_dir() { rust_files(&path) } else { vec![path] };
     entries.flat_map(within).filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()

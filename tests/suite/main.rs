@@ -2,12 +2,15 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a helper of a test fails it by panicking")]
 
+mod check;
+mod expected;
 mod external;
 mod functions;
 mod layers;
 mod python;
 mod recorded;
 mod reuse;
+mod rules;
 mod site;
 mod site_commands;
 mod states;

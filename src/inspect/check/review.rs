@@ -17,7 +17,7 @@ use crate::salt::target::Example;
 use crate::salt::top::Block;
 use crate::salt::{GapKind, Side};
 use crate::site::Evidence;
-use crate::source::{FileId, Place, Problem, Result};
+use crate::source::{FileId, Place, Problem, Result, Severity};
 use crate::value::Value;
 
 /// Minions for each core between two merges of their findings.
@@ -235,9 +235,19 @@ impl<'a> Reviewer<'a> {
         }
         let guesses = compiled.gaps().filter(|gap| matches!(gap.kind, GapKind::Guess)).map(|gap| gap.place);
         let is_real = standing != Standing::MadeUp;
+        let mut found = workspace.examine(&compiled, standing);
+        if !is_real {
+            found.retain(|found| found.problem.code != "assumed-grains");
+            // If the file is YAML for real minions, then it is this one's data that breaks it.
+            let is_ours = |problem: &Problem| problem.code == "yaml-syntax" && self.usage.reaches(problem.place.file());
+            found
+                .iter_mut()
+                .filter(|found| is_ours(&found.problem))
+                .for_each(|found| found.problem.severity = Severity::Note);
+        }
         Ok(Visit {
             name: Some(name),
-            found: workspace.examine(&compiled, standing),
+            found,
             states: compiled.lowstate.as_ref().map_or(0, |lowstate| lowstate.len()),
             guesses: guesses.filter(|place| is_real && !self.guesses.contains(place)).collect(),
             resources: if is_real { resources::managed(workspace, &compiled) } else { vec![] },

@@ -29,7 +29,7 @@ const SWALLOWED: Rule = Rule {
     explanation: "\
         `file.managed`, `pkg.installed`, `service.running`, `cmd.run` and many others accept any argument, so \
         `reqiure` orders nothing and `content` leaves an empty file. Only near misses are reported, and never a name \
-        that the state's template uses. `user` and `group` on a `cmd` state are reported too: the command runs as \
+        that the state's template uses. `user` on a `cmd` state is reported too: the command runs as \
         root unless it has `runas`.",
 };
 
@@ -63,10 +63,10 @@ const MISINDENTED: Rule = Rule {
 };
 
 /// Modules that pass any argument on, so that only a misspelt requisite can be told.
-const FREE_FORM: [&str; 4] = ["module", "test", "stateconf", "event"];
+const FREE_FORM: [&str; 7] = ["module", "test", "stateconf", "event", "iptables", "nftables", "salt"];
 
 /// Real arguments that functions take through `**kwargs`, and that are near a parameter's name.
-const UNLISTED: [(&str, &str); 0] = [];
+const UNLISTED: [(&str, &str); 3] = [("pkg", "download_only"), ("service", "unmask"), ("x509", "test")];
 
 /// Reports each list item whose first key lost its mapping, and gives the keys that should be under it.
 pub fn misindented(state: State, problems: &mut Vec<Problem>) -> Vec<Value> {
@@ -136,19 +136,21 @@ fn swallowed(state: State, parameters: &Parameters, key: &Value) -> Option<Box<P
     let (name, module) = (key.as_str()?, state.module());
     let problem = SWALLOWED.says(format!("`{}` ignores the argument `{}`", state.named(), key.named()));
     if module == "cmd" && name == "user" && state.argument("runas").is_none() && !state.function().contains("call") {
-        return Some(problem.meaning(name, "runas").with_help("the command runs as root: did you mean `runas`?"));
+        let problem = problem.meaning(name, "runas").with_help("the command runs as root: did you mean `runas`?");
+        return state.argument(name).filter(|user| user.as_str() != Some("root")).map(|_| problem);
     }
     let on_watch = signatures::state_function(state.release, module, "mod_watch");
     if on_watch.is_some_and(|hook| hook.has(name)) || UNLISTED.contains(&(module, name)) {
         return None;
     }
-    let near = match FREE_FORM.contains(&module) {
-        true => suggest::nearest(name, keywords(state).filter(|word| RequisiteKind::parse(word).is_some())),
-        false => {
-            let hooked = on_watch.into_iter().flat_map(|hook| hook.parameters()).map(|name| -> &str { name });
-            suggest::nearest(name, parameters.names.iter().copied().chain(keywords(state)).chain(hooked))
-        }
-    }?;
+    let hooked = on_watch.into_iter().flat_map(|hook| hook.parameters()).map(|name| -> &str { name });
+    let known = parameters.names.iter().copied().chain(keywords(state)).chain(hooked);
+    let is_plausible = |word: &&str| {
+        // `match` and `batch` are no slips for `watch`, nor is `user` for `use`.
+        let starts_alike = word.bytes().next() == name.bytes().next().map(|first| first.to_ascii_lowercase());
+        starts_alike && *word != "use" && (!FREE_FORM.contains(&module) || RequisiteKind::parse(word).is_some())
+    };
+    let near = suggest::nearest(name, known.filter(is_plausible))?;
     (!paths::template_may_use(state, name)).then(|| problem.meaning(name, near))
 }
 

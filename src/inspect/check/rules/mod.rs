@@ -3,6 +3,7 @@
 mod arguments;
 mod functions;
 mod hidden;
+mod hints;
 mod paths;
 mod pillar;
 mod python;
@@ -41,6 +42,7 @@ pub fn apply(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Prob
         python::name_grains_module(workspace, problem);
         pillar::explain_missing_key(compiled, problem);
         spaces::explain_syntax_error(workspace, problem);
+        hints::sharpen(workspace, compiled, problem);
     }
     targets::check(workspace, compiled, problems);
     pillar::check(workspace, compiled, problems);

@@ -6,7 +6,7 @@ use super::super::catalogue::{Basis, Rule};
 use super::states::State;
 use crate::salt::Minion;
 use crate::salt::files::SaltUrl;
-use crate::source::{FileId, Problem, Severity};
+use crate::source::{FileId, Place, Problem, Severity};
 use crate::value::{Input, Value, data};
 
 pub const RULES: &[&Rule] = &[&RELATIVE];
@@ -58,7 +58,7 @@ pub fn check(state: State, problems: &mut Vec<Problem>) {
     let name = &state.call.name.value;
     if state.module() == "file" && NEED_ABSOLUTE.contains(&state.function()) && !may_be_absolute(name) {
         let problem = RELATIVE.says(format!("`{}` is not an absolute path", name.named())).at(name.site);
-        let problem = match state.argument("name") {
+        let problem = match state.declaration.argument(state.call, "name").map(|(_, given)| given) {
             None if name.site == state.declaration.id.value.site => problem.with_help("give the state a `name`"),
             Some(given) if given != name && state.declaration.calls.len() == 1 => {
                 problem.with_help(format!("`name` is {}, so Salt uses the ID instead", given.described()))
@@ -67,11 +67,12 @@ pub fn check(state: State, problems: &mut Vec<Problem>) {
         };
         problems.push(*problem.doubted(name.marks.in_doubt() || is_guarded(state)));
     }
-    let script = Some(name).filter(|_| state.module() == "cmd" && state.function().ends_with("script"));
-    problems.extend(state.argument("source").or(script).and_then(|source| missing_source(state, source)));
-    for value in ALL_FETCHED.iter().filter_map(|key| state.argument(key)) {
+    let given = |key| state.declaration.argument(state.call, key).map(|(key, value)| (key.site, value));
+    let script = Some((name.site, name)).filter(|_| state.module() == "cmd" && state.function().ends_with("script"));
+    problems.extend(given("source").or(script).and_then(|(key, source)| missing_source(state, key, source)));
+    for (key, value) in ALL_FETCHED.into_iter().filter_map(given) {
         let urls = items(value).into_iter().map(|item| item.pairs().pop().map_or(item, |(_, url)| url));
-        problems.extend(urls.filter_map(|url| missing_source(state, &url)));
+        problems.extend(urls.filter_map(|url| missing_source(state, key, &url)));
     }
 }
 
@@ -111,7 +112,7 @@ fn folders(state: State, url: &SaltUrl) -> Vec<FileId> {
     state.workspace.engine.options.file_roots.candidates(url.env_or(env_of(state)), &url.path)
 }
 
-fn missing_source(state: State, source: &Value) -> Option<Problem> {
+fn missing_source(state: State, key: Place, source: &Value) -> Option<Problem> {
     let (engine, urls) = (&state.workspace.engine, urls(source).filter(|urls| !urls.is_empty())?);
     let is_folder = |url: &SaltUrl| {
         url.path.is_empty() || folders(state, url).into_iter().any(|folder| !engine.sources.list(folder).is_empty())
@@ -121,7 +122,7 @@ fn missing_source(state: State, source: &Value) -> Option<Problem> {
         true => is_folder(url),
         false => find(state, url).is_some() || state.module() != "file" && is_folder(url),
     };
-    let problem = || engine.no_source(source, &urls, env_of(state), wants_folder).doubted(is_guarded(state));
+    let problem = || engine.no_source(key, source, &urls, env_of(state), wants_folder).doubted(is_guarded(state));
     (!urls.iter().any(exists)).then(|| *problem())
 }
 

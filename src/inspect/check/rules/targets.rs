@@ -76,7 +76,13 @@ fn flaw(workspace: &Workspace, side: Side, block: &Block) -> Option<Box<Problem>
         return Some(problem.at(name.site).meaning(&name.to_text(), &format!("match: {matcher}")));
     }
     let sees_pillar = side == Side::Minion || workspace.engine.options.flag(Side::Master, "ext_pillar_first", false);
-    block.target.flaw().or_else(|| {
+    // A checkout seldom has the master's configuration, and without it no nodegroup is known.
+    let has_nodegroups = workspace.engine.options.get(Side::Master, "nodegroups").is_some_and(|all| all.is_true());
+    let weigh = |flaw: Box<Problem>| {
+        let in_doubt = flaw.missing.is_some() && !has_nodegroups;
+        flaw.doubted(in_doubt)
+    };
+    block.target.flaw().map(weigh).or_else(|| {
         let message = format!("`{}` tests pillar, which is still empty here", block.expression.named());
         let problem = PILLAR_IN_PILLAR_TOP.says(message).with_help("target by id, grain or nodegroup instead");
         (!sees_pillar && block.target.tests_pillar()).then(|| problem.at(block.expression.site))

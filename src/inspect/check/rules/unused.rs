@@ -209,7 +209,8 @@ fn unread(workspace: &Workspace, usage: &Usage) -> Vec<Problem> {
     let note = |mut paths: Vec<Vec<Value>>| {
         paths.retain(|path| path.last().is_some_and(|key| !words(&key.to_text()).all(|word| written.contains(word))));
         let place = paths.first()?.last()?.site;
-        let message = format!("nothing reads {} from pillar", listed(paths.iter().map(|path| joined(path)).collect()));
+        let message =
+            format!("no minion's states read {} from pillar", listed(paths.iter().map(|path| joined(path)).collect()));
         Some(*UNREAD.says(message).at(place))
     };
     candidates.into_iter().filter_map(note).collect()

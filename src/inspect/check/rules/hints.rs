@@ -1,0 +1,41 @@
+//! What the files around one of the engine's problems add to it.
+
+use crate::inspect::{Compiled, Workspace};
+use crate::source::{Problem, Severity};
+
+/// Methods that mappings lost in Python 3, with what took their place.
+const PYTHON_2: [(&str, &str); 3] = [("iteritems", "items"), ("iterkeys", "keys"), ("itervalues", "values")];
+
+pub fn sharpen(workspace: &Workspace, compiled: &Compiled, problem: &mut Problem) {
+    match problem.code {
+        "pasted-none" if template_expects_none(workspace, compiled, problem) => problem.severity = Severity::Note,
+        "missing-key" | "missing-pillar" | "missing-grain" | "undefined-variable" | "jinja-error" | "jinja-syntax" => {
+            let name = problem.missing.as_deref().and_then(|path| path.rsplit(':').next()).unwrap_or_default();
+            if let Some((old, new)) = PYTHON_2.iter().find(|(old, _)| *old == name) {
+                let help = format!("`{old}` is Python 2: write `{new}`");
+                *problem = *Box::new(problem.clone()).meaning(old, new).with_help(help);
+            } else if name == "has_key" {
+                problem.help = Some("`has_key` is Python 2: write `key in mapping`".into());
+            } else if is_in_yaml_comment(workspace, problem) {
+                problem.help = Some("Jinja runs inside YAML's comments too: comment it out with `{# … #}`".into());
+            }
+        }
+        _ => {}
+    }
+}
+
+fn is_in_yaml_comment(workspace: &Workspace, problem: &Problem) -> bool {
+    let file = problem.place.file();
+    let Ok(Some(source)) = workspace.engine.sources.read(file) else { return false };
+    file.path().extension().is_some_and(|extension| extension == "sls")
+        && source.line(problem.place.line()).is_some_and(|line| line.trim_start().starts_with('#'))
+}
+
+/// Some formulas pass `None` on as text, and their templates compare with that text.
+fn template_expects_none(workspace: &Workspace, compiled: &Compiled, problem: &Problem) -> bool {
+    let Some((files, lowstate)) = compiled.files.as_ref().zip(compiled.lowstate.as_ref()) else { return false };
+    let fed = files.all().filter(|file| lowstate.chunk(file.chunk).place().file() == problem.place.file());
+    let mut templates = fed.filter_map(|file| workspace.engine.sources.read(file.render.as_ref()?.file).ok()?);
+    templates
+        .any(|template| ["'None'", "\"None\"", "'none'", "\"none\""].iter().any(|none| template.text.contains(none)))
+}
