@@ -90,6 +90,8 @@ pub enum Command {
     },
     /// Say why a pillar key has its value or is absent and who uses it, or how a state came to be
     Explain(super::explain::Explain),
+    /// Show what changes for which minions: since a git revision, on another release, and more
+    Diff(super::diff::Diff),
     /// List the minions and where each came from; --out yaml or json exports their grains
     Minions {
         /// The minions: a name or a glob, unless an option says otherwise

@@ -7,6 +7,7 @@ mod config;
 mod dashboard;
 mod data;
 mod demo;
+mod diff;
 mod dot;
 mod explain;
 mod function;
@@ -115,6 +116,7 @@ fn run(arguments: &Arguments) -> Outcome {
             None => check::run(open()?, options, check),
         },
         Some(Command::Explain(question)) => explain::print(open()?, options, question),
+        Some(Command::Diff(what)) => diff::print(open()?, options, what),
         Some(Command::Minions { target, matcher }) => minions::print(open()?, options, &matcher.select(target)),
         Some(Command::Config) => config::print(open()?, options),
         Some(Command::Stubs { target, matcher }) => stubs::print(open()?, options, &matcher.select(target)),

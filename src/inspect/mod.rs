@@ -4,6 +4,7 @@
 mod answer;
 pub mod check;
 mod compiled;
+pub mod diff;
 pub mod explain;
 mod inventory;
 mod mask;

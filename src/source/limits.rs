@@ -6,6 +6,8 @@ use super::Problem;
 pub const FILE_BYTES: usize = 32 << 20;
 /// The size of a dump of grains, in bytes.
 pub const GRAINS_BYTES: u64 = 1 << 30;
+/// The size of a file of Salt's saved output, in bytes.
+pub const SAVED_BYTES: usize = 256 << 20;
 /// The files that Salt's configuration includes.
 pub const CONFIG_FILES: usize = 2_000;
 /// The size of one string or rendered text, in bytes.

@@ -19,6 +19,7 @@ use crate::source::{Note, Problem};
 use made_up::Standing;
 pub use merge::Finding;
 pub use review::{Progress, Review, Subjects};
+pub(super) use rules::is_installed;
 
 /// A problem, with those that would probably go away with it.
 struct Folded {

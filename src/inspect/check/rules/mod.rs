@@ -18,6 +18,7 @@ use super::catalogue::Rule;
 use crate::inspect::{Compiled, Workspace};
 use crate::source::Problem;
 pub use functions::NEEDS_EXTENSION;
+pub use functions::is_installed;
 pub use states::uses_any;
 
 pub fn described() -> impl Iterator<Item = &'static Rule> {

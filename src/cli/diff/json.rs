@@ -1,0 +1,90 @@
+//! A diff for programs. Nothing is cut short or folded.
+
+use serde_json::{Value as Json, json};
+use smol_str::SmolStr;
+
+use crate::inspect::Location;
+use crate::inspect::diff::{Change, Failure, FleetDiff, Group, Shared, When};
+use crate::source::Result;
+use crate::value::Value;
+use crate::yaml;
+
+pub fn of(diff: &FleetDiff) -> Result<Json> {
+    let guesses = diff.guesses.iter().map(|Shared { what, minions }| {
+        placed(json!({"minions": names(minions), "unknown": what.text}), what.location)
+    });
+    let remarks = diff.remarks.iter().map(|remark| json!({"minions": names(&remark.minions), "text": remark.what}));
+    Ok(json!({
+        "before": diff.sides[0],
+        "after": diff.sides[1],
+        "groups": diff.groups.iter().map(group).collect::<Result<Vec<_>>>()?,
+        "changed": diff.changed,
+        "unchanged": diff.unchanged,
+        "skipped": diff.skipped,
+        "compiled_twice": diff.compiled_twice,
+        "failed": diff.failures.iter().map(failure).collect::<Vec<_>>(),
+        "guesses": guesses.collect::<Vec<_>>(),
+        "notes": remarks.collect::<Vec<_>>(),
+    }))
+}
+
+fn group(group: &Group) -> Result<Json> {
+    let changes = group.changes.iter().map(change).collect::<Result<Vec<_>>>()?;
+    Ok(json!({"minions": names(&group.minions), "outlier": group.is_outlier, "changes": changes}))
+}
+
+fn change(change: &Change) -> Result<Json> {
+    let [before, after] = change.origins.map(|origin| origin.map(|origin| origin.to_string()));
+    let head = json!({
+        "stage": change.stage.name(),
+        "kind": change.kind.name(),
+        "path": change.path,
+        "before": data(change.before.as_ref())?,
+        "after": data(change.after.as_ref())?,
+    });
+    let mut all = placed(head, change.cause.map(|cause| cause.location));
+    all["side"] = change.cause.map(|cause| if cause.is_before { "before" } else { "after" }).into();
+    all["origins"] = json!({"before": before, "after": after});
+    all["guess"] = change.is_guess.into();
+    if !change.lines.is_empty() {
+        all["diff"] =
+            change.lines.iter().map(|line| format!("{}{}\n", line.sign, line.text)).collect::<String>().into();
+    }
+    if let Some(note) = &change.note {
+        all["note"] = note.as_str().into();
+    }
+    Ok(all)
+}
+
+fn failure(Shared { what: Failure { when, stage, report }, minions }: &Shared<Failure>) -> Json {
+    let side = match when {
+        When::After => "after",
+        When::Both => "both",
+        When::Before => "before",
+    };
+    let head = json!({
+        "minions": names(minions),
+        "side": side,
+        "stage": stage.name(),
+        "code": report.code,
+        "message": report.message,
+        "help": report.help,
+    });
+    placed(head, report.location)
+}
+
+fn names(minions: &[SmolStr]) -> Json {
+    minions.iter().map(SmolStr::as_str).collect()
+}
+
+fn placed(mut object: Json, location: Option<Location>) -> Json {
+    object["file"] = location.map(|location| location.path.to_string_lossy()).into();
+    object["line"] = location.map(|location| location.place.line()).into();
+    object
+}
+
+/// As the data commands print it. A number that JSON has no form for, such as infinity, stays text.
+fn data(value: Option<&Value>) -> Result<Json> {
+    let text = yaml::json::dump(value.unwrap_or(&Value::NONE), &Default::default())?;
+    Ok(serde_json::from_str(text.as_str()).unwrap_or_else(|_| text.as_str().into()))
+}

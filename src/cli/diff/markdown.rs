@@ -1,0 +1,110 @@
+//! A diff as the comment on a pull request. All text from the tree stands in code, where no markup or mention acts.
+
+use super::words;
+use crate::cli::problems::some_of;
+use crate::inspect::diff::{FleetDiff, When};
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const MOST_BYTES: usize = 60_000;
+const MOST_LINE_BYTES: usize = 1_000;
+/// A group that takes more lines than this starts folded.
+const UNFOLDED_LINES: usize = 40;
+
+#[derive(Default)]
+struct Comment {
+    text: String,
+    /// The lines for which there was no room.
+    left_out: usize,
+}
+
+pub fn format(diff: &FleetDiff, shows_origins: bool) -> String {
+    let [before, after] = diff.sides.each_ref().map(|side| code(side));
+    let mut comment =
+        Comment { text: format!("### {}\n\nComparing {before} with {after}.\n", words::totals(diff)), left_out: 0 };
+    for failure in &diff.failures {
+        let (when, report) = (failure.what.when, &failure.what.report);
+        let side = match when {
+            When::After => format!("with {after}"),
+            When::Both => "on both sides".into(),
+            When::Before => format!("with {before}"),
+        };
+        let heading =
+            format!("Failing {side}, {}: {}", words::minions(failure.minions.len()), code(&some_of(&failure.minions)));
+        let notes = report.notes.iter().map(|(location, note)| words::placed(*location, note));
+        let rest = notes.chain(report.help.iter().map(|help| words::one_line(help))).map(|line| format!("  {line}"));
+        comment.block(
+            &heading,
+            std::iter::once(format!("- {}", words::placed(report.location, &report.message))).chain(rest),
+        );
+    }
+    if diff.guessing > 0 {
+        comment.block(&words::guessing(diff), words::guesses(diff).iter().map(|guess| format!("? {guess}")));
+    }
+    if !diff.remarks.is_empty() {
+        comment.block("Notes", words::remarks(diff).map(|remark| format!("  {remark}")));
+    }
+    for section in words::sections(diff) {
+        let mut lines = vec![];
+        for change in &section.group.changes {
+            let [what, path, how, why] = words::change(change, diff, shows_origins);
+            lines.push(format!("{} {what:6} {path}  {how}  {why}", change.kind.sign()));
+            lines.extend(change.lines.iter().map(|line| format!("{}     {}", line.sign, words::one_line(&line.text))));
+        }
+        lines.extend(section.others().map(|others| format!("  {others}")));
+        comment.block(&format!("{}: {}", section.heading(), code(&some_of(&section.group.minions))), lines);
+    }
+    if comment.left_out > 0 {
+        comment.text += &format!(
+            "\n**{} more lines do not fit in a comment.** `saltscope diff` shows them all.\n",
+            comment.left_out
+        );
+    }
+    comment.text
+}
+
+impl Comment {
+    /// One long block takes at most half of the room that is left, so that those after it still show.
+    fn block(&mut self, heading: &str, lines: impl IntoIterator<Item = String>) {
+        let room = MOST_BYTES.saturating_sub(self.text.len() + heading.len()) / 2;
+        let (mut body, mut shown, mut left_out) = (String::new(), 0, 0);
+        for line in lines {
+            let line = cut(line.trim_end());
+            if left_out == 0 && body.len() + line.len() + 2 * backticks_in(&line) < room {
+                (body, shown) = (body + &line + "\n", shown + 1);
+            } else {
+                left_out += 1;
+            }
+        }
+        self.left_out += left_out;
+        if shown == 0 {
+            return;
+        }
+        if left_out > 0 {
+            body += &format!("  … and {left_out} more lines\n");
+        }
+        let fence = "`".repeat(backticks_in(&body).max(2) + 1);
+        let block = format!("{fence}diff\n{body}{fence}\n");
+        self.text += &match shown {
+            ..=UNFOLDED_LINES => format!("\n#### {heading}\n\n{block}"),
+            _ => format!("\n#### {heading}\n\n<details><summary>{shown} lines</summary>\n\n{block}\n</details>\n"),
+        };
+    }
+}
+
+fn cut(line: &str) -> String {
+    match &line[..line.floor_char_boundary(MOST_LINE_BYTES)] {
+        start if start.len() < line.len() => format!("{start}…"),
+        whole => whole.into(),
+    }
+}
+
+/// The longest run of them. Only a longer one can enclose the text.
+fn backticks_in(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or_default()
+}
+
+fn code(text: &str) -> String {
+    let text = cut(&words::one_line(text));
+    let (fence, padding) = ("`".repeat(backticks_in(&text) + 1), if text.contains('`') { " " } else { "" });
+    format!("{fence}{padding}{text}{padding}{fence}")
+}

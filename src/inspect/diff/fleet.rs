@@ -1,0 +1,233 @@
+//! Compares many minions, and groups them by what changes. Only what is distinct stays in memory.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::against::Other;
+use super::edits::Edits;
+use super::reach::Reach;
+use super::{Baseline, Change, Difference, Failure};
+use crate::inspect::explain::Mention;
+use crate::inspect::{Location, Selection, Workspace};
+use crate::source::{Problem, Result};
+use crate::value::Value;
+
+/// Minions are compared this many at a time, which keeps every core busy and the memory small.
+const BATCH: usize = 256;
+/// An outlier is outnumbered at least this many times.
+const OUTNUMBERED: usize = 4;
+
+#[derive(Default)]
+pub struct FleetDiff {
+    /// What to call each side: before, then after.
+    pub sides: [String; 2],
+    /// The largest first. A minion is in one group for each set of changes that it shares with others.
+    pub groups: Vec<Group>,
+    /// What is newly broken first.
+    pub failures: Vec<Shared<Failure>>,
+    pub guesses: Vec<Shared<Mention>>,
+    /// Those of the whole comparison have no minions.
+    pub remarks: Vec<Shared<String>>,
+    /// Each minion counts once, and one that fails only there.
+    pub changed: usize,
+    pub unchanged: usize,
+    pub failing: usize,
+    pub skipped: usize,
+    /// How many minions rest on a guess.
+    pub guessing: usize,
+    /// How many minions an edit could reach, so that they were compiled for both sides.
+    pub compiled_twice: usize,
+}
+
+pub struct Group {
+    pub minions: Vec<SmolStr>,
+    pub changes: Vec<Change>,
+    /// Most minions that change at the same path change in another way, or nearly all others share their changes.
+    pub is_outlier: bool,
+}
+
+pub struct Shared<T> {
+    pub what: T,
+    pub minions: Vec<SmolStr>,
+}
+
+/// Distinct things, each with the indices of the minions that have it.
+struct Tally<K, T>(IndexMap<K, (T, Vec<u32>)>);
+
+impl<K: Hash + Eq, T> Tally<K, T> {
+    /// `meet` lets the thing that is kept learn from one that is like it.
+    fn add(&mut self, key: K, thing: T, minion: usize, meet: impl FnOnce(&mut T, T)) {
+        match self.0.get_mut(&key) {
+            Some((kept, minions)) => {
+                meet(kept, thing);
+                minions.extend((minions.last() != Some(&(minion as u32))).then_some(minion as u32));
+            }
+            None => drop(self.0.insert(key, (thing, vec![minion as u32]))),
+        }
+    }
+
+    fn named(self, ids: &[SmolStr]) -> Vec<Shared<T>> {
+        self.0.into_values().map(|(what, minions)| Shared { what, minions: names(&minions, ids) }).collect()
+    }
+}
+
+fn names(minions: &[u32], ids: &[SmolStr]) -> Vec<SmolStr> {
+    minions.iter().map(|index| ids[*index as usize].clone()).collect()
+}
+
+impl Baseline {
+    pub fn compare_fleet(&self, workspace: &Workspace, selection: &Selection) -> Result<FleetDiff> {
+        let (ids, present) = self.select(workspace, selection)?;
+        let then = if let Other::Revision(then) = &self.other { Some(&**then) } else { None };
+        let edits = then.map(|then| Arc::new(Edits::new([then, workspace])));
+        let reach = then.zip(edits.as_ref()).and_then(|(then, edits)| Reach::new(then, workspace, edits));
+        let compare = |index: usize| -> Result<(Difference, Vec<u64>, bool)> {
+            let (id, is_gone) = (&ids[index], index >= present);
+            let minion = then.filter(|_| is_gone).unwrap_or(workspace).site.minion(id)?;
+            let compiled = workspace.compile(minion, self.last_stage(id), None);
+            let (mut difference, is_twice) = match &reach {
+                Some(reach) => reach.compare(workspace, &compiled),
+                None => (self.compare_with(workspace, &compiled, edits.as_deref())?, true),
+            };
+            if is_gone {
+                difference.remark =
+                    Some("Only the revision knows it, so both sides have the grains that it had there.".into());
+            }
+            let identities = difference.changes.iter().map(identity).collect();
+            Ok((difference, identities, is_twice))
+        };
+
+        let mut diff = FleetDiff {
+            sides: self.sides(if let [only] = &ids[..] { only } else { "the others" }),
+            ..FleetDiff::default()
+        };
+        let (mut changes, mut failures) = (Tally(IndexMap::new()), Tally(IndexMap::new()));
+        let (mut guesses, mut remarks) = (Tally::<Option<Location>, _>(IndexMap::new()), Tally(IndexMap::new()));
+        let mut releases = [IndexSet::new(), IndexSet::new()];
+        for start in (0..ids.len()).step_by(BATCH) {
+            let batch: Vec<_> =
+                (start..ids.len().min(start + BATCH)).into_par_iter().map(compare).collect::<Result<_>>()?;
+            for (minion, (difference, identities, is_twice)) in (start..).zip(batch) {
+                diff.count(&difference, is_twice);
+                for (change, identity) in difference.changes.into_iter().zip(identities) {
+                    changes.add(identity, change, minion, keep_what_is_common);
+                }
+                for failure in difference.failures {
+                    let key = (failure.when, failure.report.location, failure.report.message.clone());
+                    failures.add(key, failure, minion, |_, _| {});
+                }
+                difference.guesses.into_iter().for_each(|guess| guesses.add(guess.location, guess, minion, |_, _| {}));
+                difference.remark.into_iter().for_each(|remark| remarks.add(remark.clone(), remark, minion, |_, _| {}));
+                for (all, name) in releases.iter_mut().zip(difference.sides).filter(|(_, name)| !name.is_empty()) {
+                    all.extend(matches!(self.other, Other::Release(_)).then_some(name));
+                }
+            }
+        }
+        if diff.skipped == ids.len() {
+            return Err(self.other.nothing_to_compare());
+        }
+        if let Other::Release(_) = self.other {
+            diff.sides = releases.map(|names| Vec::from_iter(names).join(" or "));
+        }
+        diff.groups = group(changes, &ids);
+        (diff.failures, diff.guesses) = (failures.named(&ids), guesses.named(&ids));
+        diff.failures.sort_by_key(|failure| failure.what.when);
+        let general = self.remarks.iter().map(|remark| Shared { what: remark.clone(), minions: vec![] });
+        diff.remarks = general.chain(remarks.named(&ids)).collect();
+        Ok(diff)
+    }
+
+    /// The minions to compare, and how many of them the working tree knows. Those come first.
+    fn select(&self, workspace: &Workspace, selection: &Selection) -> Result<(Vec<SmolStr>, usize)> {
+        let mut ids = match &self.other {
+            Other::Saved(saved) if selection.is_everyone() && !saved.is_local() => {
+                saved.answers.keys().cloned().collect()
+            }
+            _ => workspace.select(selection)?,
+        };
+        match &self.other {
+            Other::Saved(saved) if saved.is_local() && ids.len() > 1 => {
+                let problem =
+                    Problem::error("usage", "the file is from salt-call, so it does not say which minion it is of");
+                return Err(problem.with_help("name the minion as the target"));
+            }
+            Other::Minion(other) => ids.retain(|id| *id != other.id),
+            Other::Revision(then) => {
+                let (present, mut all) = (ids.len(), IndexSet::<_>::from_iter(ids));
+                let known = IndexSet::<_>::from_iter(workspace.site.minion_ids()?);
+                // Selecting can be costly, and is needed only if a minion has gone.
+                if then.site.minion_ids()?.iter().any(|id| !known.contains(id)) {
+                    all.extend(then.select(selection).unwrap_or_default().into_iter().filter(|id| !known.contains(id)));
+                }
+                return Ok((all.into_iter().collect(), present));
+            }
+            _ => {}
+        }
+        let count = ids.len();
+        Ok((ids, count))
+    }
+}
+
+impl FleetDiff {
+    fn count(&mut self, difference: &Difference, is_twice: bool) {
+        *match difference {
+            Difference { is_skipped: true, .. } => &mut self.skipped,
+            _ if !difference.failures.is_empty() => &mut self.failing,
+            _ if !difference.changes.is_empty() => &mut self.changed,
+            _ => &mut self.unchanged,
+        } += 1;
+        self.guessing += usize::from(!difference.guesses.is_empty());
+        self.compiled_twice += usize::from(is_twice && !difference.is_skipped);
+    }
+}
+
+/// Changes that read the same are one. Secrets count by their mask, so that a group does not tell which are equal.
+fn identity(change: &Change) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (change.stage, change.kind, &change.path, &change.note, change.cause, change.is_guess).hash(&mut hasher);
+    [&change.before, &change.after].map(|value| value.as_ref().map(Value::repr)).hash(&mut hasher);
+    hasher.finish()
+}
+
+/// A group shows only the context and origins that hold for all its minions.
+fn keep_what_is_common(kept: &mut Change, other: Change) {
+    if kept.lines != other.lines {
+        kept.lines.retain(|line| line.sign != ' ');
+    }
+    for (kept, other) in kept.origins.iter_mut().zip(other.origins) {
+        *kept = kept.filter(|kept| Some(*kept) == other);
+    }
+}
+
+fn group(changes: Tally<u64, Change>, ids: &[SmolStr]) -> Vec<Group> {
+    let mut by_minions: IndexMap<Vec<u32>, Vec<Change>> = IndexMap::new();
+    changes.0.into_values().for_each(|(change, minions)| by_minions.entry(minions).or_default().push(change));
+    by_minions.sort_by(|a, _, b, _| b.len().cmp(&a.len()));
+
+    // For each path: the largest group that changes it, and how many minions are in the others.
+    let mut by_path: FxHashMap<_, (usize, usize)> = FxHashMap::default();
+    for (index, (minions, changes)) in by_minions.iter().enumerate() {
+        for path in changes.iter().map(|change| (change.stage, change.path.clone())).collect::<IndexSet<_>>() {
+            by_path.entry(path).and_modify(|(_, others)| *others += minions.len()).or_insert((index, 0));
+        }
+    }
+    let sizes: Vec<_> = by_minions.keys().map(Vec::len).collect();
+    let largest = sizes.first().copied().unwrap_or_default();
+    let is_small = |size: usize| size * OUTNUMBERED * OUTNUMBERED <= largest;
+    let small_ones_are_few = sizes.iter().filter(|size| is_small(**size)).sum::<usize>() * OUTNUMBERED <= largest;
+    let group = |(index, (minions, mut changes)): (usize, (Vec<u32>, Vec<Change>))| {
+        let strays = |change: &Change| {
+            let (usual, others) = by_path[&(change.stage, change.path.clone())];
+            usual != index && others * OUTNUMBERED <= sizes[usual]
+        };
+        let is_outlier = is_small(minions.len()) && small_ones_are_few || changes.iter().any(strays);
+        changes.sort_by_key(|change| change.stage);
+        Group { minions: names(&minions, ids), changes, is_outlier }
+    };
+    by_minions.into_iter().enumerate().map(group).collect()
+}

@@ -1,0 +1,165 @@
+//! Compiles a minion at a git revision only as far as an edited file can reach it, and shares the rest.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::compare::{self, View};
+use super::edits::Edits;
+use super::{Difference, copied};
+use crate::inspect::{Compiled, Workspace};
+use crate::salt::top::Top;
+use crate::salt::{Outcome, Render, Roots, Side, sls_name};
+use crate::site::python_files;
+use crate::source::{Changes, FileId};
+use crate::value::{Value, glob};
+
+pub struct Reach {
+    /// The revision, with an engine that borrows the renders of the working tree.
+    then: Workspace,
+    edits: Arc<Edits>,
+    pillar: Names,
+    states: Names,
+}
+
+/// How the names in one side's roots differ. No render's record tells of an SLS that is looked for by its name.
+#[derive(Default)]
+struct Names {
+    differ: bool,
+    /// The SLS files that some root has lost.
+    gone: BTreeSet<SmolStr>,
+    has_lost_top: bool,
+}
+
+impl Reach {
+    /// Nothing if the configuration, grains, stubs or Python differ, since those reach everything.
+    pub fn new(then: &Workspace, now: &Workspace, edits: &Arc<Edits>) -> Option<Self> {
+        if !is_set_up_alike([then, now], edits) {
+            return None;
+        }
+        let options = &now.engine.options;
+        let [pillar, states] = [&options.pillar_roots, &options.file_roots].map(|roots| Names::new(roots, then, now));
+        let (relisted, own) = (pillar.differ || states.differ, edits.clone());
+        let sources = then.engine.sources.without(&Changes::default());
+        let engine = now.engine.beside(sources, move |render| !is_reached(render, &own, relisted));
+        Some(Self { then: now.with_engine(engine), edits: edits.clone(), pillar, states })
+    }
+
+    /// Also says whether anything had to be compiled again.
+    pub fn compare(&self, now: &Workspace, compiled: &Compiled) -> (Difference, bool) {
+        let (after, engine, minion) = (View::new(now, compiled), &self.then.engine, &*compiled.minion);
+        let mut before = View { workspace: &self.then, ..after };
+        let (Some(new_high), Some(new_low), Some(new_files)) = (after.highstate, after.lowstate, after.files) else {
+            return (Difference::default(), false);
+        };
+        // External pillar lists and reads folders of its own, so it is always asked again.
+        let redo_pillar = engine.options.get(Side::Master, "ext_pillar").is_some_and(|sources| sources.is_true())
+            || self.reaches(&after.pillar.outcome)
+            || self.pillar.are_missed(Some(&after.pillar.top), &after.pillar.outcome);
+        let pillar = redo_pillar.then(|| engine.pillar(minion));
+        before.pillar = pillar.as_ref().unwrap_or(after.pillar);
+
+        let has_other_pillar = redo_pillar && before.pillar.data.fingerprint() != after.pillar.data.fingerprint();
+        let redo_states = has_other_pillar
+            || self.reaches(&new_high.outcome)
+            || self.states.are_missed(new_high.top.as_ref(), &new_high.outcome);
+        let highstate = redo_states.then(|| engine.highstate(minion, before.pillar, None));
+        let old_high = highstate.as_ref().unwrap_or(new_high);
+        before.highstate = Some(old_high);
+
+        let is_shared = |(old, new): (&crate::salt::highstate::SlsFile, &crate::salt::highstate::SlsFile)| {
+            Arc::ptr_eq(&old.sls, &new.sls)
+        };
+        let has_same_states = old_high.files.len() == new_high.files.len()
+            && old_high.is_partial == new_high.is_partial
+            && old_high.files.iter().zip(new_high.files.iter()).all(is_shared);
+        let lowstate = (!has_same_states).then(|| engine.lowstate(minion, old_high));
+        let old_low = lowstate.as_ref().unwrap_or(new_low);
+        before.lowstate = Some(old_low);
+
+        let sides = [&self.then, now];
+        let redo_files = redo_states
+            || self.reaches(&new_files.outcome)
+            || self.states.differ
+                && new_high.files.iter().any(|file| copied::names_an_edit(&file.render, sides, &self.edits));
+        let files = redo_files.then(|| engine.files(minion, old_high, old_low));
+        before.files = Some(files.as_ref().unwrap_or(new_files));
+        (compare::compare([before, after], Some(&self.edits)), redo_pillar || redo_files)
+    }
+
+    fn reaches(&self, outcome: &Outcome) -> bool {
+        outcome.renders.iter().any(|render| is_reached(render, &self.edits, self.pillar.differ || self.states.differ))
+    }
+}
+
+fn is_reached(render: &Render, edits: &Edits, relisted: bool) -> bool {
+    render.record.listed && relisted || render.record.files.iter().any(|file| edits.touches(*file))
+}
+
+fn is_set_up_alike(sides: [&Workspace; 2], edits: &Edits) -> bool {
+    let [then, now] = sides;
+    let roots = sides.map(|side| [side.engine.options.file_roots.id, side.engine.options.pillar_roots.id]);
+    let inputs = now.site.inputs();
+    let is_same = |path: &std::path::PathBuf| {
+        let [old, new] = sides.map(|side| side.engine.sources.list(FileId::of(path)));
+        // A folder of grains stands for the files in it.
+        let mut within = new.iter().filter(|entry| !entry.is_folder).map(|entry| FileId::of(path.join(&entry.name)));
+        let is_root_or_above = now.roots().iter().any(|root| root.starts_with(path));
+        is_root_or_above || old == new && !edits.touches(FileId::of(path)) && !within.any(|file| edits.touches(file))
+    };
+    let [old_python, new_python] =
+        sides.map(|side| python_files(&side.engine).iter().map(|file| (file.id, &file.text)));
+    roots[0] == roots[1] && then.site.inputs() == inputs && inputs.iter().all(is_same) && old_python.eq(new_python)
+}
+
+impl Names {
+    fn new(roots: &Roots, then: &Workspace, now: &Workspace) -> Self {
+        let (mut names, top) = (Self::default(), now.engine.options.top_file(roots.side));
+        let asked = [now.engine.options.saltenv(), now.engine.options.pillarenv()];
+        for env in roots.names().chain(asked.iter().flatten().map(String::as_str)) {
+            let [old, new] = [then, now].map(|side| side.engine.listing(roots, env));
+            names.differ |= old.files != new.files || old.folders != new.folders;
+            for name in &old.files {
+                // Where there are several roots, a name can stay and lead to another file.
+                let found = |side: &Workspace| side.engine.find_file(roots, env, name);
+                if new.files.binary_search(name).is_err() || roots.folders(env).len() > 1 && found(then) != found(now) {
+                    names.differ = true;
+                    names.has_lost_top |= *name == top;
+                    names.gone.extend(sls_name(name));
+                }
+            }
+        }
+        // The folders of a dynamic environment cannot be listed ahead.
+        if roots.environments.contains_key("__env__") {
+            (names.differ, names.has_lost_top) = (true, true);
+        }
+        names
+    }
+
+    /// Whether a top file or an include might have led to a file that is gone.
+    fn are_missed(&self, top: Option<&Top>, outcome: &Outcome) -> bool {
+        if self.has_lost_top || self.gone.is_empty() {
+            return self.has_lost_top;
+        }
+        let mut listed = top.into_iter().flat_map(Top::matches).flat_map(|(_, names)| names.iter().cloned());
+        let mut included = outcome.renders.iter().filter_map(|render| render.data.get("include"));
+        outcome.failed || listed.any(|name| self.might_mean(&name)) || included.any(|names| self.might_mean(&names))
+    }
+
+    /// A name may be relative, a glob or a path, and stand under or over an environment or options.
+    fn might_mean(&self, written: &Value) -> bool {
+        if let Some(list) = written.as_sequence() {
+            return list.inspect().iter().any(|item| self.might_mean(item));
+        }
+        if written.as_map().is_some() {
+            return written.pairs().iter().any(|(key, value)| self.might_mean(key) || self.might_mean(value));
+        }
+        let name = written.to_text().replace('/', ".");
+        let name = name.trim_start_matches('.');
+        let name = name.strip_suffix(".init").unwrap_or(name);
+        let within = format!("*.{name}");
+        ["", "init"].contains(&name)
+            || self.gone.iter().any(|sls| glob::matches(name, sls) || glob::matches(&within, sls))
+    }
+}

@@ -1,0 +1,120 @@
+//! The same minion on another release of Salt, and what it uses that the newer release no longer ships.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::compare::{Comparer, View};
+use super::{Change, ChangeKind};
+use crate::inspect::Stage;
+use crate::inspect::check::is_installed;
+use crate::salt::lowstate::Chunk;
+use crate::salt::{GapKind, Minion, Release, signatures};
+use crate::site::{Plugin, plugins};
+use crate::source::Place;
+use crate::value::{Marks, Value};
+
+/// Templates branch on the grains that tell the release, so those follow.
+pub fn on_release(minion: &Minion, release: Release) -> Arc<Minion> {
+    let (grains, number) = (minion.grains.view(), i64::from(release.number()));
+    let told = grains.get("saltversion").and_then(|version| version.to_text().parse().ok());
+    let own = [("saltversion", Value::from(format!("{number}.0"))), ("saltversioninfo", Value::list([number, 0]))];
+    for (name, value) in own.into_iter().filter(|_| told != Some(release)) {
+        if let (Some(grains), Some(old)) = (grains.as_map(), grains.get(name)) {
+            grains.insert(name, value.marked(old.marks & Marks::ASSUMED));
+        }
+    }
+    Arc::new(Minion { id: minion.id.clone(), grains: grains.deep_copy(), assumed: minion.assumed, release })
+}
+
+struct Survey<'a> {
+    view: View<'a>,
+    releases: [Release; 2],
+    /// The stage, the name, what kind of thing it is, and where it is used.
+    found: IndexSet<(Stage, String, &'static str, Place)>,
+}
+
+/// Each module, function and argument that `before` uses, and that the release of `after` lacks.
+pub fn unsupported(before: View, after: View) -> Vec<Change> {
+    let mut survey =
+        Survey { view: before, releases: [before.minion.release, after.minion.release], found: IndexSet::new() };
+    for (stage, outcome) in before.outcomes() {
+        let unanswered = outcome.all_gaps().filter_map(|gap| match &gap.kind {
+            // Asking whether a function exists is how a template copes with its absence.
+            GapKind::Call { function, .. } if !gap.unknown.question().ends_with(" in salt") => {
+                Some((function, gap.place))
+            }
+            _ => None,
+        });
+        let answered =
+            outcome.renders.iter().flat_map(|render| &render.record.hosted).map(|(function, place)| (function, *place));
+        unanswered.chain(answered).for_each(|(function, place)| survey.call(stage, function, place));
+    }
+    before.lowstate.into_iter().flat_map(|lowstate| lowstate.chunks()).for_each(|chunk| survey.state(chunk));
+
+    let comparer = Comparer::new(Some(before), after, None);
+    let change = |(stage, name, what, place): (Stage, String, &str, Place)| {
+        let advice = if what.ends_with("module") { "; an extension may supply it" } else { "" };
+        let note = Some(format!("Salt {} does not ship this {what}{advice}", after.minion.release));
+        let change = comparer.change(stage, &[name.into()], [None, Some(place)], &Default::default());
+        Change { kind: ChangeKind::Unsupported, note, ..change }
+    };
+    survey.found.into_iter().map(change).collect()
+}
+
+impl Survey<'_> {
+    fn state(&mut self, chunk: Chunk) {
+        let (module, function) = (chunk.module(), chunk.function());
+        let name = || format!("{module}.{function}");
+        match self.releases.map(|release| signatures::state_function(release, module, function)) {
+            [Some(old), Some(new)] if !new.takes_any() => {
+                for (key, _) in
+                    chunk.arguments().filter(|(key, _)| key.as_str().is_some_and(|key| old.has(key) && !new.has(key)))
+                {
+                    self.add(
+                        Stage::Lowstate,
+                        Plugin::States,
+                        format!("{}:{}", name(), key.to_text()),
+                        "argument",
+                        key.site,
+                    );
+                }
+            }
+            [Some(_), Some(_)] => {}
+            _ if !signatures::has_state_module(self.releases[0], module) => {}
+            _ if !signatures::has_state_module(self.releases[1], module) => {
+                self.add(Stage::Lowstate, Plugin::States, name(), "state module", chunk.place());
+            }
+            [Some(_), None] if !signatures::state_module_is_open(self.releases[1], module) => {
+                self.add(Stage::Lowstate, Plugin::States, name(), "state function", chunk.place());
+            }
+            _ => {}
+        }
+        // `module.run` names its function by its name or by an argument, and a condition can do so under `fun`.
+        let keys = chunk.arguments().map(|(key, _)| key).chain([chunk.name()]).filter(|_| module == "module").cloned();
+        let conditions = ["onlyif", "unless"].into_iter().filter_map(|key| chunk.argument(key)?.as_list());
+        let conditions =
+            conditions.flat_map(|list| list.inspect().iter().filter_map(|item| item.get("fun")).collect::<Vec<_>>());
+        for called in keys.chain(conditions) {
+            self.call(Stage::Lowstate, &called.to_text(), called.site);
+        }
+    }
+
+    fn call(&mut self, stage: Stage, name: &str, place: Place) {
+        let Some((module, function)) = name.split_once('.') else { return };
+        let what = match self.releases.map(|release| signatures::has_execution_function(release, module, function)) {
+            [Some(true), None] => "execution module",
+            [Some(true), Some(false)] => "execution function",
+            _ => return,
+        };
+        self.add(stage, Plugin::Modules, name.into(), what, place);
+    }
+
+    /// Unless the settings name the module as an extension, or the tree has its own.
+    fn add(&mut self, stage: Stage, plugin: Plugin, name: String, what: &'static str, place: Place) {
+        let (workspace, module) = (self.view.workspace, name.split('.').next().unwrap_or_default());
+        if !is_installed(workspace, module) && !plugins(&workspace.engine, plugin).contains_key(module) {
+            self.found.insert((stage, name, what, place));
+        }
+    }
+}
