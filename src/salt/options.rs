@@ -1,10 +1,8 @@
-//! Salt's options as the master and a minion hold them, and the minion that a compile is for.
+//! Salt's options as the master and a minion hold them.
 
 use std::sync::{Arc, OnceLock};
 
-use smol_str::SmolStr;
-
-use super::{Environments, Release, Roots};
+use super::{Environments, Minion, Roots};
 use crate::source::Place;
 use crate::value::{Entries, Map, Mapping, Text, Value};
 use crate::yaml;
@@ -38,16 +36,6 @@ pub enum Side {
     Master,
     /// States and managed files are compiled on the minion.
     Minion,
-}
-
-#[derive(Clone, Debug)]
-pub struct Minion {
-    pub id: SmolStr,
-    /// Finished, and with `id`.
-    pub grains: Value,
-    /// Its grains are not all known, so one that it lacks is unknown.
-    pub assumed: bool,
-    pub release: Release,
 }
 
 #[derive(Clone)]
@@ -123,7 +111,10 @@ impl Options {
         let older = minion.release.has_older_defaults();
         let shared = self.with_defaults[side as usize][usize::from(older)].get_or_init(|| self.complete(side, older));
         let mut entries = shared.clone();
-        entries.extend([("id".into(), minion.id.clone().into()), ("grains".into(), minion.grains.clone())]);
+        entries.extend([
+            ("id".into(), minion.id.clone().into()),
+            ("grains".into(), minion.grains_for_templates().clone()),
+        ]);
         match side {
             Side::Master => entries.insert("minion_id".into(), minion.id.clone().into()),
             Side::Minion => entries.insert("pillar".into(), pillar.clone()),

@@ -21,7 +21,7 @@ fn compile(release: Release, files: &str) -> Compiled {
     let roots = Environments::from_iter([("base".into(), vec![tree.path("")])]);
     let options = Options::new(Map::default().into(), Map::default().into(), roots, Environments::default());
     let engine = Engine::new(Sources::default(), Arc::new(options), Arc::new(NoHost));
-    let minion = Minion { id: "web1".into(), grains: Value::map([("id", "web1")]), assumed: false, release };
+    let minion = Minion::new("web1".into(), Value::map([("id", "web1")]), false, release);
     let high = engine.highstate(&minion, &engine.pillar(&minion), Some(&["main".into()]));
     let low = engine.lowstate(&minion, &high);
     Compiled { files: engine.files(&minion, &high, &low), high, low }

@@ -160,6 +160,8 @@ impl<'a> Reviewer<'a> {
         let Some(first) = named.keys().next().cloned() else {
             return self.workspace.select(&Selection::glob("*")).map(|ids| ids.into_iter().next().unwrap_or_default());
         };
+        // Minions with like names tend to share their files, and those are then still in the processor's cache.
+        named.sort_unstable_keys();
         let named: Vec<_> = named.into_iter().map(|(id, standing)| Subject::Named(id, standing)).collect();
         self.visit_all(&named, progress)?;
 

@@ -55,6 +55,7 @@ impl Workspace {
         });
         let origin =
             if value.origin == site { pasted.next().map_or(Place::NONE, |(_, run)| run.origin) } else { value.origin };
+        let origin = compiled.minion.real_place(origin);
         if !origin.is_none() && !is_here(origin) {
             let is_it = |input: &Mention| input.location.is_some_and(|location| location.place.same_line(origin));
             match inputs.iter().position(is_it) {

@@ -20,7 +20,7 @@ pub struct Use {
 impl Workspace {
     /// The lines that print the value come first, then those that only read it.
     pub fn uses(&self, compiled: &Compiled, input: Input, path: &[Value]) -> Vec<Use> {
-        let data = if input == Input::Pillar { &compiled.pillar.data } else { &compiled.minion.grains };
+        let data = if input == Input::Pillar { &compiled.pillar.data } else { compiled.minion.grains_for_templates() };
         let mut origins = FxHashSet::default();
         if let Some((_, value)) = look_up(data, path) {
             each_value(&value, &mut |value| origins.extend([value.origin]));

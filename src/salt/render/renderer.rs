@@ -27,7 +27,7 @@ pub struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(engine: &'a Engine, minion: &'a Minion, side: Side, pillar: Value) -> Self {
-        let grains = minion.grains.clone();
+        let grains = minion.grains_for_templates().clone();
         Self {
             engine,
             minion,

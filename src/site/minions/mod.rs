@@ -196,7 +196,7 @@ impl Inventory {
         }
         let told = || release_of(&grains.get("saltversion")?.to_text());
         let release = self.release.or_else(told).or(self.installed).unwrap_or_default();
-        Ok(Minion { id: id.into(), grains, assumed, release })
+        Ok(Minion::new(id.into(), grains, assumed, release))
     }
 }
 

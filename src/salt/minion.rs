@@ -1,0 +1,45 @@
+//! The minion that a compile is for.
+
+use smol_str::{SmolStr, format_smolstr};
+
+use super::Release;
+use crate::source::{FileId, Place};
+use crate::value::{Map, Value};
+
+#[derive(Clone, Debug)]
+pub struct Minion {
+    pub id: SmolStr,
+    /// Finished, with `id`, and at their places in the inventory.
+    pub grains: Value,
+    /// Its grains are not all known, so one that it lacks is unknown.
+    pub assumed: bool,
+    pub release: Release,
+    for_templates: Value,
+}
+
+impl Minion {
+    pub fn new(id: SmolStr, grains: Value, assumed: bool, release: Release) -> Self {
+        let by_name = |(name, value): (Value, Value)| {
+            let place = place_of_grain(&name);
+            (name.at(place), value.transformed(&mut |part| part.at(place)))
+        };
+        let for_templates = Value::map(grains.as_map().map(Map::pairs).unwrap_or_default().into_iter().map(by_name));
+        Self { id, grains, assumed, release, for_templates }
+    }
+
+    /// The grains, each standing at a place such as `<grain os>`. At their lines in the inventory, no two minions'
+    /// values would be the same, and no render could be shared.
+    pub fn grains_for_templates(&self) -> &Value {
+        &self.for_templates
+    }
+
+    /// The line in this minion's inventory for a place such as `<grain os>`. Any other place stays as it is.
+    pub fn real_place(&self, place: Place) -> Place {
+        let name = place.file().path().to_str().and_then(|name| name.strip_prefix("<grain ")?.strip_suffix('>'));
+        name.and_then(|name| self.grains.as_map()?.key(&name.into())).map_or(place, |key| key.origin.or(place))
+    }
+}
+
+fn place_of_grain(name: &Value) -> Place {
+    FileId::of(format_smolstr!("<grain {}>", name.to_text()).as_str()).start()
+}
