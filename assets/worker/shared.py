@@ -10,6 +10,7 @@ from __future__ import annotations
 import base64
 import itertools
 import operator
+import sys
 import types
 from collections import OrderedDict
 from collections.abc import Callable, ItemsView, KeysView, ValuesView
@@ -32,6 +33,9 @@ KINDS: list[tuple[Any, str]] = [
     (ItemsView, "items"),
     ((types.GeneratorType, map, filter, zip, enumerate), "generator"),
 ]
+# Modules whose objects hold no more than their `repr` shows.
+TRANSPARENT = {"ipaddress", "datetime", "decimal", "pathlib", "urllib.parse", "uuid"}
+ESSENCE_DEPTH = 3
 # The engine's own limits, from src/source/limits.rs.
 DATA_DEPTH = 200
 ITEMS = 2_000_000
@@ -122,10 +126,29 @@ class Shared:
         kind = kind_of(value)
         if kind is None:
             self.handles.append(value)
-            return ["handle", len(self.handles) - 1, repr(value), str(value)]
+            return ["handle", len(self.handles) - 1, repr(value), str(value), self.essence(value)]
         number = next(self.own_ids)
         self.send(number, kind, value)
         return ["ref", number]
+
+    def essence(self, value: Any, depth: int = 0) -> str | None:
+        """All that an object holds, as text. There is none if it might hold more than can be seen."""
+        kind = type(value)
+        if value is None or kind in (bool, int, float, str, bytes) or kind.__module__ in TRANSPARENT:
+            return repr(value)
+        is_container = kind in (list, tuple, set, dict, OrderedDict)
+        if (
+            kind is object
+            or depth > ESSENCE_DEPTH
+            or not (is_container or all(map(self.is_plain_class, kind.__mro__[:-1])))
+        ):
+            return None
+        parts = [self.essence(part, depth + 1) for part in members(value if is_container else vars(value))]
+        return None if None in parts else f"{kind.__qualname__}({', '.join(map(str, parts))})"
+
+    def is_plain_class(self, kind: type) -> bool:
+        is_the_trees = getattr(sys.modules.get(kind.__module__), "__file__", None) in self.sources.texts
+        return is_the_trees and "<locals>" not in kind.__qualname__ and "__slots__" not in vars(kind)
 
     def take_outgoing(self) -> list[list[Any]]:
         outgoing, self.outgoing = self.outgoing, []

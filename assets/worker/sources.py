@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import dis
 import functools
+import re
 import types
 from typing import Any, NamedTuple
 
 MUTATORS = set("append appendleft add extend insert update setdefault pop popitem remove discard clear".split())
+CACHING = re.compile("cache|memo")
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
@@ -35,10 +37,12 @@ def indentations(text: str) -> dict[int, int]:
 
 
 def keeps_state(tree: ast.Module) -> bool:
-    """Whether one call might leave something behind for the next, in `__context__` or in a global."""
+    """Whether one call might leave something behind for the next, in `__context__`, a global or a cache."""
     shared = {name for node in tree.body if not isinstance(node, (*FUNCTIONS, ast.Import)) for name in bound(node)}
     shared |= {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
     for function in (node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)):
+        if any(CACHING.search(ast.unparse(node)) for node in getattr(function, "decorator_list", ())):
+            return True
         outer = shared - bound(function)
         for node in ast.walk(function):
             if isinstance(node, ast.Global) or (isinstance(node, ast.Name) and node.id == "__context__"):

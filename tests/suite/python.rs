@@ -193,20 +193,21 @@ count: {{ salt.own.see(sls) }}",
 }
 
 #[test]
-fn secrets_stay_masked_in_results_and_exceptions() {
+fn what_is_computed_from_a_secret_is_masked_and_the_rest_is_not() {
     let tree = site(
         "--- salt/_modules/own.py
 def connect(db):
-    return {'dsn': db['password'][::-1], 'user': db['user'], 'driver': 'pg'}
+    whole = __import__('base64').b64encode(repr(db).encode()).decode()
+    return {'dsn': db['password'][::-1], 'whole': whole, 'user': db['user'], 'role': db['user'] + '_' + __grains__['os']}
 def number(db):
     return int(db['password'].upper())
 --- pillar/main.sls
 {% load_yaml as db %}{user: app, password: hunter2}{% endload %}
 db: {{ salt.own[grains.get('call', 'connect')](db) | yaml }}",
     );
-    assert_eq!(pillar(&tree), json!({"db": {"dsn": "••••••", "user": "app", "driver": "pg"}}));
+    assert_eq!(pillar(&tree), json!({"db": {"dsn": "••••••", "whole": "••••••", "user": "app", "role": "app_Debian"}}));
     let failed = run(&tree, "pillar web1 --trust --grain call=number").stderr;
-    assert!(failed.contains("ValueError") && failed.contains("salt/_modules/own.py:4"), "{failed}");
+    assert!(failed.contains("ValueError") && failed.contains("salt/_modules/own.py:5"), "{failed}");
     assert!(!failed.contains("HUNTER2"), "{failed}");
 }
 

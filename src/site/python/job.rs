@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
 use super::process::Process;
+use super::rehearsal::{Innocents, Script, scalars};
 use super::shared::{Provenance, Shared, garbled, items, place};
 use crate::jinja::World;
 use crate::salt::Scope;
@@ -45,6 +46,9 @@ pub struct Job<'j, 'a> {
     pub made: Provenance,
     /// The failures of the worker's own calls, in case it lets one through.
     pub errors: Vec<Problem>,
+    pub script: Script,
+    /// Runs the script in another worker.
+    pub rehearse: &'j dyn Fn(&Scope, &Script) -> Innocents,
 }
 
 impl Job<'_, '_> {
@@ -58,7 +62,9 @@ impl Job<'_, '_> {
         let ending = self.converse(request).inspect_err(|_| process.stop());
         process.jobs.fetch_sub(1, Relaxed);
         let ending = ending.inspect_err(|_| self.scope.never_reuse())?;
-        self.conclude(&ending)
+        let answer = self.conclude(&ending);
+        self.session.shared.lock().innocents = Innocents::default();
+        answer
     }
 
     fn converse(&mut self, mut message: Json) -> Result<Json> {
@@ -68,11 +74,19 @@ impl Job<'_, '_> {
             if self.made.stands_in_python {
                 self.made.site = place(items(&reply["entry"])).or(self.made.site);
             }
-            self.session.shared.lock().receive(&reply["shared"], self.made)?;
+            let mut shared = self.session.shared.lock();
+            let might_tell = reply["done"] == "value" && self.made.marks.contains(Marks::SECRET);
+            if might_tell && scalars(&reply).any(|wire| shared.is_computed(wire)) {
+                shared.innocents = (self.rehearse)(self.scope, &self.script);
+            }
+            shared.receive(&reply["shared"], self.made)?;
+            drop(shared);
             let Some(question) = reply["ask"].as_str() else { return Ok(reply) };
             let values: Vec<_> = items(&reply["values"]).iter().map(|wire| self.take(wire)).collect::<Result<_>>()?;
             let asked_at = place(items(&reply["at"][0])).or(self.made.site);
-            message = match self.answer(question, &values, asked_at) {
+            let wordings = Script::wordings(question, &values);
+            let answer = self.answer(question, &values, asked_at);
+            message = match answer.inspect(|answer| self.script.add(wordings, answer.as_ref())) {
                 Ok(Some(value)) => json!({ "value": self.give(&value) }),
                 Ok(None) => json!({}),
                 Err(problem) => {

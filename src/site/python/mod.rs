@@ -7,6 +7,7 @@ mod job;
 mod permit;
 mod pool;
 mod process;
+mod rehearsal;
 mod shared;
 
 use std::path::{Path, PathBuf};
@@ -27,6 +28,8 @@ use job::{Answer, Job};
 use permit::Permit;
 pub use permit::set_up;
 use pool::{Pool, Start};
+use process::Process;
+use rehearsal::{Innocents, Script};
 use shared::Provenance;
 
 const TEMPLATE_LANGUAGES: [&str; 4] = ["mako", "wempy", "cheetah", "genshi"];
@@ -176,21 +179,32 @@ impl Python {
             return Err(limits::exceeded(limits::NESTED_RENDERS, "calls to Python inside each other"));
         }
 
-        let mut request =
-            json!({ "do": job, "allowed": permit.allowed(name), "seconds": permit.time_limit.as_secs_f64() });
-        if !matches!(start, Start::SameRender) {
-            let code = catalog(scope.engine).code(scope.engine);
-            scope.record.files.extend(code.files.iter().map(|file| file.id));
-            if session.process.code.swap(code.fingerprint, Relaxed) != code.fingerprint {
-                request["tree"] = code.files.iter().map(|file| (path_text(file.id), file.text.as_str())).collect();
+        let request =
+            |allowed: Vec<&str>| json!({ "do": job, "allowed": allowed, "seconds": permit.time_limit.as_secs_f64() });
+        let rehearse = |scope: &Scope, script: &Script| match self.pool.lease(interpreter, permit.time_limit) {
+            Ok(lease) => {
+                script.rehearse(&lease.process, introduced(request(vec![]), scope, &lease.process, Start::Afresh))
             }
-            request["session"] = describe_session(scope, matches!(start, Start::SameMinion));
+            Err(_) => Innocents::default(),
+        };
+        if !matches!(start, Start::SameRender) {
+            scope.record.files.extend(Self::files(scope.engine));
         }
+        let request = introduced(request(permit.allowed(name)), scope, &session.process, start);
         let is_template = TEMPLATE_LANGUAGES.iter().any(|language| name.strip_prefix("renderer.") == Some(language));
         let is_outside = job == "render" && !is_template && scope.side == Side::Minion;
         let was_outside = session.outside_templates.fetch_or(is_outside, Relaxed);
         let made = Provenance { marks: Marks::empty(), site, stands_in_python };
-        let job = Job { scope, session: &session, name, time_limit: permit.time_limit, made, errors: vec![] };
+        let job = Job {
+            scope,
+            session: &session,
+            name,
+            time_limit: permit.time_limit,
+            made,
+            errors: vec![],
+            script: Script::new(values),
+            rehearse: &rehearse,
+        };
         let answer = job.run(request, values);
         session.outside_templates.store(was_outside, Relaxed);
         scope.set_site(site);
@@ -222,18 +236,27 @@ fn catalog(engine: &Engine) -> &Catalog {
     engine.kept_for_view.get()
 }
 
-fn describe_session(scope: &Scope, same_minion: bool) -> Json {
+/// Adds to a request what the worker has yet to be told about the tree and the render.
+fn introduced(mut request: Json, scope: &Scope, process: &Process, start: Start) -> Json {
+    if matches!(start, Start::SameRender) {
+        return request;
+    }
     let (engine, side) = (scope.engine, scope.side);
+    let code = catalog(engine).code(engine);
+    if process.code.swap(code.fingerprint, Relaxed) != code.fingerprint {
+        request["tree"] = code.files.iter().map(|file| (path_text(file.id), file.text.as_str())).collect();
+    }
     let index = |plugin: Plugin| -> Json {
         let names = catalog(engine).index(engine, side, plugin).iter();
         names.map(|(name, files)| (name, files.iter().map(|file| path_text(file.id)).collect::<Json>())).collect()
     };
     let utilities = Plugin::Utils.folders(&engine.options, side);
-    json!({
-        "same_minion": same_minion,
+    request["session"] = json!({
+        "same_minion": matches!(start, Start::SameMinion),
         "catalog": Plugin::ALL.into_iter().map(|plugin| (plugin.name(), index(plugin))).collect::<Json>(),
         "utility_folders": utilities.iter().map(|folder| Path::to_string_lossy(folder)).collect::<Json>(),
-    })
+    });
+    request
 }
 
 fn path_text(file: FileId) -> String {

@@ -18,9 +18,9 @@ pub struct Pool {
     idle: Mutex<Vec<Arc<Process>>>,
 }
 
-struct Lease {
+pub struct Lease {
     pool: Arc<Pool>,
-    process: Arc<Process>,
+    pub process: Arc<Process>,
     remembered: Arc<Mutex<Marks>>,
 }
 
@@ -46,11 +46,7 @@ impl Pool {
         let mut slot = scope.kept_for_stage.get::<Mutex<Option<Lease>>>().lock();
         let (lease, start) = match slot.take().filter(|lease| !lease.process.is_broken()) {
             Some(lease) => (lease, Start::SameMinion),
-            None => {
-                let idle = self.idle.lock().pop();
-                let process = idle.map_or_else(|| Process::start(interpreter, time_limit).map(Arc::new), Ok)?;
-                (Lease { pool: self.clone(), process, remembered: Arc::default() }, Start::Afresh)
-            }
+            None => (self.lease(interpreter, time_limit)?, Start::Afresh),
         };
         let Lease { process, remembered, .. } = slot.insert(lease);
         let begun = Session {
@@ -60,6 +56,13 @@ impl Pool {
             outside_templates: false.into(),
         };
         Ok((session.insert(Arc::new(begun)).clone(), start))
+    }
+
+    /// A worker that nobody else has until the lease is dropped.
+    pub fn lease(self: &Arc<Self>, interpreter: &Path, time_limit: Duration) -> io::Result<Lease> {
+        let idle = self.idle.lock().pop();
+        let process = idle.map_or_else(|| Process::start(interpreter, time_limit).map(Arc::new), Ok)?;
+        Ok(Lease { pool: self.clone(), process, remembered: Arc::default() })
     }
 }
 

@@ -1,7 +1,8 @@
 //! The values that one render shares with a worker, and their form on the wire. assets/worker/shared.py is the other half.
 //!
 //! Python's values have no origins or marks, so those are put back as values return. What Python hands back
-//! unchanged is recognised. What it computed takes the marks of everything that the call was given.
+//! unchanged is recognised. What it computed takes the marks of everything that the call was given,
+//! unless a [rehearsal](super::rehearsal) shows that it owes nothing to a secret.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -13,8 +14,11 @@ use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
+use super::rehearsal::Innocents;
 use crate::source::{FileId, Place, Problem, Result, limits, marked};
-use crate::value::{Entries, Kind, List, Map, Mapping, Marks, Object, Sequence, Unknown, Value, secret, unknown};
+use crate::value::{
+    Entries, Kind, List, Map, Mapping, Marks, Object, Sequence, StrKey, Unknown, Value, secret, unknown,
+};
 
 const SEQUENCES: [(&str, Sequence); 8] = [
     ("list", Sequence::List),
@@ -41,10 +45,12 @@ pub struct Shared {
     containers: FxHashMap<i64, (Value, Arc<dyn Any + Send + Sync>)>,
     numbers: FxHashMap<usize, i64>,
     /// Each string and integer that was sent, with what is known about it.
-    scalars: FxHashMap<Value, Value>,
+    scalars: Entries,
     /// What Python can hold but not look into.
     opaque: Vec<Value>,
     outgoing: Vec<Json>,
+    /// They hold for the message that is being read.
+    pub innocents: Innocents,
 }
 
 /// What is known of the values that a job computes.
@@ -73,8 +79,8 @@ impl Object for Handle {
 impl Default for Shared {
     fn default() -> Self {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
-        let (containers, numbers, scalars, opaque, outgoing) = Default::default();
-        Self { session: SESSIONS.fetch_add(1, Relaxed), containers, numbers, scalars, opaque, outgoing }
+        let (containers, numbers, scalars, opaque, outgoing, innocents) = Default::default();
+        Self { session: SESSIONS.fetch_add(1, Relaxed), containers, numbers, scalars, opaque, outgoing, innocents }
     }
 }
 
@@ -194,12 +200,8 @@ impl Shared {
             (_, Some("bytes")) => BASE64.decode(text()?).map_err(|_| garbled())?.as_slice().into(),
             (_, Some("opaque")) => return self.opaque(&wire[1]).cloned().ok_or_else(garbled),
             (_, Some("ref")) => {
-                return Ok(wire[1]
-                    .as_i64()
-                    .and_then(|number| self.containers.get(&number))
-                    .ok_or_else(garbled)?
-                    .0
-                    .clone());
+                let known = wire[1].as_i64().and_then(|number| self.containers.get(&number));
+                return known.map(|(container, _)| container.clone()).ok_or_else(garbled);
             }
             (_, Some("handle")) => {
                 let [repr, text] = [2, 3].map(|index| wire[index].as_str().unwrap_or_default().to_string());
@@ -219,8 +221,19 @@ impl Shared {
             // An equal number may be pure chance, so its place is not taken.
             Some(sent) if value.as_str().is_none() => made.unrevealing(value).marked(sent.marks & Marks::CONTAGIOUS),
             Some(sent) => made.unrevealing(value).marked(sent.marks - Marks::MARKUP).with_origin(sent.origin),
+            None if self.innocents.include(wire) => made.unrevealing(by_look(value)),
             None => by_look(value).at(made.site).marked(made.marks),
         })
+    }
+
+    /// Whether it is something that Python computed, and so might have computed from a secret.
+    pub fn is_computed(&self, wire: &Json) -> bool {
+        match wire {
+            Json::Null | Json::Bool(_) => false,
+            Json::String(text) => !self.scalars.contains_key(&StrKey(text)),
+            Json::Number(number) => !self.scalars.contains_key(&Value::from(number.as_i64())),
+            _ => !matches!(wire[0].as_str(), Some("ref" | "constant" | "opaque")),
+        }
     }
 
     /// A string that is written in the Python gives nothing away, whatever secrets the call was given.
@@ -261,14 +274,7 @@ impl Shared {
         let map = container.as_map().ok_or_else(garbled)?;
         let mut content = Entries::default();
         for [key, value] in wire.as_chunks().0 {
-            let mut key = self.decode(key, made)?;
-            // Masking every computed key would leave nothing to read, so a key is secret only if it shows one.
-            if key.is_secret() && !self.scalars.contains_key(&key) {
-                key.marks.set(
-                    Marks::SECRET,
-                    key.as_str().is_some_and(|text| self.secrets().any(|secret| text.contains(secret))),
-                );
-            }
+            let key = self.decode(key, made)?;
             let mut value = self
                 .decode(value, Provenance { site: if made.stands_in_python { key.site } else { made.site }, ..made })?;
             if !value.is_container() {
