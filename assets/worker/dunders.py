@@ -65,12 +65,19 @@ class Input(StandIn, MutableMapping[Any, Any]):
         return self.value().values()
 
 
-class Options(Input):
-    """`__opts__` is a `dict` in Salt, and Salt's own code checks that."""
+class Options(Input, dict[Any, Any]):
+    """`__opts__` is a `dict` in Salt, and code relies on that."""
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return dict
+    def __init__(self, ask: Ask, name: str) -> None:
+        super().__init__(ask, name)
+        # `json` takes a dict that holds nothing of its own for empty, without asking it.
+        dict.__setitem__(self, None, None)
+
+    def copy(self) -> Any:
+        return self.value().copy()
+
+    def __or__(self, other: Any) -> Any:
+        return self.value() | other
 
 
 class Functions:

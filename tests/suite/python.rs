@@ -78,7 +78,7 @@ def __virtual__():
     return (__virtualname__ if __grains__['os'] == 'Debian' else False), 'why not'
 def list_():
     print('this is no message')
-    return box.around(__salt__['site.name'](__opts__['id'])) + __utils__['text.shout'](__salt__['cmd.run']('uname'))
+    return box.around(__salt__['site.name'](json.loads(json.dumps(__opts__))['id'])) + __utils__['text.shout'](__salt__['cmd.run']('uname'))
 def name(host):
     return json.dumps(host + helper.SUFFIX)[1:-1]
 --- salt/_utils/text.py
@@ -94,6 +94,15 @@ answer: '{{ salt.site.list() }}'",
     );
     let both = run(&tree, "pillar * --trust --stubs stubs.yaml");
     assert_eq!(both.json(), json!({"web1": {"answer": "[web1.example.org]LINUX"}, "web2": {"answer": "alpine"}}));
+}
+
+#[test]
+fn a_near_miss_of_the_trees_function_is_a_mistake_with_or_without_trust() {
+    let tree =
+        site("--- salt/_modules/own.py\ndef address():\n    pass\n--- pillar/main.sls\na: {{ salt.own.adress() }}");
+    for words in ["pillar web1", "pillar web1 --trust"] {
+        assert!(run(&tree, words).stderr.contains("did you mean `address`?"), "{words}");
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::salt::{Engine, Options, Side};
-use crate::source::{FileId, SourceFile, Sources};
+use crate::source::{FileId, SourceFile, Sources, suggest};
 
 /// Packages nest no deeper than this, which also ends a loop of links.
 const PACKAGE_DEPTH: usize = 8;
@@ -129,6 +129,16 @@ pub fn defines(text: &str, function: &str) -> bool {
     };
     let is_alias = || strings_in(statement(text, "__func_alias__")).any(|name| name == function);
     !function.starts_with('_') && (text.lines().any(binds) || is_alias())
+}
+
+/// The function that a call probably meant, if the module's text shows all that it offers and this is not among it.
+pub fn meant<'t>(text: &'t str, function: &str) -> Option<&'t str> {
+    // A virtual module shares its name with Salt's own, which may well have the function.
+    if text.contains("__virtual__") || defines(text, function) {
+        return None;
+    }
+    let defined = text.lines().filter_map(|line| Some(line.strip_prefix("def ")?.split('(').next()?.trim()));
+    suggest::nearest(function, defined.filter(|name| !name.starts_with('_')))
 }
 
 fn modules_in(sources: &Sources, folder: &Path) -> Vec<(String, Arc<SourceFile>)> {

@@ -54,7 +54,10 @@ pub struct Job<'j, 'a> {
 impl Job<'_, '_> {
     /// `request` is complete but for its values.
     pub fn run(mut self, mut request: Json, values: &[Value]) -> Result<Answer> {
-        self.made.marks = *self.session.remembered.lock();
+        // An object answers from what it holds, and its own marks cover that.
+        if request["do"] != "operate" || values.first().and_then(Value::as_str) == Some("call") {
+            self.made.marks = *self.session.remembered.lock();
+        }
         request["values"] = values.iter().map(|value| self.give(value)).collect();
         let process = &self.session.process;
         process.jobs.fetch_add(1, Relaxed);

@@ -20,7 +20,7 @@ use serde_json::{Value as Json, json};
 
 use crate::jinja::Foreign;
 use crate::salt::{Engine, Options, Scope, Side};
-use crate::source::{Changes, FileId, Problem, Result, limits};
+use crate::source::{Changes, FileId, Problem, Result, SourceFile, limits};
 use crate::value::{Args, Entries, Map, Mapping, Marks, Text, Value, exception, secret};
 use catalog::Catalog;
 pub use catalog::{Plugin, defines};
@@ -53,12 +53,12 @@ impl Python {
     /// `salt[function](args)`, if the function is the tree's.
     pub fn call(&self, scope: &mut Scope, function: &str, args: &Args) -> Result<Option<Value>> {
         if !self.might_have(scope, function) {
-            return Ok(None);
+            return absent(scope, function);
         }
         let (site, [positional, named]) = (scope.site(), packed(args));
         Ok(match self.run(scope, "call", function, &[function.into(), positional, named])? {
             Answer::Value(value) => Some(value),
-            Answer::Absent => None,
+            Answer::Absent => absent(scope, function)?,
             Answer::Unknown => Some(scope.unknown(function, args, site)),
         })
     }
@@ -151,12 +151,8 @@ impl Python {
     }
 
     fn might_have(&self, scope: &Scope, function: &str) -> bool {
-        let index = catalog(scope.engine).index(scope.engine, scope.side, Plugin::Modules);
-        let Some((files, name)) = function.split_once('.').and_then(|(module, name)| Some((index.get(module)?, name)))
-        else {
-            return false;
-        };
-        self.is_trusted() || files.iter().any(|file| catalog::defines(&file.text, name))
+        let (files, name) = candidates(scope, function);
+        files.iter().any(|file| self.is_trusted() || catalog::defines(&file.text, name))
     }
 
     /// `job` names a `do_` method of the worker.
@@ -230,6 +226,21 @@ pub fn plugins(engine: &Engine, plugin: Plugin) -> &catalog::Index {
 /// Every Python file of the tree that Salt might load.
 pub fn python_files(engine: &Engine) -> &[Arc<crate::source::SourceFile>] {
     &catalog(engine).code(engine).files
+}
+
+/// The files that might offer `module.name`, and that name.
+fn candidates<'a, 'f>(scope: &Scope<'a>, function: &'f str) -> (&'a [Arc<SourceFile>], &'f str) {
+    let (module, name) = function.split_once('.').unwrap_or_default();
+    let index = catalog(scope.engine).index(scope.engine, scope.side, Plugin::Modules);
+    (index.get(module).map_or(&[], Vec::as_slice), name)
+}
+
+/// Leaves a function that the tree lacks to Salt, unless it is a near miss of one that the tree has.
+fn absent(scope: &Scope, function: &str) -> Result<Option<Value>> {
+    let ([file], name) = candidates(scope, function) else { return Ok(None) };
+    let Some(meant) = catalog::meant(&file.text, name) else { return Ok(None) };
+    let problem = Problem::error("unknown-function", format!("the tree has no function `{function}`"));
+    Err(problem.missing(function).meaning(name, meant).with_note(file.id.start(), "its module is here"))
 }
 
 fn catalog(engine: &Engine) -> &Catalog {
