@@ -53,6 +53,18 @@ impl Repository {
         self.work_tree.as_deref()
     }
 
+    /// Whether git would read nothing outside its folder: it borrows from no other repository, and has no links.
+    pub fn is_self_contained(&self) -> bool {
+        fn has_no_links(folder: &Path) -> bool {
+            let is_plain = |entry: &std::fs::DirEntry| {
+                entry.file_type().is_ok_and(|kind| kind.is_file() || kind.is_dir() && has_no_links(&entry.path()))
+            };
+            folder.read_dir().is_ok_and(|entries| entries.flatten().all(|entry| is_plain(&entry)))
+        }
+        let borrows = ["commondir", "objects/info/alternates"].iter().any(|name| self.git_dir.join(name).exists());
+        !borrows && has_no_links(&self.git_dir)
+    }
+
     /// The branch that is checked out.
     pub fn branch(&self) -> Option<String> {
         let head = std::fs::read_to_string(self.git_dir.join("HEAD")).ok()?;

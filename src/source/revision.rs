@@ -178,6 +178,8 @@ impl Blob {
 impl Submodule {
     fn load(&self) -> Option<Node> {
         let checked_out = self.parent.work_tree().map(|folder| folder.join(&self.path));
+        // A commit can hold a folder that poses as a bare repository, but never one called `.git`.
+        let checked_out = checked_out.filter(|folder| folder.join(".git").exists());
         let kept = self.name().map(|name| self.parent.git_dir().join("modules").join(name));
         let mut clones = checked_out.into_iter().chain(kept).filter_map(|folder| Repository::open(&folder));
         clones.find_map(|clone| Node::of_commit(&clone, &self.commit).ok())
@@ -196,7 +198,7 @@ impl Submodule {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use std::fs;
     use std::os::unix::fs::symlink;

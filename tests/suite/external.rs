@@ -97,6 +97,24 @@ ext_pillar: [{{file_tree: {{root_dir: {folder}}}}}, {{stack: {folder}stack.cfg}}
 }
 
 #[test]
+fn a_folder_that_poses_as_a_repository_cannot_borrow_one_outside() {
+    let outside = Tree::new("--- top.sls\nbase: {'*': [leak]}\n--- leak.sls\nleak: private");
+    git(&outside, "", &["init -b master", "add -A", "commit -m one"]);
+    let tree = Tree::new(&format!(
+        "{SITE}--- .saltscope.yaml\n{{ext_pillar: [git: [master x]], clones: {{x: posing}}}}
+--- posing/HEAD\nref: refs/heads/master\n--- posing/commondir\n{}",
+        outside.path(".git").display()
+    ));
+    let refused = run(&tree, "pillar web1");
+    assert!(
+        !refused.stdout.contains("private") && refused.stderr.contains("outside the checkout"),
+        "{}",
+        refused.stderr
+    );
+    assert_eq!(run(&tree, "pillar web1 --trust").json()["web1"]["leak"], "private");
+}
+
+#[test]
 fn a_mapped_clone_serves_its_work_tree_and_its_other_branches() {
     let settings = "fileserver_backend: [gitfs, roots]
 gitfs_remotes: [{'https://git.example.org/site.git': [root: states, mountpoint: vendor]}]

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::Finder;
 use crate::site::decisions::Reason;
-use crate::site::reader::{Authority, misshapen, one_or_many};
+use crate::site::reader::{Authority, misshapen, one_or_many, outside};
 use crate::source::{Graft, Problem, Repository, Result, Revision, Store, normalize};
 use crate::value::{Map, Value};
 
@@ -179,6 +179,14 @@ impl Finder<'_, '_> {
     /// Of the `prefixes` under which it has branches, the last wins.
     fn open(&mut self, folder: PathBuf, is_mapped: bool, prefixes: &[&str]) -> Result<Copy> {
         let repository = Repository::open(&folder);
+        let reader = &mut self.found.reader;
+        // Git does the reading here, so the boundary must hold for the repository as a whole.
+        if let Some(repository) =
+            repository.as_ref().filter(|_| reader.boundary.is_some() && folder.starts_with(&reader.checkout))
+            && (reader.admit(repository.git_dir(), Authority::Checkout).is_err() || !repository.is_self_contained())
+        {
+            return Err(outside(&folder, true));
+        }
         let references = repository.as_ref().map(|repository| repository.references()).transpose()?.unwrap_or_default();
         if let Some(repository) = &repository {
             let moving = ["HEAD", "FETCH_HEAD", "packed-refs"].iter().chain(prefixes);
