@@ -193,7 +193,7 @@ pub fn confine(boundary: Option<&Boundary>, path: &Path) -> Result<()> {
     }
 }
 
-fn outside(path: &Path, is_link: bool) -> Box<Problem> {
+pub fn outside(path: &Path, is_link: bool) -> Box<Problem> {
     let verb = if is_link { "links to a place" } else { "is" };
     let message = format!("`{}` {verb} outside the checkout, so it is not read", path.display());
     Problem::error("outside-checkout", message).with_help(
