@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
@@ -48,6 +49,9 @@ pub enum Action {
     Continue,
     /// Also `{% set x %}…{% endset %}`, `load_yaml` and `{% macro %}`, whose bodies are expressions here.
     Set(Target, Expr),
+    /// Opens a body that sets a name after only its inner scopes have read it. Until then Jinja hides the context's
+    /// value from them, unless a body around it mentions the name: the flag, which is known only later in the parse.
+    Hide(Name, Arc<AtomicBool>),
     With(Box<[(Target, Expr)]>, Body),
     /// A `filter` or `call` block: its text goes out as it is.
     Emit(Expr),

@@ -20,7 +20,7 @@ pub struct Syntax {
     /// Empty when there is none.
     line_statement: SmolStr,
     pub(super) line_comment: SmolStr,
-    trim_blocks: bool,
+    pub(super) trim_blocks: bool,
     lstrip_blocks: bool,
 }
 

@@ -5,16 +5,14 @@ use crate::source::Problem;
 use crate::value::Map;
 
 /// Each does nothing while it is false or empty.
-const UNSUPPORTED: [(&str, &str); 11] = [
+const UNSUPPORTED: [(&str, &str); 9] = [
     ("master_tops", "the states that it assigns are missing"),
     ("external_nodes", "the states that it assigns are missing"),
     ("ext_nodes", "the states that it assigns are missing"),
     ("reclass", "the states and pillar that it assigns are missing"),
     ("use_yamlloader_old", "YAML is read by the current rules"),
     ("yaml_utf8", "YAML is read by the current rules"),
-    ("renderer_blacklist", "files that Salt would refuse to render are rendered"),
-    ("renderer_whitelist", "files that Salt would refuse to render are rendered"),
-    ("decrypt_pillar", "the keys that it names stay encrypted"),
+    ("fileserver_ignoresymlinks", "links are listed like other files"),
     ("disable_modules", "functions that Salt would lack are taken to exist"),
     ("whitelist_modules", "functions that Salt would lack are taken to exist"),
 ];
@@ -28,6 +26,10 @@ pub fn warnings(options: &Map) -> Vec<Problem> {
         if options.get_str(name).is_some_and(|value| value.is_true()) {
             warn(place_of(name), format!("saltscope does not honour `{name}`, so {consequence}"));
         }
+    }
+    let follows = "fileserver_followsymlinks";
+    if options.get_str(follows).is_some_and(|value| !value.is_true()) {
+        warn(place_of(follows), format!("saltscope does not honour `{follows}: false`, so it follows links"));
     }
     for backend in one_or_many(&options.get_str("fileserver_backend").unwrap_or_default()) {
         if !BACKENDS.contains(&&*backend.to_text()) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Records what real Salt answers for the cases in tests/cases, so that `cargo test` needs no Salt.
+"""Records what real Salt answers for the cases and the tables of templates, so that `cargo test` needs no Salt.
 
 Each release is installed from PyPI on first use, under $SALTSCOPE_SALT_CACHE (by default
 ~/.cache/saltscope-salt). tests/README.md describes the files that this writes.
@@ -22,6 +22,7 @@ from typing import Any
 
 PROJECT = Path(__file__).resolve().parents[2]
 CASES = PROJECT / "tests" / "cases"
+TABLES = PROJECT / "src" / "jinja" / "tests"
 RELEASES = {"3008": "3008.4", "3006": "3006.29"}
 # Salt leaves these two open, and the answers depend on them as much as on Salt.
 LIBRARIES = ["Jinja2==3.1.6", "PyYAML==6.0.5"]
@@ -66,15 +67,15 @@ def tree_of(name: str) -> Path:
     return PROJECT / "demo" if name == "demo" else CASES / name
 
 
-def ask_salt(release: str, names: list[str], hash_seed: str) -> list[Answers]:
+def ask_salt(release: str, paths: list[Path], hash_seed: str, script: str = "oracle.py") -> list[Any]:
     python = salt_python(release)
-    command = [python, Path(__file__).with_name("oracle.py"), *map(tree_of, names)]
+    command = [python, Path(__file__).with_name(script), *paths]
     environment = {**os.environ, "PYTHONHASHSEED": hash_seed, "PYTHONPATH": str(toml_library(python))}
     environment["PYTHONDONTWRITEBYTECODE"] = "1"  # a case's own Python must leave nothing in the case
     run = subprocess.run(command, stdout=subprocess.PIPE, env=environment, check=False)
     answers = [json.loads(line) for line in run.stdout.splitlines()]
     if run.returncode:
-        sys.exit(f"Salt {release} gave no answer for {names[min(len(answers), len(names) - 1)]}")
+        sys.exit(f"Salt {release} gave no answer for {paths[min(len(answers), len(paths) - 1)].name}")
     return answers
 
 
@@ -92,9 +93,11 @@ def to_text(name: str, answers: Answers) -> str:
 
 def recordings(names: list[str], hash_seed: str) -> Iterator[tuple[Path, str]]:
     """Each file with the text that it should have; no text means that it should not exist."""
-    for name, new, old in zip(
-        names, ask_salt("3008", names, hash_seed), ask_salt("3006", names, hash_seed), strict=True
-    ):
+    if tables := [TABLES / name for name in names if name.endswith(".txt")]:
+        yield from zip(tables, ask_salt("3008", tables, hash_seed, "tables.py"), strict=True)
+    cases = [name for name in names if not name.endswith(".txt")]
+    answers = (ask_salt(release, [tree_of(name) for name in cases], hash_seed) for release in RELEASES)
+    for name, new, old in zip(cases, *answers, strict=True):
         new_text, old_text = to_text(name, new), to_text(name, old)
         yield CASES / name / "salt-3008.json", new_text
         yield CASES / name / "salt-3006.json", "" if old_text == new_text else old_text
@@ -110,8 +113,9 @@ def is_current(path: Path, text: str) -> bool:
 
 def main() -> None:
     known = sorted({"demo", *(grains.parent.name for grains in CASES.glob("*/grains.yaml"))})
+    known += sorted(table.name for table in TABLES.glob("*.txt"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="a folder name in tests/cases (default: all)")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="a folder in tests/cases or a table (default: all)")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a recording differs")
     parser.add_argument("--python", choices=RELEASES, help="only print the path of that release's interpreter")
     args = parser.parse_args()
@@ -126,7 +130,7 @@ def main() -> None:
         stale = sum(not is_current(path, text) for path, text in recordings(names, hash_seed="2"))
         if stale:
             sys.exit(f"{stale} recordings differ from Salt's answers; tests/record/record.py renews them")
-        print(f"{len(names)} cases agree with Salt {' and '.join(RELEASES.values())}")
+        print(f"{len(names)} cases and tables agree with Salt {' and '.join(RELEASES.values())}")
         return
     for path, text in recordings(names, hash_seed="1"):
         if text:

@@ -137,6 +137,37 @@ net: [{{ net }}, {{ net.prefixlen }}, {{ net[1] }}, {{ net.hosts() | list | leng
 }
 
 #[test]
+fn a_template_can_use_an_object_that_is_not_data() {
+    let tree = site(
+        "--- salt/_modules/own.py
+import ipaddress
+def net(text):
+    return ipaddress.ip_network(text)
+class Shelf:
+    def __len__(self):
+        return 0
+def shelf():
+    return Shelf()
+--- pillar/main.sls
+{% set net, other = salt['own.net']('10.0.0.0/31'), salt['own.net']('10.0.1.0/31') %}
+text: {{ net }}
+attribute: {{ net.prefixlen }}
+absent: {{ net.nothing is defined }}
+item: {{ net[1] }}
+call: {{ net.supernet(new_prefix=8) }}
+loop: [{% for address in net %}{{ address }},{% endfor %}]
+contains: [{{ net[0] in net }}, {{ net[0] in other }}]
+compare: [{{ net < other }}, {{ net == other }}]
+empty: [{{ salt['own.shelf']() | length }}, {{ not salt['own.shelf']() }}]",
+    );
+    let expected = json!({
+        "text": "10.0.0.0/31", "attribute": 31, "absent": false, "item": "10.0.0.1", "call": "10.0.0.0/8",
+        "loop": ["10.0.0.0", "10.0.0.1"], "contains": [true, false], "compare": [true, false], "empty": [0, true],
+    });
+    assert_eq!(pillar(&tree), expected);
+}
+
+#[test]
 fn a_py_file_a_renderer_and_an_external_pillar_have_origins() {
     let tree = site(
         "--- .saltscope.yaml

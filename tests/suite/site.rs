@@ -185,6 +185,20 @@ fn settings_cannot_grant_trust_and_misspellings_are_named() {
 }
 
 #[test]
+fn an_option_is_unsupported_only_if_it_would_be_ignored() {
+    for (setting, warnings) in [
+        ("fileserver_followsymlinks: false", 1),
+        ("fileserver_followsymlinks: true", 0),
+        ("fileserver_ignoresymlinks: true", 1),
+        ("renderer_blacklist: [py]", 0),
+        ("decrypt_pillar: [secrets]", 0),
+    ] {
+        let site = Checkout::usual(&[(".saltscope.yaml", setting)]).open();
+        assert_eq!(codes(&site), vec!["unsupported-option"; warnings], "{setting}");
+    }
+}
+
+#[test]
 fn a_checkout_names_nothing_outside_itself() {
     let outside = [("../private/master", "a: 1"), ("../private/top.sls", TOP), ("../private/a.sls", "key: private")];
     for setting in ["grains: ../private/master", "stubs: ../private/master", "config_dir: ../private"] {

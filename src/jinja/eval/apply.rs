@@ -88,6 +88,9 @@ impl Evaluator<'_> {
                 _ => input = as_text(&input).clone().marked(input.marks & SOFT),
             }
         }
+        if !self.doubt.current.is_empty() && filters::mutates(name) {
+            input.mark_shared(self.doubt.current);
+        }
         let mut inputs = summary([&input]).marked(input.all_own_marks() & SOFT);
         if filter.needs != Needs::Nothing {
             match about(input.strictly_defined(), [&input]) {

@@ -4,7 +4,7 @@
 use super::Evaluator;
 use super::objects::{Native, is_foreign, native};
 use crate::jinja::ast::{Action, Argument, Expr, Form, Imported, Macro, Name, Passing, Statement, Target};
-use crate::jinja::{Foreign, Guess, methods};
+use crate::jinja::{Foreign, Guess, filters, methods};
 use crate::source::{Place, Result};
 use crate::value::{Kind, Marks, Unknown, Value};
 
@@ -202,6 +202,11 @@ impl Evaluator<'_> {
                 _ if walk.has_run => {}
                 _ => self.walk_macro(&call.callee, &call.args, walk, seen),
             }
+        }
+        if let Form::Filter(filter) = &expression.form
+            && filters::mutates(&filter.name)
+        {
+            self.mark_written(&filter.input, walk.marks);
         }
         expression.each_part(&mut |part| self.walk(part, walk, seen));
     }

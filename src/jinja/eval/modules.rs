@@ -52,14 +52,6 @@ impl Evaluator<'_> {
         }
         let root = self.scopes.current;
         self.scopes.frame(root).blocks.extend(template.blocks.iter().cloned());
-        self.place = Place::NONE;
-        for name in &template.hidden {
-            if !self.variable(name).is_undefined() {
-                let reason =
-                    format!("`{}` is set further down, which hides its earlier value from inner scopes", name.text);
-                self.bind(name, Runtime::undefined(self, &reason));
-            }
-        }
         self.run(&template.body)?;
         self.is_muted = false;
         let Some((parent, place)) = self.scopes.frame(root).extends.take() else { return Ok(()) };

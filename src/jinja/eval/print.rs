@@ -15,6 +15,12 @@ impl Evaluator<'_> {
             let problem = Problem::warning("jinja-error", format!("this prints the method `{name}`, not a value"));
             self.add_warning(explain_method(problem, value));
         }
+        if let Some(&Native::Namespace(handle)) = native(value) {
+            let frame = self.scopes.index(handle)?;
+            let variables = self.scopes.frame(frame).variables.iter();
+            let held = Value::map(variables.map(|(name, variable)| (name.text.clone(), &variable.value)));
+            return ["<Namespace ".into(), held, ">".into()].iter().try_for_each(|part| self.print(part));
+        }
         if self.autoescape {
             let mut text = Text::default();
             Printer { out: &mut text, site: Place::NONE }.write(value, marks, Within::Nothing)?;

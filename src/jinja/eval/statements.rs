@@ -1,5 +1,7 @@
 //! Runs statements.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::objects::{Native, native};
 use super::scope::Variable;
 use super::{Evaluator, lookup};
@@ -66,6 +68,14 @@ impl Evaluator<'_> {
                 }
                 self.locate(*place);
                 self.assign(target, value)?;
+            }
+            Action::Hide(name, is_mentioned_outside) => {
+                self.place = *place;
+                let is_given = self.scopes.find_own(name).is_none() && !self.variable(name).is_undefined();
+                if is_given && !is_mentioned_outside.load(Relaxed) {
+                    let reason = format!("`{}` is set further down, which hides it from inner scopes", name.text);
+                    self.bind(name, self.missing_because(reason, !self.settings.allow_undefined));
+                }
             }
             Action::With(assignments, body) => return self.with(assignments, body),
             Action::Autoescape(enabled, body) => {

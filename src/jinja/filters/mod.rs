@@ -24,3 +24,8 @@ pub fn filter(name: &str, settings: &Settings) -> Option<Filter> {
 pub fn names() -> impl Iterator<Item = &'static str> {
     all(&Settings { entries_filters: true, ..Settings::default() }).map(|(name, ..)| *name)
 }
+
+/// Whether a filter of this name writes to its input.
+pub fn mutates(name: &str) -> bool {
+    name.ends_with("_dict_key_value")
+}

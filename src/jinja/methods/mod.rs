@@ -22,6 +22,7 @@ struct Call<'a> {
 
 pub fn has_method(receiver: &Value, name: &str) -> bool {
     match &receiver.kind {
+        Kind::Str(_) if matches!(name, "striptags" | "unescape") => receiver.marks.contains(Marks::MARKUP),
         Kind::Str(_) => text::is_shared_with_bytes(name) || text::is_only_for_text(name),
         Kind::Bytes(_) => text::is_shared_with_bytes(name) || matches!(name, "decode" | "hex" | "fromhex"),
         Kind::Map(map) => mapping::NAMES.contains(&name) || name == "move_to_end" && map.flavour() == Mapping::Ordered,

@@ -111,6 +111,8 @@ pub(super) fn call(mut call: Call, text: &str) -> Result<Value> {
             let ([], [encoding, errors]) = call.bind([], ["encoding", "errors"])?;
             return codec::encode(text, &encoding, &errors);
         }
+        "striptags" => return call.runtime.filter(name, text.into(), call.args),
+        "unescape" => return call.positional([], []).map(|_| html_escape::decode_html_entities(text).as_ref().into()),
         "maketrans" => return translation_table(call),
         "translate" => translate(text, collections::mapping(&call.only("table")?)?)?,
         "removeprefix" => text.strip_prefix(string(&call.only("prefix")?)?).unwrap_or(text).into(),

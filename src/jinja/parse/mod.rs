@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::ast::{Action, Block, Body, Name};
+use super::ast::{Action, Block, Body};
 use super::{Syntax, filters, predicates};
 use crate::source::{Place, Problem, Result};
 use crate::value::{Run, Text};
@@ -24,8 +24,6 @@ pub struct Template {
     pub(super) blocks: Vec<Arc<Block>>,
     /// Filters that it cannot compile without, and that not every release has.
     pub(super) newer_filters: Vec<(SmolStr, Place)>,
-    /// Names that only inner scopes read before the top level sets them. Until then, Jinja hides the context's value.
-    pub(super) hidden: Vec<Name>,
     /// The newline at the end of the file, which Jinja drops and Salt puts back.
     pub(super) final_newline: Option<Place>,
     /// The size of its source, as a guess at the size of its output.
@@ -67,7 +65,7 @@ impl Template {
     }
 
     fn build(source: &Source, syntax: Syntax) -> Result<Self> {
-        let (body, blocks, newer_filters, hidden) = if syntax.occurs_in(source.text()) {
+        let (body, blocks, newer_filters) = if syntax.occurs_in(source.text()) {
             let config = syntax.config().map_err(|problem| problem.at(source.place(0)))?;
             let draft = rewrite::rewrite(source, &syntax, config.clone())?;
             let tree = minijinja::machinery::parse(&draft.text, "", config).map_err(|error| {
@@ -75,11 +73,11 @@ impl Template {
                 syntax_error(reworded(&error, &syntax), source.place(draft.before_edits(offset)))
             })?;
             let mut lowering = Lowering::new(source, &draft, &syntax);
-            (lowering.body(std::slice::from_ref(&tree))?, lowering.blocks, lowering.newer_filters, lowering.hidden)
+            (lowering.framed(std::slice::from_ref(&tree))?, lowering.blocks, lowering.newer_filters)
         } else {
-            (source.literal(0..source.text().len(), &syntax).collect(), vec![], vec![], vec![])
+            (source.literal(0..source.text().len(), &syntax).collect(), vec![], vec![])
         };
-        Ok(Self { body, blocks, newer_filters, hidden, final_newline: None, bytes: source.text().len(), syntax })
+        Ok(Self { body, blocks, newer_filters, final_newline: None, bytes: source.text().len(), syntax })
     }
 }
 

@@ -51,6 +51,7 @@ pub fn rewrite<'a>(source: &'a Source<'a>, syntax: &'a Syntax, config: SyntaxCon
         let (token, span) = token.map_err(|error| rewriter.unreadable(&error, done))?;
         let range = span.start_offset as usize..span.end_offset as usize;
         rewriter.keep_line_ends(done..range.start);
+        rewriter.keep_newline_after_raw(done..range.start);
         done = range.end;
         match token {
             Token::TemplateData(_) => {}
@@ -77,6 +78,11 @@ pub fn rewrite<'a>(source: &'a Source<'a>, syntax: &'a Syntax, config: SyntaxCon
     rewriter.keep_line_ends(done..source.text().len());
     rewriter.nesting.finish()?;
     Ok(Draft::new(source.text(), rewriter.edits))
+}
+
+fn is_jinja_number(text: &str) -> bool {
+    let starts_with_digit = |part: &str| part.starts_with(|first: char| first.is_ascii_digit());
+    !text.contains("__") && text.split('.').all(starts_with_digit)
 }
 
 impl Word<'_> {
@@ -118,6 +124,7 @@ impl<'a> Rewriter<'a> {
                 Some(bracket) if bracket.closer == text => {
                     self.chain = bracket.chain;
                     if bracket.is_subscript && bracket.has_comma {
+                        self.refuse_final_comma(before)?;
                         self.edits.extend([(bracket.offset..bracket.offset + 1, "[("), (range.clone(), ")]")]);
                     }
                 }
@@ -130,6 +137,12 @@ impl<'a> Rewriter<'a> {
             Token::Int(1..) if text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => {
                 let problem = syntax_error("a number in Jinja cannot start with 0", self.source.place(offset));
                 return Err(problem.with_help("put a file mode in quotes"));
+            }
+            Token::Int(_) | Token::Int128(_) | Token::Float(_) if !is_jinja_number(text) => {
+                return Err(syntax_error(
+                    "Jinja needs a digit after each `.` or `_` in a number",
+                    self.source.place(offset),
+                ));
             }
             _ if self.chain > limits::JINJA_NESTING * 4 => {
                 let problem = limits::exceeded(limits::JINJA_NESTING, "nested operations in an expression");
@@ -157,6 +170,16 @@ impl<'a> Rewriter<'a> {
                 self.edits.push((self.source.text()[..comment].trim_end_matches([' ', '\t']).len()..comment, ""));
                 self.edits.extend(line.ends_with('\n').then_some((end - 1..end - 1, "\n")));
             }
+        }
+    }
+
+    /// `trim_blocks` spares the newline after `raw` in Jinja, so minijinja is given another one to take.
+    fn keep_newline_after_raw(&mut self, skipped: Range<usize>) {
+        let end = skipped.end;
+        let text = self.source.text().get(skipped).filter(|_| self.syntax.trim_blocks);
+        let tag = text.and_then(|text| text.strip_suffix('\n')?.strip_suffix(&*self.syntax.block[1]));
+        if tag.map(str::trim_end).is_some_and(|tag| tag.ends_with("raw") && !tag.ends_with("endraw")) {
+            self.edits.push((end - 1..end - 1, "\n"));
         }
     }
 
@@ -188,16 +211,29 @@ impl<'a> Rewriter<'a> {
                 let problem = syntax_error("Jinja has no `else if`", self.source.place(range.start));
                 return Err(problem.meaning("else if", "elif"));
             }
+            ("from", names) | ("macro", [names @ .., _]) => self.refuse_final_comma(names)?,
             ("if" | "elif", _) => self.wrap_tuple(rest),
             ("for", _) => {
                 let mut parts =
                     rest.split(|word| word.is_outermost && ["in", "if", "recursive"].iter().any(|w| word.is(w)));
-                self.wrap_tuple(parts.nth(1).unwrap_or_default());
+                self.refuse_final_comma(parts.next().unwrap_or_default())?;
+                self.wrap_tuple(parts.next().unwrap_or_default());
             }
             _ => {}
         }
         self.edits.extend(colon.map(|colon| (colon, "")));
         Ok(())
+    }
+
+    /// For the lists in which Python and minijinja allow one, and Jinja does not.
+    fn refuse_final_comma(&self, words: &[Word]) -> Result<()> {
+        match words.last() {
+            Some(Word { token: Token::Comma, range, .. }) => {
+                let problem = syntax_error("Jinja allows no comma at the end here", self.source.place(range.start));
+                Err(problem.with_help("remove this comma"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// `a, b` is a tuple even without parentheses.

@@ -1,6 +1,7 @@
 //! Lowers minijinja's statements to ours.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use minijinja::machinery::{Span, ast as parsed};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,10 +22,7 @@ pub struct Lowering<'a> {
     pub syntax: &'a Syntax,
     pub blocks: Vec<Arc<Block>>,
     pub newer_filters: Vec<(SmolStr, Place)>,
-    pub hidden: Vec<Name>,
-    /// The names that the top level has read or set so far.
-    top_level: FxHashSet<Name>,
-    is_top_level: bool,
+    frame: Frame,
     /// Directly inside an `if`, an unknown filter is an error only once it is reached.
     pub is_conditional: bool,
     /// The body of the `set` or `filter` block whose filters are being lowered.
@@ -39,6 +37,16 @@ pub struct Lowering<'a> {
     loop_sets: Option<Vec<(Name, Place, usize)>>,
 }
 
+/// What Jinja works out about the names of one scope before it runs it.
+#[derive(Default)]
+struct Frame {
+    start: usize,
+    /// Read or set by the scope itself so far.
+    mentioned: FxHashSet<Name>,
+    hidden: Vec<(Name, Arc<AtomicBool>)>,
+    hidden_within: Vec<(Name, Arc<AtomicBool>)>,
+}
+
 impl<'a> Lowering<'a> {
     pub fn new(source: &'a Source<'a>, draft: &'a Draft<'a>, syntax: &'a Syntax) -> Self {
         Self {
@@ -47,9 +55,7 @@ impl<'a> Lowering<'a> {
             syntax,
             blocks: vec![],
             newer_filters: vec![],
-            hidden: vec![],
-            top_level: FxHashSet::default(),
-            is_top_level: true,
+            frame: Frame::default(),
             is_conditional: false,
             captured: None,
             depth: 0,
@@ -72,9 +78,7 @@ impl<'a> Lowering<'a> {
     pub fn note_read(&mut self, name: &Name) {
         self.clock += 1;
         self.last_read.insert(name.clone(), self.clock);
-        if self.is_top_level {
-            self.top_level.insert(name.clone());
-        }
+        self.frame.mentioned.insert(name.clone());
     }
 
     pub fn deeper<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -95,7 +99,7 @@ impl<'a> Lowering<'a> {
         lowered
     }
 
-    pub fn body(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
+    fn body(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
         let mut body = Vec::with_capacity(statements.len());
         statements.iter().try_for_each(|statement| self.statement(statement, &mut body))?;
         Ok(body.into())
@@ -103,16 +107,29 @@ impl<'a> Lowering<'a> {
 
     /// Lowers what Jinja gives a frame of its own.
     fn inner<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let was = std::mem::take(&mut self.is_top_level);
+        let outer = std::mem::replace(&mut self.frame, Frame { start: self.clock, ..Frame::default() });
         let lowered = self.conditionally(false, lower);
-        self.is_top_level = was;
+        let Frame { mentioned, hidden, hidden_within, .. } = std::mem::replace(&mut self.frame, outer);
+        for (name, is_mentioned_outside) in &hidden_within {
+            is_mentioned_outside.fetch_or(mentioned.contains(name), Relaxed);
+        }
+        self.frame.hidden_within.extend(hidden.into_iter().chain(hidden_within));
         lowered
+    }
+
+    /// A body in a frame of its own.
+    pub fn framed(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
+        self.inner(|this| {
+            let body = this.body(statements)?;
+            let hide = |(name, flag)| Statement { place: Place::NONE, action: Action::Hide(name, flag) };
+            Ok(this.frame.hidden.iter().cloned().map(hide).chain(body).collect())
+        })
     }
 
     /// A body with variables of its own.
     fn scope(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
         let loop_sets = self.loop_sets.take();
-        let body = self.inner(|this| this.body(statements));
+        let body = self.framed(statements);
         self.loop_sets = loop_sets;
         body
     }
@@ -186,7 +203,7 @@ impl<'a> Lowering<'a> {
             },
             Stmt::Import(import) => {
                 let name = self.name(&import.name)?;
-                self.top_level.insert(name.clone());
+                self.note_set(&name);
                 let imported = match loader(tag.strip_prefix("import")) {
                     Some(loader) => Imported::Data(name, loader),
                     None => Imported::Module(name),
@@ -226,7 +243,7 @@ impl<'a> Lowering<'a> {
         let (target, items) = (self.target(&each.target)?, self.expression(&each.iter)?);
         let condition = self.inner(|this| this.optional(&each.filter_expr))?;
         let start = self.clock;
-        let body = self.inner(|this| this.body(&each.body))?;
+        let body = self.framed(&each.body)?;
         let sets = std::mem::replace(&mut self.loop_sets, outer_sets).unwrap_or_default();
         let is_unread =
             |(name, _, time): &(Name, Place, usize)| !self.read_since(name, *time) && self.last_shared <= *time;
@@ -245,15 +262,17 @@ impl<'a> Lowering<'a> {
         if let (Target::Name(name), Some(sets)) = (&target, &mut self.loop_sets) {
             sets.push((name.clone(), place, self.clock));
         }
-        if let Target::Name(name) = &target
-            && self.is_top_level
-            && self.top_level.insert(name.clone())
-            && !self.is_conditional
-            && self.last_read.contains_key(name)
-        {
-            self.hidden.push(name.clone());
+        if let Target::Name(name) = &target {
+            self.note_set(name);
         }
         Ok(Action::Set(target, value))
+    }
+
+    fn note_set(&mut self, name: &Name) {
+        if self.frame.mentioned.insert(name.clone()) && !self.is_conditional && self.read_since(name, self.frame.start)
+        {
+            self.frame.hidden.push((name.clone(), Arc::default()));
+        }
     }
 
     fn capture(&mut self, body: &[parsed::Stmt], filters: Option<&parsed::Expr>, place: Place) -> Result<Expr> {

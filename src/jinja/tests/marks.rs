@@ -62,6 +62,14 @@ fn doubt_reaches_all_that_a_branch_could_have_changed_and_no_more() {
         ("{% for x in l %}{% if u %}{% break %}{% endif %}v: 1{% endfor %}", Marks::GUESSED),
         ("{% set t %}a{% if u %}b{% endif %}{% endset %}v: {{ t }}", Marks::GUESSED),
         ("v: {{ 1 if u else 2 }}", Marks::GUESSED),
+        (
+            "{% set d = {'k': 1} %}{% if u %}{% set _ = d|set_dict_key_value('k', 2) %}{% endif %}v: {{ d.k }}",
+            Marks::GUESSED,
+        ),
+        (
+            "{% set d = {} %}{% if not u %}{% else %}{% set _ = d|set_dict_key_value('k', 2) %}{% endif %}v: {{ d.k }}",
+            Marks::GUESSED,
+        ),
         ("v: {{ [u] | select('odd') | list | length }}", Marks::GUESSED),
         ("{% if os == 'Debian' %}v: 1{% endif %}", Marks::ASSUMED),
         ("{% if os == 'Arch' %}{% set a = 2 %}{% endif %}v: {{ a }}", Marks::ASSUMED),

@@ -53,6 +53,7 @@ fn write_at(runtime: &mut dyn Runtime, root: Value, args: Args, method: &str) ->
     let new_mapping = || Value::from(Map::new(flavour, Entries::default())).at(keys.origin);
     let mut steps: Vec<_> = match &keys.kind {
         Kind::Unknown(_) => vec![keys.clone()],
+        Kind::List(_) => vec![keys.hashable()?.clone()],
         _ => {
             let step = |name: &str| {
                 let step = compose::rewritten(&keys, name);

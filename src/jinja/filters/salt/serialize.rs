@@ -1,5 +1,6 @@
 //! Salt's filters that write data as YAML or JSON, and read it back.
 
+use crate::jinja::python::flag_or;
 use crate::jinja::{FilterFn, Needs, Runtime};
 use crate::source::Result;
 use crate::value::{Args, Kind, Marks, Text, Value, exception};
@@ -49,7 +50,7 @@ fn format_yaml(value: &Value, flow_style: &Value) -> Result<Value> {
         return Ok(undefined);
     }
     let mut options = DumpOptions::default();
-    options.set("default_flow_style", flow_style)?;
+    options.set("default_flow_style", flow_style.strictly_defined()?)?;
     let mut text = yaml::dump(value, &options)?;
     let kept = text.as_str().trim_end();
     text.truncate(kept.strip_suffix("\n...").unwrap_or(kept).len());
@@ -63,7 +64,7 @@ fn format_yaml(value: &Value, flow_style: &Value) -> Result<Value> {
 
 fn to_json(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([], [sort_keys, indent]) = args.bind("json", [], ["sort_keys", "indent"])?;
-    let mut options = json::Options { sort_keys: sort_keys.is_none_or(|sorts| sorts.is_true()), ..Default::default() };
+    let mut options = json::Options { sort_keys: flag_or(&sort_keys, true)?, ..Default::default() };
     options.set("indent", &indent.unwrap_or_default())?;
     undefined_in(&value).map_or_else(|| Ok(Value::from(json::dump(&value, &options)?).marked(Marks::MARKUP)), Ok)
 }

@@ -26,7 +26,13 @@ fn element(out: &mut String, tag: &Value, content: &Value, depth: usize) -> Resu
     let (name, indent) = (name(tag)?, " ".repeat(depth));
     match &content.kind {
         Kind::List(list) if !list.is_empty() => {
-            list.inspect().iter().try_for_each(|item| element(out, tag, item, depth))?;
+            let items = list.inspect();
+            // Salt takes a list that starts with a string for pairs, and asks each item for its second part.
+            let is_too_short = |item: &&Value| item.as_str().is_none_or(|text| text.chars().nth(1).is_none());
+            if let Some(item) = items.iter().find(is_too_short).filter(|_| items[0].as_str().is_some()) {
+                return Err(refusal(item));
+            }
+            items.iter().try_for_each(|item| element(out, tag, item, depth))?;
         }
         Kind::Map(map) => {
             let entries = map.inspect();

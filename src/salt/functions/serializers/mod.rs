@@ -56,6 +56,9 @@ pub fn deserialize(scope: &mut Scope, mut args: Args) -> Result<Value> {
         |schema| Ok::<_, Box<Problem>>(yaml::load(&source()?, LoadOptions { schema, ..LoadOptions::default() })?.value);
     let untraced = match format {
         "json" => return json::load(&source()?),
+        "yaml" if input.marks.contains(Marks::MARKUP) => {
+            return Err(exception("PyYAML cannot read the `Markup` that `| yaml`, `| json` and `| safe` give"));
+        }
         "yaml" => return load(Schema::Stock),
         "yamlex" => return load(Schema::Yamlex),
         "toml" => return yaml::toml::load(&source()?),

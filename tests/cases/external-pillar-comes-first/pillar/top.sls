@@ -1,0 +1,5 @@
+base:
+  '*': [main]
+  'site:north':
+    - match: pillar
+    - north

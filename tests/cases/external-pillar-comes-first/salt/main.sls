@@ -1,0 +1,3 @@
+received:
+  test.nop:
+    - keys: {{ pillar | sort | json }}

@@ -1,0 +1,2 @@
+site: north
+shared: external

@@ -1,0 +1,180 @@
+#!/usr/bin/env python3
+"""Generates Salt trees, gives them to saltscope and to real Salt, and prints each sample on which they differ.
+
+A kind and a seed always make the same case. docs/compatibility.md says more.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+from typing import Any
+
+sys.dont_write_bytecode = True
+sys.path.append(str(Path(__file__).resolve().parents[1] / "record"))
+
+import record
+import sites
+from grammar import Grammar
+
+TEMPLATES = {
+    "expressions": ("jinja.grammar", "EXPRESSION"),
+    "statements": ("jinja.grammar", "TEMPLATE"),
+    "syntax": ("jinja.grammar", "SYNTAX"),
+    "yaml": ("yaml.grammar", "TEMPLATE"),
+}
+SITES = {
+    "pillar": (sites.pillar_options, sites.pillar_layers),
+    "requisites": (sites.requisite_options, sites.requisite_graph),
+    "tops": (sites.top_options, sites.state_tops),
+}
+SAMPLES = {"expressions": 1000, "statements": 400, "syntax": 400, "yaml": 400, "pillar": 15, "requisites": 30, "tops": 10}
+ROOTS = {"file_roots": {"base": ["salt"], "dev": ["salt-dev"]}, "pillar_roots": {"base": ["pillar"], "dev": ["pillar-dev"]}}
+SURROUNDINGS = {
+    "salt/top.sls": "base: {'*': [samples]}\n",
+    "salt/lib/show.jinja": "{% set seen = x|d('-') %}{% macro show() %}{{ y|d('-') }}{% endmacro %}({{ seen }})",
+    "pillar/top.sls": "base: {'*': [data]}\n",
+    "pillar/data.sls": "a: {b: [1, {c: 2}]}\nb: {c: text}\n1: one\n",
+}
+GRAINS = {"os": "Debian", "os_family": "RedHat", "b": {"c": ["x"]}}
+MAKES_A_SET = re.compile(r"\|(unique|union|intersect|difference|symmetric_difference|compare_dicts)")
+
+
+@dataclass
+class Case:
+    """An ordinary case, in which each sample is a managed file or a minion."""
+
+    files: sites.Files
+    samples: dict[str, str] = field(default_factory=dict)
+
+    def write(self, folder: Path) -> None:
+        for name, text in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+
+
+def template_case(kind: str, random: Random, count: int) -> Case:
+    grammar, rule = Grammar(TEMPLATES[kind][0]), TEMPLATES[kind][1]
+    samples = {f"/{number}": grammar.draw(random, rule) for number in range(count)}
+    states = [f"{name}: {{file.managed: [source: 'salt://t{name}', template: jinja]}}\n" for name in samples]
+    files = {"master": json.dumps(ROOTS), "grains.yaml": json.dumps({"m": GRAINS}), "salt/samples.sls": "".join(states)}
+    return Case(SURROUNDINGS | files | {f"salt/t{name}": text for name, text in samples.items()}, samples)
+
+
+def site_case(kind: str, random: Random, count: int) -> Case:
+    options = SITES[kind][0](random)
+    minions = [f"m{number:03}" for number in range(count)]
+    grains = "".join(f"{minion}: {json.dumps(GRAINS)}\n" for minion in minions)
+    case = Case({"master": json.dumps(ROOTS | options) + "\n", "grains.yaml": grains})
+    for minion in minions:
+        files = SITES[kind][1](random, minion)
+        case.samples[minion] = json.dumps(options) + "".join(f"\n--- {n}\n{text.rstrip()}" for n, text in files.items())
+        for name, text in files.items():
+            section = "" if not name.endswith("/top.sls") else "dev:\n" if "-dev/" in name else "base:\n"
+            case.files[name] = case.files.get(name, section) + text
+    return case
+
+
+def generate(kind: str, seed: int, count: int | None) -> Case:
+    make = template_case if kind in TEMPLATES else site_case
+    return make(kind, Random(f"{kind} {seed}"), count or SAMPLES[kind])
+
+
+def ask_saltscope(binary: Path, folder: Path, release: str, stage: str) -> Any:
+    command = [str(binary), stage, "*", "-c", ".", "--grains", "grains.yaml", "--out", "json", "--reveal"]
+    run = subprocess.run([*command, "--salt-version", release], cwd=folder, capture_output=True, check=False)
+    if run.returncode not in (0, 1):
+        sys.exit(f"saltscope {stage} ended with {run.returncode} on {folder.name}:\n{run.stderr.decode()[-2000:]}")
+    return json.loads(run.stdout)
+
+
+def answers(kind: str, folder: Path, binary: Path, release: str, salt: Any) -> Iterator[tuple[str, Any, Any, str]]:
+    """Each sample with Salt's answer, ours, and Salt's reason to refuse it. None is a refusal."""
+    if kind in TEMPLATES:
+        ours = ask_saltscope(binary, folder, release, "files")["m"]
+        for name, text in salt["m"]["files"].items():
+            yield name, text, ours[name], salt["m"]["file_errors"].get(name, "")
+        return
+    stages = ["pillar"] if kind == "pillar" else ["highstate", "lowstate"]
+    data = {stage: ask_saltscope(binary, folder, release, stage) for stage in stages}
+    for minion, answer in salt.items():
+        for stage in stages:
+            # The order of keys is part of the answer only in pillar.
+            pair = answer.get(stage), data[stage].get(minion)
+            theirs, ours = (None if side is None else json.dumps(side, sort_keys=kind != "pillar") for side in pair)
+            if theirs != ours:
+                break
+        yield minion, theirs, ours, str(answer.get("errors", ""))
+
+
+def verdict(sample: str, theirs: str | None, ours: str | None) -> str:
+    if theirs == ours:
+        return "both refuse" if ours is None else "same"
+    if theirs and re.search(" at 0x[0-9a-f]{6}", theirs, re.IGNORECASE):
+        return "Salt prints an address"
+    if ours and "<unknown: " in ours:
+        return "unknown to us"
+    if theirs and ours and MAKES_A_SET.search(sample) and sorted(theirs) == sorted(ours):
+        return "order of a set"
+    return "different"
+
+
+def excerpt(text: str | None, other: str | None) -> str:
+    """The part of an answer around its first difference from the other."""
+    if text is None:
+        return "refuses"
+    same = next((at for at, (a, b) in enumerate(zip(text, other or "", strict=False)) if a != b), 0)
+    return repr(text[max(0, same - 100) : same + 160])
+
+
+def compare(kind: str, cases: dict[Path, Case], binary: Path, release: str) -> Counter[str]:
+    tally: Counter[str] = Counter()
+    for (folder, case), salt in zip(cases.items(), record.ask_salt(release, list(cases), "1"), strict=True):
+        for name, theirs, ours, reason in answers(kind, folder, binary, release, salt):
+            outcome = verdict(case.samples[name], theirs, ours)
+            tally[outcome] += 1
+            if outcome == "different":
+                print(f"== {folder.name} {name}, Salt {release}\n{case.samples[name]}")
+                print(f"  Salt: {excerpt(theirs, ours)} {reason[:160].splitlines()[0] if reason else ''}")
+                print(f"  ours: {excerpt(ours, theirs)}", flush=True)
+    return tally
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", metavar="KIND", help=f"{', '.join(SAMPLES)} (default: all)")
+    parser.add_argument("--seed", type=int, default=1, help="the first seed")
+    parser.add_argument("--cases", type=int, default=1, help="how many seeds to try for each kind")
+    parser.add_argument("--samples", type=int, help="how many samples a case has")
+    parser.add_argument("--release", choices=record.RELEASES, help="default: both")
+    parser.add_argument("--bin", type=Path, default=record.PROJECT / "target/debug/saltscope")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the cases in this folder")
+    args = parser.parse_args()
+    if unknown := set(args.kinds) - set(SAMPLES):
+        parser.error(f"no such kind: {', '.join(unknown)}")
+    differences = 0
+    with tempfile.TemporaryDirectory(prefix="saltscope-fuzz-") as scratch:
+        for kind in args.kinds or SAMPLES:
+            home, seeds = (args.keep or Path(scratch)).absolute(), range(args.seed, args.seed + args.cases)
+            cases = {home / f"fuzz-{kind}-{seed}": generate(kind, seed, args.samples) for seed in seeds}
+            for folder, case in cases.items():
+                case.write(folder)
+            for release in [args.release] if args.release else record.RELEASES:
+                tally = compare(kind, cases, args.bin.absolute(), release)
+                differences += tally["different"]
+                counts = ", ".join(f"{count} {outcome}" for outcome, count in tally.most_common())
+                print(f"{kind}, Salt {release}: {tally.total()} samples: {counts}", flush=True)
+    sys.exit(1 if differences else 0)
+
+
+if __name__ == "__main__":
+    main()
