@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,8 +38,20 @@ SITES = {
     "requisites": (sites.requisite_options, sites.requisite_graph),
     "tops": (sites.top_options, sites.state_tops),
 }
-SAMPLES = {"expressions": 1000, "statements": 400, "syntax": 400, "yaml": 400, "pillar": 15, "requisites": 30, "tops": 10}
-ROOTS = {"file_roots": {"base": ["salt"], "dev": ["salt-dev"]}, "pillar_roots": {"base": ["pillar"], "dev": ["pillar-dev"]}}
+SAMPLES = {
+    "expressions": 1000,
+    "statements": 400,
+    "syntax": 400,
+    "yaml": 400,
+    "pillar": 15,
+    "requisites": 30,
+    "tops": 10,
+}
+SLICE = {"expressions": 200, "statements": 30, "syntax": 40, "yaml": 80, "pillar": 4, "requisites": 6, "tops": 2}
+ROOTS = {
+    "file_roots": {"base": ["salt"], "dev": ["salt-dev"]},
+    "pillar_roots": {"base": ["pillar"], "dev": ["pillar-dev"]},
+}
 SURROUNDINGS = {
     "salt/top.sls": "base: {'*': [samples]}\n",
     "salt/lib/show.jinja": "{% set seen = x|d('-') %}{% macro show() %}{{ y|d('-') }}{% endmacro %}({{ seen }})",
@@ -149,6 +162,24 @@ def compare(kind: str, cases: dict[Path, Case], binary: Path, release: str) -> C
     return tally
 
 
+def write_slice() -> None:
+    """What `cargo test` keeps: a table of templates, which has no `salt` functions, and a small case of each site."""
+    lines = ["# Written by `tests/fuzz/fuzz.py --slice`. The notation is that of corners.txt.", ""]
+    lines.append(f"@lib/show.jinja ⇒ {SURROUNDINGS['salt/lib/show.jinja']}")
+    for kind in TEMPLATES:
+        samples = generate(kind, 1, SLICE[kind]).samples.values()
+        kept = [sample for sample in samples if "salt[" not in sample and not MAKES_A_SET.search(sample)]
+        lines += ["", f"# {kind}", *(sample.replace("\n", "⏎") + " ⇒ " for sample in kept)]
+    (record.TABLES / "generated.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    for kind in SITES:
+        case, folder = generate(kind, 1, SLICE[kind]), record.CASES / f"generated-{kind}"
+        case.files["expect.yaml"] = "about: Written by `tests/fuzz/fuzz.py --slice`.\n"
+        shutil.rmtree(folder, ignore_errors=True)
+        case.write(folder)
+    names = ["generated.txt", *(f"generated-{kind}" for kind in SITES)]
+    subprocess.run([sys.executable, record.__file__, *names], check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", metavar="KIND", help=f"{', '.join(SAMPLES)} (default: all)")
@@ -158,7 +189,11 @@ def main() -> None:
     parser.add_argument("--release", choices=record.RELEASES, help="default: both")
     parser.add_argument("--bin", type=Path, default=record.PROJECT / "target/debug/saltscope")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the cases in this folder")
+    parser.add_argument("--slice", action="store_true", help="only write and record the samples of `cargo test`")
     args = parser.parse_args()
+    if args.slice:
+        write_slice()
+        return
     if unknown := set(args.kinds) - set(SAMPLES):
         parser.error(f"no such kind: {', '.join(unknown)}")
     differences = 0
@@ -167,6 +202,7 @@ def main() -> None:
             home, seeds = (args.keep or Path(scratch)).absolute(), range(args.seed, args.seed + args.cases)
             cases = {home / f"fuzz-{kind}-{seed}": generate(kind, seed, args.samples) for seed in seeds}
             for folder, case in cases.items():
+                shutil.rmtree(folder, ignore_errors=True)
                 case.write(folder)
             for release in [args.release] if args.release else record.RELEASES:
                 tally = compare(kind, cases, args.bin.absolute(), release)

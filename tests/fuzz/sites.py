@@ -14,7 +14,9 @@ FUNCTIONS = ["test.nop", "test.nop", "cmd.run", "file.managed", "file.directory"
 
 def pillar_options(random: Random) -> dict[str, Any]:
     return {
-        "pillar_source_merging_strategy": random.choice(["smart", "smart", "recurse", "overwrite", "aggregate", "none"]),
+        "pillar_source_merging_strategy": random.choice(
+            ["smart", "smart", "recurse", "overwrite", "aggregate", "none"]
+        ),
         "pillar_merge_lists": random.random() < 0.5,
         "pillar_includes_override_sls": random.random() < 0.3,
         **random.choice([{}, {}, {}, {"env_order": ["dev", "base"]}, {"renderer": "jinja|yamlex"}]),
@@ -33,7 +35,7 @@ def pillar_value(random: Random, depth: int) -> Any:
 def pillar_file(random: Random, minion: str) -> str:
     def include() -> Any:
         name = random.choice([f"{minion}.", "."]) + random.choice([*LAYERS * 8, "*", "absent"])
-        options = [{"key": random.choice(["p", "p:q", "s"])}, {"defaults": {"given": random.randint(1, 9)}}]
+        options: list[Any] = [{"key": random.choice(["p", "p:q", "s"])}, {"defaults": {"given": random.randint(1, 9)}}]
         return random.choice([name, name, {name: options[0]}, {name: options[1]}, {name: options[0] | options[1]}])
 
     lines = [f"{key}: {json.dumps(pillar_value(random, 0))}" for key in random.sample("pqr", random.randint(0, 2))]
@@ -50,12 +52,14 @@ def pillar_file(random: Random, minion: str) -> str:
 
 def pillar_layers(random: Random, minion: str) -> Files:
     """`top.sls` holds this minion's part of an environment's section."""
-    files = {}
+    files: Files = {}
     for root in ["pillar", "pillar-dev"][: random.choice([1, 1, 2])]:
         files |= {f"{root}/{minion}/{name}.sls": pillar_file(random, minion) for name in LAYERS}
         files[f"{root}/top.sls"] = ""
         for target in [minion, f"{minion}*"][: random.randint(1, 2)]:
-            names: list[Any] = [f"{minion}.{name}" for name in random.choices([*LAYERS * 3, "*"], k=random.randint(1, 3))]
+            names: list[Any] = [
+                f"{minion}.{name}" for name in random.choices([*LAYERS * 3, "*"], k=random.randint(1, 3))
+            ]
             names += random.choice([[], [], [{"order": random.randint(-1, 2)}], [{"ignore_missing": True}]])
             files[f"{root}/top.sls"] += f"  '{target}': {json.dumps(names)}\n"
     return files
@@ -81,7 +85,9 @@ def requisite_graph(random: Random, minion: str) -> Files:
         """Mostly along the order of `ids`, since a cycle hides all else."""
         found = {}
         for kind in random.sample(REQUISITES, random.choice([0, 1, 1, 2])):
-            suffix = random.choice(["", "", "_in", "_any" if kind in REQUISITES[:5] else "", "_all" * (kind == "onfail")])
+            suffix = random.choice(
+                ["", "", "_in", "_any" if kind in REQUISITES[:5] else "", "_all" * (kind == "onfail")]
+            )
             earlier, later = ids[: ids.index(state)], ids[ids.index(state) + 1 :]
             others = ids if random.random() < 0.03 else later if (suffix == "_in") != (kind == "prereq") else earlier
             if others:
@@ -100,8 +106,22 @@ def requisite_graph(random: Random, minion: str) -> Files:
         if random.random() < 0.4:
             found.append({random.choice(["user", "group"]): state})
         if random.random() < 0.04:
-            slips = [None, "a", 1, [], [None], [1], [[state]], {"test": "a"}, [{"test": None}], [{"test.nop": "a"}], True]
-            found.append({random.choice([*REQUISITES, "require_in", "use_in", "names", "name", "order"]): random.choice(slips)})
+            slips = [
+                None,
+                "a",
+                1,
+                [],
+                [None],
+                [1],
+                [[state]],
+                {"test": "a"},
+                [{"test": None}],
+                [{"test.nop": "a"}],
+                True,
+            ]
+            found.append(
+                {random.choice([*REQUISITES, "require_in", "use_in", "names", "name", "order"]): random.choice(slips)}
+            )
         return found + requisites(state)
 
     texts = {"init": "include: [.more]\n", "more": ""}
@@ -130,14 +150,35 @@ def state_tops(random: Random, minion: str) -> Files:
     """Targets and includes over two environments. No target can match another minion."""
 
     def target() -> tuple[str, list[Any]]:
-        terms = ["G@os:Debian", "G@os:deb*", "G@b:c:x", "P@os:(Arch|Deb)", "G@b:c", "G@no:*", "L@x,y", "E@m\\d", "m*", "x*"]
+        terms = [
+            "G@os:Debian",
+            "G@os:deb*",
+            "G@b:c:x",
+            "P@os:(Arch|Deb)",
+            "G@b:c",
+            "G@no:*",
+            "L@x,y",
+            "E@m\\d",
+            "m*",
+            "x*",
+        ]
         words = [random.choice(["", "", "not "]) + term for term in random.sample(terms, 3)]
-        joined = f"{words[0]} {random.choice(['and', 'or'])} {words[1]} {random.choice(['and', 'or', 'or', ''])} {words[2]}"
-        simple = [(minion, []), (f"{minion}*", []), (f"x,{minion}", [{"match": "list"}]), (f"id:{minion}", [{"match": "grain"}])]
+        joined = (
+            f"{words[0]} {random.choice(['and', 'or'])} {words[1]} {random.choice(['and', 'or', 'or', ''])} {words[2]}"
+        )
+        simple = [
+            (minion, []),
+            (f"{minion}*", []),
+            (f"x,{minion}", [{"match": "list"}]),
+            (f"id:{minion}", [{"match": "grain"}]),
+        ]
         return random.choice([*simple, *[(f"{minion} and ( {joined} )", [])] * 3])
 
-    def name() -> str:
+    def name() -> Any:
         return f"{minion}." + random.choice([*LAYERS[:3] * 8, "[ab]", "absent"])
+
+    def extras(env: str) -> list[list[Any]]:
+        return [[], [], [name()], [{env: name()}]]
 
     files = {}
     for root, env, other in [("salt", "base", "dev"), ("salt-dev", "dev", "base")]:
@@ -146,6 +187,6 @@ def state_tops(random: Random, minion: str) -> Files:
             text = f"include: {json.dumps(random.sample(includes, random.choice([0, 0, 1, 2])))}\n"
             files[f"{root}/{minion}/{layer}.sls"] = text + f"{layer}-{env}: test.nop\n"
         blocks = dict(target() for _ in range(random.randint(1, 2)))
-        listed = {key: [*head, name(), *random.choice([[], [], [name()], [{other: name()}]])] for key, head in blocks.items()}
+        listed = {key: [*head, name(), *random.choice(extras(other))] for key, head in blocks.items()}
         files[f"{root}/top.sls"] = "".join(f"  '{key}': {json.dumps(names)}\n" for key, names in listed.items())
     return files

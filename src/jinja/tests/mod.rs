@@ -58,6 +58,7 @@ fn render_with(text: &str, files: &[(&str, &str)], settings: Settings) -> Render
     let pillar = yaml::load(&pillar, yaml::LoadOptions::default()).unwrap().value;
     let context = [
         ("sls", "app".into()),
+        ("saltenv", "base".into()),
         ("tpldir", "app".into()),
         ("tpldot", "app".into()),
         ("tplfile", "app/init.sls".into()),
@@ -83,14 +84,21 @@ fn corners_render_as_in_salt() {
     check_table(include_str!("corners.txt"));
 }
 
+#[test]
+fn generated_templates_render_as_in_salt() {
+    check_table(include_str!("generated.txt"));
+}
+
 fn check_table(table: &str) {
+    let settings =
+        Settings { regex_gives_match: true, entries_filters: true, pads_binary: true, allow_undefined: false };
     let decode = |text: &str| text.replace('⏎', "\n").replace('␍', "\r");
     let lines = table.lines().filter_map(|line| line.split_once(" ⇒ "));
     let (files, cases): (Vec<_>, Vec<_>) =
         lines.map(|(left, right)| (decode(left), decode(right))).partition(|(left, _)| left.starts_with('@'));
     let files: Vec<_> = files.iter().map(|(name, text)| (&name[1..], text.as_str())).collect();
     let differs = |(template, expected): &(String, String)| {
-        let text = render_with(template, &files, Settings::default()).text;
+        let text = render_with(template, &files, settings).text;
         let answer = text.as_ref().map_or("✗".into(), |text| format!("«{}»", text.as_str()));
         let why = text.err().map(|problem| problem.message).unwrap_or_default();
         (answer != *expected).then(|| format!("{template:?}\n  Salt: {expected:?}\n  ours: {answer:?} {why}\n"))

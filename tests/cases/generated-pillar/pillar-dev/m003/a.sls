@@ -1,0 +1,2 @@
+given: {{ given | default(0) }}
+include: [{"m003.d": {"defaults": {"given": 9}}}]

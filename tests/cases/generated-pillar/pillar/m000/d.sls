@@ -1,0 +1,2 @@
+r: {}
+given: {{ given | default(0) }}

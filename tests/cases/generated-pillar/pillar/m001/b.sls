@@ -1,0 +1,2 @@
+r: {"r": [], "p": 1}
+given: {{ given | default(0) }}

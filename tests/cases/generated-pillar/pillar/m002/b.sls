@@ -1,0 +1,3 @@
+s: &shared {"p": {}, "q": {}}
+u: *shared
+include: [{".a": {"defaults": {"given": 4}}}]

@@ -1,0 +1,3 @@
+r: {}
+q: {"p": [1]}
+include: [{"m003.a": {"defaults": {"given": 3}}}]

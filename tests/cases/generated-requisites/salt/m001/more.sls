@@ -1,0 +1,1 @@
+extend: {"a": {"test.nop": [{"order": 1.5}, {"group": "a"}]}}

@@ -1,0 +1,3 @@
+b: {file.directory: [], pkg.installed: []}
+e: {test.nop: [{"onchanges": [{"test": "d"}]}]}
+extend: {"c": {"file.managed": [{"name": "/c"}, {"group": "c"}, {"listen": [{"test": "absent"}]}]}}

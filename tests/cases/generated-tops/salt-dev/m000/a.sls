@@ -1,0 +1,2 @@
+include: [{"base": "m000.c"}]
+a-dev: test.nop

@@ -1,0 +1,2 @@
+include: []
+b-dev: test.nop

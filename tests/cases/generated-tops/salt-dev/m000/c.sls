@@ -1,0 +1,2 @@
+include: [".b"]
+c-dev: test.nop

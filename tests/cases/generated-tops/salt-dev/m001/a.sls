@@ -1,0 +1,2 @@
+include: ["m001.[ab]"]
+a-dev: test.nop

@@ -1,0 +1,2 @@
+include: [{"base": "m001.a"}, ".a"]
+b-dev: test.nop

@@ -1,0 +1,2 @@
+include: [".b", {"base": "m001.a"}]
+c-dev: test.nop

@@ -1,0 +1,2 @@
+include: [".b", {"dev": "m000.c"}]
+c-base: test.nop

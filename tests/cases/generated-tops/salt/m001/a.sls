@@ -1,0 +1,2 @@
+include: ["m001.a", ".a"]
+a-base: test.nop

@@ -1,0 +1,2 @@
+include: []
+b-base: test.nop

@@ -1,0 +1,2 @@
+include: ["m001.b", ".c"]
+c-base: test.nop
