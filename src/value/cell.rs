@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::watch::Watch;
-use super::{Kind, Marks, Value};
+use super::{Marks, Value};
 
 /// The content of a list or mapping.
 pub trait Content: Clone {
@@ -102,7 +102,7 @@ impl<F: Copy, T: Content> Cell<F, T> {
         let State { snapshot, lent } = &mut *self.state.lock();
         let (index, key, child) = find(snapshot)?;
         let child = match lent {
-            Some(lent) if is_lent(child) => lent.entry(index).or_insert_with(|| self.lend(index, key, child)),
+            Some(lent) if child.is_container() => lent.entry(index).or_insert_with(|| self.lend(index, key, child)),
             _ => child,
         };
         Some(child.clone().marked(self.marks()))
@@ -151,19 +151,14 @@ impl<F: Copy, T: Content> Cell<F, T> {
 
     fn own_children(&self, state: &mut State<T>) {
         let Some(mut lent) = state.lent.take() else { return };
-        if state.snapshot.children().any(|(_, child)| is_lent(child)) {
+        if state.snapshot.children().any(|(_, child)| child.is_container()) {
             let snapshot = Arc::make_mut(&mut state.snapshot);
             snapshot.fingerprint.take();
             for (index, (key, child)) in snapshot.content.children_mut().enumerate() {
-                if is_lent(child) {
+                if child.is_container() {
                     *child = lent.remove(&index).unwrap_or_else(|| self.lend(index, key, child));
                 }
             }
         }
     }
-}
-
-/// Whether a view needs its own version of a child: one that can be written to, or that MessagePack may change.
-fn is_lent(child: &Value) -> bool {
-    matches!(child.kind, Kind::List(_) | Kind::Map(_) | Kind::BigInt(_))
 }

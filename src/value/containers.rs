@@ -231,13 +231,7 @@ impl Value {
     pub(super) fn view_with(&self, watch: Option<Arc<Watch>>) -> Self {
         let as_received = watch.as_ref().is_some_and(|watch| watch.as_received());
         let kind = match &self.kind {
-            Kind::List(list) => {
-                Kind::List(List(list.0.view(if as_received { Sequence::List } else { list.flavour() }, watch)))
-            }
-            // MessagePack has 64 bits for an integer, so Salt sends a larger one as text.
-            Kind::BigInt(number) if as_received && u64::try_from(&**number).is_err() => {
-                Self::from(number.to_string()).kind
-            }
+            Kind::List(list) => Kind::List(List(list.0.view(list.flavour(), watch))),
             Kind::Map(map) => {
                 Kind::Map(Map(map.0.view(if as_received { Mapping::Plain } else { map.flavour() }, watch)))
             }

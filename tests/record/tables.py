@@ -54,6 +54,7 @@ def main() -> None:
         _, options = oracle.load_options(Path(scratch))
         salt.state.State._gather_pillar = lambda _state: {}
         renderers = salt.state.State({**options, "grains": {"id": "case"}}).rend
+        renderers["yaml"]("{}")  # as for a top file: the first use changes how Salt's loader reads `!!omap`
         for table in tables:
             print(json.dumps("\n".join(renewed(line, renderers) for line in table.split("\n"))))
 

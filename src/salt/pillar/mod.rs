@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 use super::top::{self, Top};
 use super::{Engine, Found, Gap, GapKind, Minion, Outcome, Renderer, Request, Role, Roots, Side};
 use crate::source::{FileId, Problem, Result};
-use crate::value::{Map, Unknown, Value, data};
+use crate::value::{Kind, Map, Unknown, Value, data};
 pub use merge::Merger;
 
 #[derive(Clone)]
@@ -54,6 +54,32 @@ pub struct External {
     pub data: Value,
     /// Its parts, if it merged several. If there are none, `data` is the only one.
     pub layers: Vec<Layer>,
+}
+
+impl Pillar {
+    /// The data after MessagePack, which has one kind of list and 64 bits for an integer: Salt sends a larger one as
+    /// text. Mappings turn plain lazily, when a render looks at them.
+    pub fn as_received(&self) -> Value {
+        fn sent_as(value: &Value) -> Option<Value> {
+            match &value.kind {
+                Kind::BigInt(number) if u64::try_from(&**number).is_err() => Some(number.to_string().into()),
+                Kind::List(list) if value.as_list().is_none() => Some(Value::list(list.read().iter())),
+                _ => None,
+            }
+        }
+        fn changes(value: &Value) -> bool {
+            match (&value.kind, value.as_list()) {
+                (Kind::Map(map), _) => map.inspect().values().any(changes),
+                (_, Some(list)) => list.inspect().iter().any(changes),
+                _ => sent_as(value).is_some(),
+            }
+        }
+        if !changes(&self.data) {
+            return self.data.clone();
+        }
+        self.data
+            .transformed(&mut |value| sent_as(&value).map(|sent| Value { kind: sent.kind, ..value }).unwrap_or(value))
+    }
 }
 
 impl Engine {
