@@ -24,7 +24,7 @@ pub fn on_release(minion: &Minion, release: Release) -> Arc<Minion> {
             grains.insert(name, value.marked(old.marks & Marks::ASSUMED));
         }
     }
-    Arc::new(Minion { id: minion.id.clone(), grains: grains.deep_copy(), assumed: minion.assumed, release })
+    Arc::new(Minion::new(minion.id.clone(), grains.deep_copy(), minion.assumed, release))
 }
 
 struct Survey<'a> {
