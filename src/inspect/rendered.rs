@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Compiled, Workspace};
+use super::{Compiled, Mask, Workspace};
 use crate::salt::{Render, Renderer, Request, Role, Side};
 use crate::source::{FileId, Place, Problem, Result, normalize};
 use crate::value::{Locator, Map, Text};
@@ -17,7 +17,11 @@ pub struct RenderedLine {
 impl Workspace {
     pub fn rendered_lines(&self, text: &Text) -> Vec<RenderedLine> {
         let (mut locator, mut offset) = (Locator::new(text), 0);
-        let masked = self.mask.text(text);
+        let mut masked = self.mask.text(text);
+        // What a pillar file writes out literally is a pillar value too, and carries no mark.
+        if self.mask == Mask::All && text.pieces().any(|(_, run)| self.is_in_pillar(run.site.file())) {
+            masked = self.mask.source(&masked, true).join("\n");
+        }
         let mut shown = masked.split('\n');
         let describe = |line: &str| {
             let start = offset + (line.len() - line.trim_start().len()).min(line.len() - 1);

@@ -66,10 +66,13 @@ impl Workspace {
     pub fn source_lines(&self, file: FileId) -> Arc<[String]> {
         let mask_file = || {
             let Ok(Some(source)) = self.engine.sources.read(file) else { return Arc::default() };
-            let is_pillar = self.site.options.pillar_roots.names_of(file).next().is_some();
-            self.mask.source(&source.text, is_pillar).into_iter().map(String::from).collect()
+            self.mask.source(&source.text, self.is_in_pillar(file)).into_iter().map(String::from).collect()
         };
         self.masked_files.lock().entry((file, self.mask)).or_insert_with(mask_file).clone()
+    }
+
+    pub(super) fn is_in_pillar(&self, file: FileId) -> bool {
+        self.site.options.pillar_roots.names_of(file).next().is_some()
     }
 
     /// One masked line; empty if there is none.

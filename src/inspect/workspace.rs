@@ -30,7 +30,7 @@ impl Workspace {
     pub(super) fn of(site: Site, choices: Choices, mask: Mask) -> Self {
         let site = Arc::new(site);
         let engine = Engine::new(site.sources(), site.options.clone(), site.host());
-        let mask = if choices.mask_all && mask == Mask::Secrets { Mask::All } else { mask };
+        let mask = if site.options.mask_all && mask == Mask::Secrets { Mask::All } else { mask };
         Self { choices, site, engine, mask, masked_files: Mutex::default() }
     }
 

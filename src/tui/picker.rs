@@ -181,13 +181,13 @@ impl App {
                 let completed = completions.map(|item| item.text.clone());
                 completed.into_iter().for_each(|text| self.retype(|input| *input = Input::new(text)));
             }
-            _ => self.retype(|input| drop(input.handle_event(&Event::Key(*key)))),
+            _ => self.retype(|input| _ = input.handle_event(&Event::Key(*key))),
         }
     }
 
     pub fn paste(&mut self, text: &str) {
         let letters = text.chars().filter(|letter| !letter.is_control());
-        self.retype(|input| letters.for_each(|letter| drop(input.handle(InputRequest::InsertChar(letter)))));
+        self.retype(|input| letters.for_each(|letter| _ = input.handle(InputRequest::InsertChar(letter))));
     }
 
     pub fn choose(&mut self) {

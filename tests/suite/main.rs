@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a helper of a test fails it by panicking")]
 
 mod check;
+mod dashboard;
 mod expected;
 mod external;
 mod functions;
@@ -11,6 +12,8 @@ mod python;
 mod recorded;
 mod reuse;
 mod rules;
+mod screens;
+mod secrets;
 mod site;
 mod site_commands;
 mod states;

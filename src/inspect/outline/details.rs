@@ -15,6 +15,8 @@ use crate::source::Place;
 use crate::value::{Input, Map, Marks, Value};
 
 const VALUE_ROOM: usize = 120;
+/// A heading lists this many of its rows.
+const MOST_LISTED: usize = 100;
 /// More uses than this are counted, and listed on request.
 const MOST_USES: usize = 6;
 /// The graph shows the requisites of requisites only while it stays this small.
@@ -24,7 +26,10 @@ impl Snapshot {
     pub fn details(&self, outline: &Outline, index: usize) -> Details {
         let Some(row) = outline.rows.get(index) else { return Details { title: "Origin", ..Details::default() } };
         let (title, mut facts) = match &row.topic {
-            Topic::Heading => ("Details", vec![]),
+            Topic::Heading => (
+                "Details",
+                outline.children(Some(index)).take(MOST_LISTED).map(|child| summary(outline, child)).collect(),
+            ),
             Topic::Told(facts) => ("Details", facts.to_vec()),
             Topic::Key(_) => ("Origin", self.about_key(outline, index)),
             Topic::Sls(file) => ("SLS", self.about_sls(*file)),
@@ -41,7 +46,8 @@ impl Snapshot {
             facts.extend(row.raw.marks.contains(mark).then(|| Fact::new("unsure", None, text).toned(Tone::Doubtful)));
         }
         let winner = facts.iter().find(|fact| fact.label == OriginRole::Wins.name());
-        Details { title, place: winner.map_or(Place::NONE, Fact::place).or(row.place), facts }
+        let first_line = facts.first().filter(|_| matches!(row.topic, Topic::File(_)));
+        Details { title, place: winner.or(first_line).map_or(Place::NONE, Fact::place).or(row.place), facts }
     }
 
     /// The lines that read a row's pillar key or grain; nothing if it is neither.
@@ -86,7 +92,8 @@ impl Snapshot {
                 // The last one merged is what most readers want, so it comes first.
                 for origin in self.workspace.explain(&self.compiled, &path).origins.into_iter().rev() {
                     let tone = if origin.role == OriginRole::Wins { Tone::Good } else { Tone::Doubtful };
-                    let value = preview(&origin.value, VALUE_ROOM);
+                    let room = if origin.value.is_container() { VALUE_ROOM / 4 } else { VALUE_ROOM };
+                    let value = preview(&origin.value, room);
                     facts.push(Fact::new(origin.role.name(), origin.location, value).toned(tone));
                     facts.extend(origin.rule.map(|rule| Fact::new("  why", None, rule)));
                     facts.extend(traced(origin.trace));
@@ -211,6 +218,11 @@ impl Snapshot {
         }));
         facts
     }
+}
+
+fn summary(outline: &Outline, index: usize) -> Fact {
+    let row = &outline.rows[index];
+    Fact { link: row.link.clone(), ..Fact::new("", None, format!("{}  {}", row.label, row.text(VALUE_ROOM))) }
 }
 
 fn mention(label: &str, mention: Mention) -> Fact {

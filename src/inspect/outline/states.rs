@@ -29,6 +29,7 @@ pub fn states(workspace: &Workspace, compiled: &Compiled, sheet: Sheet) -> Outli
         chunks.sort_by_key(|chunk| chunk.key);
         let (note, tone) = match file.render.failed {
             true => ("does not render".into(), Tone::Bad),
+            false if chunks.is_empty() => ("no states".into(), Tone::Quiet),
             false => (counted(chunks.len(), "state"), Tone::Heading),
         };
         let name = workspace.mask.message(file.render.sls().unwrap_or(&file.sls.name));

@@ -17,6 +17,10 @@ fn wrap(fact: &Fact, width: usize) -> (String, Vec<String>) {
     let text = cleaned(&fact.text[..fact.text.floor_char_boundary(width * MOST_ROWS * 4)]);
     let (mut rows, mut rest) = (vec![], &*text);
     let mut room = width.saturating_sub(if place.is_empty() { 0 } else { width_of(&place) + 2 });
+    // Words that would fit on a row of their own are not broken after the place.
+    if fitting(rest, room) < rest.len() && fitting(rest, width) == rest.len() {
+        room = 0;
+    }
     while fitting(rest, room) < rest.len() && rows.len() + 1 < MOST_ROWS {
         let fits = fitting(rest, room);
         let at_space = rest[..rest.ceil_char_boundary(fits + 1)].rfind(' ').filter(|at| *at > 0 && !fact.is_verbatim);

@@ -69,7 +69,7 @@ fn layout(app: &App, body: Rect, problems: &[Fact]) -> Vec<(Pane, Rect)> {
         (Rect { width: width + 1, ..main }, Rect { x: main.x + width, width: main.width - width, ..main })
     } else {
         let is_reading = app.focus != Pane::Tree || app.sheet == Sheet::Files;
-        split(main, main.height.saturating_sub(4) * if is_reading { 25 } else { 50 } / 100)
+        split(main, main.height.saturating_sub(4) * if is_reading { 25 } else { 55 } / 100)
     };
     let rows = side.height.saturating_sub(3);
     let (details, source) = split(side, if app.focus == Pane::Source && rows < 20 { rows / 3 } else { rows * 11 / 20 });

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::highlight;
-use super::pen::{self, BOLD, KEY, PLAIN, Pen, QUIET, SPECIAL, cleaned, fitting, row_of, style_of, tail, width_of};
+use super::pen::{self, BOLD, KEY, PLAIN, Pen, QUIET, SPECIAL, cleaned, fitting, row_of, style_of, width_of};
 use crate::inspect::outline::{Fact, Row, Sheet, Tone};
 use crate::inspect::preview;
 use crate::tui::app::{App, Pane, Target};
@@ -72,16 +72,21 @@ pub fn tree(app: &mut App, buffer: &mut Buffer, area: Rect) {
         // The value matters more than its file, which the Origin pane also names.
         let is_branch = row.value.is_some() && outline.has_children(index);
         let needed = if is_branch { width_of(&text).min(room / 2) } else { width_of(&text) } + 2;
-        let is_implied = row.value.is_none() && row.depth > 0 && app.sheet == Sheet::States
-            || tree.is_open(index) && row.value.is_some();
+        let is_implied = match app.sheet {
+            Sheet::Files | Sheet::Top => true,
+            Sheet::States | Sheet::Fleet if row.value.is_none() && row.starts_path && row.depth > 0 => true,
+            _ => row.value.is_some() && tree.is_open(index),
+        };
         if !row.place.is_none() && !is_implied {
             let rivals =
                 Some(snapshot.rivals(outline, index)).filter(|count| *count > 0).map(|count| format!(" +{count}"));
-            let file = format!(" {}{} ", outline.file_name(row.place.file()), rivals.unwrap_or_default());
-            let space = room.saturating_sub(needed).min(width * 2 / 5);
-            if space >= width_of(&file).min(14) {
-                pen.write_right(&tail(&file, space), QUIET);
-            }
+            let (rivals, file) = (rivals.unwrap_or_default(), outline.file_name(row.place.file()));
+            let space = room.saturating_sub(needed + rivals.len() + 1).min(width * 2 / 5);
+            // Better the file's own name than the stump of a folder's.
+            let mut names = std::iter::successors(Some(&*file), |name| Some(name.split_once('/')?.1));
+            let fitting = names.find(|name| width_of(name) + 2 * usize::from(name.len() < file.len()) <= space);
+            let name = fitting.map(|name| format!("{}{name}", if name.len() < file.len() { " …/" } else { " " }));
+            pen.write_right(&format!("{}{rivals} ", name.unwrap_or_default()), QUIET);
         }
         let style = match (&row.value, row.tone) {
             _ if revealed.is_some() => style_of(Tone::Bad),

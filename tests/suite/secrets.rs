@@ -1,0 +1,155 @@
+//! Plants a secret, sends it everywhere that a value can go, and looks for it in all that saltscope shows.
+
+use saltscope::site::Choices;
+use saltscope::tui::{Headless, Settings};
+
+use crate::screens::open;
+use crate::support::Tree;
+
+/// The secret in any case, backwards, and in base64.
+const TRACES: [&str; 3] = ["zebrafish", "hsifarbez", "emvicmfmaxno"];
+
+/// `KEY` is the name that the secret stands under.
+const SITE: &str = "\
+--- .saltscope.yaml
+grains: grains.yaml
+--- grains.yaml
+web1: {os: Debian}
+web2: {os: Debian}
+--- pillar/top.sls
+base:
+  '*': [db]
+--- pillar/db.sls
+include: [older]
+db:
+  user: app
+  KEY: zebrafish-new
+--- pillar/older.sls
+db:
+  KEY: zebrafish-old
+--- salt/top.sls
+base:
+  '*': [app]
+  'I@db:KEY:nothing': [app]
+  web2: [broken]
+--- salt/app.sls
+{% set word = pillar.db.KEY %}
+connect:
+  cmd.run:
+    - name: connect -p{{ word }} {{ word | upper }} {{ word | reverse }}
+    - env:
+      - A: {{ word | base64_encode }}
+      - B: {{ ('<' ~ word ~ '>') | json }}
+      - C: {{ '%s!' | format(word) | replace('-', '_') }}
+      - D: {{ word.split('-')[0] }}
+      - E: {{ [word, 'x'] | join(',') }}
+      - F: {{ salt['cmd.run']('echo ' ~ word) }}
+    - context: {{ pillar.db | yaml }}
+user-{{ word }}:
+  test.nop:
+    - {{ word }}: as a key
+    - require: [connect]
+/etc/{{ word }}.conf:
+  file.managed:
+    - source: salt://app.conf
+    - template: jinja
+    - context: {word: {{ word }}}
+    - watch_in: [test: user-{{ word }}]
+/etc/failing.conf:
+  file.managed:
+    - source: salt://failing.conf
+    - template: jinja
+--- salt/app.conf
+dsn = app/{{ word }}@db
+{{ pillar.db | json }}
+--- salt/failing.conf
+{{ {}[pillar.db.KEY] }}
+--- salt/broken.sls
+include: [bad_yaml, twice, raises, {{ pillar.db.KEY }}]
+dangling:
+  test.nop:
+    - require: [pkg: {{ pillar.db.KEY }}]
+--- salt/bad_yaml.sls
+a: {{ pillar.db.KEY }}: [
+--- salt/twice.sls
+{{ pillar.db.KEY }}: 1
+{{ pillar.db.KEY }}: 2
+--- salt/raises.sls
+{{ raise('no ' ~ pillar.db.KEY) }}
+";
+
+/// By default a key's name makes a secret; with `--mask all`, any pillar value is one.
+const WAYS: [(&str, bool); 2] = [("password", false), ("colour", true)];
+
+fn leaks(text: &str) -> bool {
+    TRACES.iter().any(|trace| text.to_lowercase().contains(trace))
+}
+
+#[track_caller]
+fn look(dashboard: &mut Headless, keys: &str) {
+    let text = dashboard.press(keys).text();
+    assert!(!leaks(&text) && !leaks(&dashboard.clipboard), "after {keys}:\n{text}\n{}", dashboard.clipboard);
+}
+
+fn look_everywhere(dashboard: &mut Headless) {
+    for view in ["1", "2", "3", "4", "5", "6"] {
+        look(dashboard, &format!("{view} g L L"));
+        let mut last = String::new();
+        while std::mem::replace(&mut last, dashboard.text()) != last {
+            ["t", "y", "Down Down Enter", "t j"].iter().for_each(|keys| look(dashboard, keys));
+        }
+    }
+    for _ in 0..8 {
+        ["x", "t", "t y Enter"].iter().for_each(|keys| look(dashboard, keys));
+    }
+    assert!(dashboard.press("/ zebraf").text().contains("nothing matches"), "{}", dashboard.text());
+    dashboard.press("Esc");
+}
+
+#[test]
+fn no_view_of_the_dashboard_shows_it_until_it_is_revealed() {
+    for (key, mask_all) in WAYS {
+        let tree = Tree::new(&SITE.replace("KEY", key));
+        let mut dashboard =
+            open(Choices { cwd: tree.path(""), mask_all, ..Choices::default() }, Settings::default(), (150, 44));
+        tree.write("pillar/db.sls", &format!("include: [older]\ndb:\n  user: app\n  {key}: zebrafish-newer\n"));
+        look_everywhere(dashboard.saved(tree.path("pillar/db.sls")));
+        look_everywhere(dashboard.press("m web2 Enter"));
+        look(&mut dashboard, &format!(": db:{key} Enter w p zebrafish-supposed Enter"));
+        look(&mut dashboard, "w x");
+
+        tree.write("pillar/db.sls", &format!("db:\n  {key}: 'zebrafish-unclosed\n"));
+        look(dashboard.saved(tree.path("pillar/db.sls")), "x");
+        assert!(dashboard.press("1 s").text().contains("zebrafish-newer"), "{}", dashboard.text());
+        look(&mut dashboard, "k");
+    }
+}
+
+#[test]
+fn no_command_shows_it_without_reveal() {
+    for (key, mask_all) in WAYS {
+        let tree = Tree::new(&SITE.replace("KEY", key));
+        let data = [
+            "pillar *",
+            "highstate *",
+            "lowstate *",
+            "files *",
+            "render web1 app",
+            "render web1 pillar/db.sls",
+            "render web2 bad_yaml",
+        ];
+        let data = data.into_iter().chain(["explain web1 db:KEY", "explain web1 db", "explain web1 --state connect"]);
+        let commands = data.flat_map(|command| [command.into(), format!("{command} --out json")]);
+        for command in commands.chain(["lowstate web1 --out dot".into()]) {
+            let command = command.replace("KEY", key);
+            let run = |options: &[&str]| {
+                let run = tree.run(&[&command.split(' ').collect::<Vec<_>>(), options].concat());
+                assert_ne!(run.status, 2, "{command}\n{}", run.stderr);
+                run.stdout + &run.stderr
+            };
+            let masked = run(if mask_all { &["--mask", "all"] } else { &[] });
+            assert!(!leaks(&masked), "{command}\n{masked}");
+            assert!(leaks(&run(&["--reveal"])), "{command} has no secret to hide");
+        }
+    }
+}
