@@ -3,13 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use smol_str::SmolStr;
 
+use super::diff::{Against, Baseline, Difference};
+use super::history::{Comparison, History};
 use super::outline::{Outline, Sheet};
-use super::{Mask, Report, Saves, Snapshot, Stage, WhatIf, Workspace};
+use super::{Mask, Report, Saves, Selection, Snapshot, Stage, WhatIf, Workspace};
 use crate::site::Choices;
-use crate::source::{Problem, Result};
+use crate::source::{Problem, Result, Severity};
 
 /// The first compile of this many minions is kept, for comparing with.
 const MOST_REMEMBERED: usize = 16;
@@ -24,6 +26,12 @@ pub struct Session {
     failure: Option<Box<Problem>>,
     scene: Arc<Scene>,
     firsts: IndexMap<SmolStr, Arc<Snapshot>>,
+    /// The snapshot before the newest that compiled, with what came between them.
+    last: Option<(&'static str, Arc<Snapshot>)>,
+    against: Option<Against>,
+    /// Opened when it is first needed, and again whenever the site is.
+    baseline: Option<Baseline>,
+    is_history_due: bool,
 }
 
 /// Something that calls for a new scene.
@@ -35,6 +43,8 @@ pub enum Request {
     Minion(SmolStr),
     Suppose(WhatIf),
     StopSupposing,
+    /// With nothing, stops comparing.
+    Compare(Option<Against>),
 }
 
 /// All that is on show at one moment.
@@ -50,6 +60,8 @@ pub struct Scene {
     pub took: Duration,
     /// The site could not be opened again.
     has_failure: bool,
+    /// What led to it.
+    occasion: &'static str,
 }
 
 impl Session {
@@ -57,11 +69,25 @@ impl Session {
     pub fn open(choices: Choices, mask: Mask, minion: Option<&str>) -> Result<Self> {
         let started = Instant::now();
         let workspace = Arc::new(Workspace::open(choices.clone(), mask)?);
-        let minion = workspace.select(&super::Selection::glob(minion.unwrap_or("*")))?.swap_remove(0);
+        let minion = workspace.select(&Selection::glob(minion.unwrap_or("*")))?.swap_remove(0);
         let live = Arc::new(Snapshot::take(&workspace, &minion)?);
         let scene = Arc::new(Scene::new(live.clone(), None, started));
         let firsts = IndexMap::from([(minion.clone(), live)]);
-        Ok(Self { choices, mask, what_ifs: vec![], workspace, minion, failure: None, scene, firsts })
+        let (what_ifs, failure, last, against, baseline) = Default::default();
+        Ok(Self {
+            choices,
+            mask,
+            what_ifs,
+            workspace,
+            minion,
+            failure,
+            scene,
+            firsts,
+            last,
+            against,
+            baseline,
+            is_history_due: true,
+        })
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
@@ -81,6 +107,11 @@ impl Session {
             Request::Saved(_) => {}
             Request::Rebuild => self.failure = self.reopen(self.what_ifs.clone()).err(),
             Request::Minion(id) => self.minion = self.workspace.site.minion(id)?.id.clone(),
+            Request::Compare(against) => {
+                self.baseline = against.clone().map(|against| Baseline::open(&self.workspace, against)).transpose()?;
+                (self.against, self.is_history_due) = (against.clone(), true);
+                return Ok(None);
+            }
             Request::StopSupposing => self.reopen(vec![])?,
             Request::Suppose(new) => {
                 let kept = self.what_ifs.iter().filter(|old| !old.is_rival_of(new));
@@ -92,6 +123,11 @@ impl Session {
             Err(problem) => (self.scene.live.clone(), Some(problem)),
         };
         let mut scene = Scene::new(live, failure.as_deref(), started);
+        scene.occasion = match request {
+            Request::Suppose(_) | Request::StopSupposing => "Last what-if",
+            Request::Rebuild => "Last rebuild",
+            _ => "Last save",
+        };
         scene.what_ifs = self.what_ifs.iter().map(|what_if| what_if.describe(self.workspace.mask)).collect();
         if matches!(request, Request::Saved(_)) && scene.live.minion() == self.scene.live.minion() {
             let (earlier, live) = (&self.scene, &scene.live);
@@ -109,8 +145,33 @@ impl Session {
         if self.firsts.len() > MOST_REMEMBERED {
             self.firsts.shift_remove_index(0);
         }
-        self.scene = Arc::new(scene);
+        if scene.live.minion() != self.scene.live.minion() {
+            self.last = None;
+        } else if !Arc::ptr_eq(&scene.states, &self.scene.states) {
+            self.last = Some((scene.occasion, self.scene.states.clone()));
+        }
+        (self.scene, self.is_history_due) = (Arc::new(scene), true);
         self.scene.clone()
+    }
+
+    /// What has changed, unless that is as it was when last asked. It is apart from the scene, which need not wait.
+    pub fn history(&mut self) -> Option<History> {
+        if !std::mem::take(&mut self.is_history_due) {
+            return None;
+        }
+        let now = self.scene.states.clone();
+        let comparison = self.against.clone().map(|against| Comparison {
+            title: self.mask.message(&format!("Against {against}")),
+            result: self.compare(against, &now).map_err(|problem| now.workspace.report(&problem)),
+        });
+        let first = self.firsts.get(now.minion()).unwrap_or(&now);
+        let last = self.last.as_ref().map(|(occasion, last)| (*occasion, &**last));
+        Some(History::new(&now, last, first, comparison))
+    }
+
+    fn compare(&mut self, against: Against, now: &Snapshot) -> Result<Difference> {
+        let baseline = self.baseline.take().map_or_else(|| Baseline::open(&now.workspace, against), Ok)?;
+        self.baseline.insert(baseline).compare(&now.workspace, &now.compiled)
     }
 
     /// Whether anything is different now.
@@ -132,7 +193,7 @@ impl Session {
         what_ifs.iter().try_for_each(|what_if| what_if.apply(&mut choices))?;
         let workspace = Workspace::open(choices, self.mask)?;
         workspace.site.minion(&self.minion)?;
-        (self.workspace, self.what_ifs, self.failure) = (Arc::new(workspace), what_ifs, None);
+        (self.workspace, self.what_ifs, self.failure, self.baseline) = (Arc::new(workspace), what_ifs, None, None);
         Ok(())
     }
 }
@@ -140,10 +201,8 @@ impl Session {
 impl Scene {
     fn new(live: Arc<Snapshot>, failure: Option<&Problem>, started: Instant) -> Self {
         let workspace = &live.workspace;
-        let all: IndexSet<_> =
-            failure.into_iter().chain(&workspace.site.problems).chain(live.compiled.problems()).collect();
-        let mut problems: Vec<_> = all.into_iter().map(|problem| workspace.report(problem)).collect();
-        problems.sort_by_key(|report| report.severity);
+        let findings = workspace.findings(&live.compiled);
+        let problems = failure.into_iter().chain(&findings).map(|problem| workspace.report(problem)).collect();
         let (pillar, states) = (live.clone(), live.clone());
         Self {
             live,
@@ -152,6 +211,7 @@ impl Scene {
             problems,
             what_ifs: vec![],
             took: started.elapsed(),
+            occasion: "",
             has_failure: failure.is_some(),
         }
     }
@@ -160,12 +220,12 @@ impl Scene {
     pub fn snapshot(&self, sheet: Sheet) -> &Arc<Snapshot> {
         match sheet {
             Sheet::Pillar => &self.pillar,
-            Sheet::States | Sheet::RunOrder | Sheet::Files => &self.states,
-            Sheet::Top | Sheet::Changes | Sheet::Fleet => &self.live,
+            Sheet::States | Sheet::RunOrder | Sheet::Files | Sheet::Changes => &self.states,
+            Sheet::Top | Sheet::Fleet => &self.live,
         }
     }
 
-    /// Nothing for the fleet, which is surveyed apart.
+    /// Nothing for changes and the fleet, which are worked out apart.
     pub fn outline(&self, sheet: Sheet) -> Option<Arc<Outline>> {
         self.snapshot(sheet).outline(sheet).cloned()
     }
@@ -186,7 +246,7 @@ impl Scene {
 
     /// Whether it has an error that `earlier` lacks.
     pub fn breaks(&self, earlier: &Self) -> bool {
-        let mut errors = self.problems.iter().filter(|report| report.severity == crate::source::Severity::Error);
+        let mut errors = self.problems.iter().filter(|report| report.severity == Severity::Error);
         errors.any(|new| !earlier.problems.iter().any(|old| old.message == new.message))
     }
 }

@@ -2,22 +2,37 @@
 
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
+
 use super::outline::{self, Link, Outline, Sheet};
-use super::{Compiled, RenderedLine, Stage, Workspace};
+use super::{Compiled, Stage, Workspace};
 use crate::salt::Outcome;
 use crate::source::{FileId, Place, Result};
+use crate::value::Text;
 
 pub struct Snapshot {
     pub(super) workspace: Arc<Workspace>,
     pub(super) compiled: Compiled,
     outlines: [OnceLock<Arc<Outline>>; 5],
+    /// The last that was asked for: the cursor mostly moves within one file.
+    rendered: Mutex<Option<RenderedFile>>,
+}
+
+/// A file after Jinja.
+#[derive(Clone)]
+pub struct RenderedFile {
+    pub file: FileId,
+    /// Masked.
+    pub lines: Arc<[String]>,
+    /// What emitted each line.
+    pub sources: Arc<[Place]>,
 }
 
 impl Snapshot {
     pub(super) fn take(workspace: &Arc<Workspace>, minion: &str) -> Result<Self> {
         workspace.engine.favour(minion);
         let compiled = workspace.compile(workspace.site.minion(minion)?, Stage::Files, None);
-        Ok(Self { workspace: workspace.clone(), compiled, outlines: Default::default() })
+        Ok(Self { workspace: workspace.clone(), compiled, outlines: Default::default(), rendered: Mutex::default() })
     }
 
     pub fn workspace(&self) -> &Arc<Workspace> {
@@ -65,12 +80,22 @@ impl Snapshot {
     }
 
     /// A file after Jinja, if this minion's compile rendered it, or rendered a file that printed from it.
-    pub fn rendered(&self, place: Place) -> Option<(FileId, Vec<RenderedLine>)> {
+    pub fn rendered(&self, place: Place) -> Option<RenderedFile> {
         let renders = || self.compiled.renders().filter(|render| render.text.is_some());
-        let prints_it = |text: &crate::value::Text| text.pieces().any(|(_, run)| run.site.file() == place.file());
+        let prints_it = |text: &Text| text.pieces().any(|(_, run)| run.site.file() == place.file());
         let own = renders().find(|render| render.file == place.file());
         let render = own.or_else(|| renders().find(|render| render.text.as_ref().is_some_and(prints_it)))?;
-        Some((render.file, self.workspace.rendered_lines(render.text.as_ref()?)))
+        let mut last = self.rendered.lock();
+        if last.as_ref().is_none_or(|last| last.file != render.file) {
+            let lines = self.workspace.rendered_lines(render.text.as_ref()?);
+            let sources = lines.iter().map(|line| line.source).collect();
+            *last = Some(RenderedFile {
+                file: render.file,
+                lines: lines.into_iter().map(|line| line.text).collect(),
+                sources,
+            });
+        }
+        last.clone()
     }
 
     /// Whether Salt would refuse the minion at a stage, or before it.

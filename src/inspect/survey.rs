@@ -9,8 +9,8 @@ use smol_str::SmolStr;
 
 use super::explain::look_up;
 use super::outline::{Fact, Link, Outline, Row, Tone, child_id, counted, tally};
+use super::resources::ManagedType;
 use super::{Stage, Workspace, preview};
-use crate::site::resources;
 use crate::source::{Place, Problem, Severity};
 use crate::value::{Input, Value};
 
@@ -127,11 +127,11 @@ impl Survey {
 
 fn summarize(workspace: &Workspace, id: &SmolStr, key: &[Value]) -> Summary {
     let compiled = workspace.site.minion(id).map(|minion| workspace.compile(minion, Stage::Files, None));
-    let mut problems: Vec<Problem> = match &compiled {
-        Ok(compiled) => compiled.problems().cloned().collect(),
+    let problems = match &compiled {
+        Ok(compiled) => workspace.findings(compiled),
         Err(problem) => vec![Problem::clone(problem)],
     };
-    problems.sort_by_key(|problem| problem.severity);
+
     let pillar = compiled.as_ref().ok().map(|compiled| &compiled.pillar);
     let found = pillar.filter(|_| !key.is_empty()).and_then(|pillar| look_up(&pillar.data, key));
     let place =
@@ -161,23 +161,14 @@ fn summarize(workspace: &Workspace, id: &SmolStr, key: &[Value]) -> Summary {
         ),
         None => ("no problems".into(), Tone::Plain),
     };
-    let managed = compiled
-        .iter()
-        .flat_map(|compiled| resources::managed_by(&workspace.site, &compiled.minion, &compiled.pillar.data));
-    let resources = managed
-        .filter(|kind| resources::is_defined(&workspace.engine, &kind.name))
-        .map(|kind| resource(workspace, &kind));
+    let managed = compiled.iter().flat_map(|compiled| workspace.resources(&compiled.minion, &compiled.pillar.data));
     let link = Some(Link::Minion(id.clone()));
     let row = Row { id: child_id(5, id), place, tone, link, starts_open: true, ..Row::told(id.clone(), note, facts) };
-    Summary { row, resources: resources.collect(), holding }
+    Summary { row, resources: managed.map(resource).collect(), holding }
 }
 
-fn resource(workspace: &Workspace, kind: &resources::ResourceType) -> Row {
-    let ids = kind.ids.iter().flatten();
-    let facts: Vec<_> = ids.map(|id| Fact::new("resource", workspace.locate(id.origin), workspace.label(id))).collect();
-    let note = match kind.ids {
-        Some(_) => facts.iter().map(|fact| fact.text.as_str()).collect::<Vec<_>>().join(", "),
-        None => "only its Python could list the ids".into(),
-    };
-    Row { place: kind.place, ..Row::told(format!("{} resources", workspace.mask.message(&kind.name)), note, facts) }
+fn resource(kind: ManagedType) -> Row {
+    let ids = kind.ids.map_or_else(|| "only its Python could list the ids".into(), |ids| ids.join(", "));
+    let fact = Fact::new("declared", kind.location, &ids);
+    Row { place: fact.place(), ..Row::told(format!("{} resources", kind.name), ids, vec![fact]) }
 }

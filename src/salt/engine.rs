@@ -10,8 +10,8 @@ use smol_str::SmolStr;
 use super::render::RenderCache;
 use super::{Found, Host, Kept, Listing, Options, Render, Roots, Side};
 use crate::jinja::{Syntax, Template};
-use crate::source::{Changes, FileId, Problem, Result, SourceFile, Sources, suggest};
-use crate::value::glob;
+use crate::source::{Changes, FileId, Problem, Result, SourceFile, Sources, marked, suggest};
+use crate::value::{Value, glob};
 use crate::yaml::Document;
 
 pub struct Engine {
@@ -134,6 +134,14 @@ impl Engine {
         // A name can lead to a file without being listed: `web/init` and `web.init` both do.
         let is_listed = |found: &Found| super::roots::sls_name(&found.name).is_some_and(|listed| listed == pattern);
         self.find_sls(roots, env, pattern).filter(is_listed).map(|_| pattern.into()).into_iter().collect()
+    }
+
+    /// Like [`Engine::no_sls`], for a name that a template may have made from a secret.
+    pub(super) fn no_sls_as(&self, roots: &Roots, env: &str, sls: &str, written: &Value) -> Box<Problem> {
+        if !written.is_secret() {
+            return self.no_sls(roots, env, sls);
+        }
+        Problem::error("missing-sls", format!("there is no SLS `{}`", marked::secret(sls)))
     }
 
     /// The problem for an SLS that is not there, with the likeliest reason.

@@ -200,8 +200,18 @@ impl App {
         self.focus_on(Pane::Problems);
     }
 
-    fn next_change(&mut self, _forward: bool) {
-        self.tell("no row of this view has changed");
+    fn next_change(&mut self, forward: bool) {
+        let (rows, here) = (self.tree().outline.rows(), self.tree().index().unwrap_or_default());
+        let is_changed = |index: &usize| match self.sheet {
+            Sheet::Changes => rows[*index].depth > 0,
+            _ => self.marks.get(&rows[*index].id).is_some_and(|mark| !mark.is_beneath),
+        };
+        let circle = std::iter::successors(Some(here), |index| Some(step(*index, rows.len(), forward)));
+        match circle.skip(1).take(rows.len()).find(is_changed) {
+            Some(index) => self.tree_mut().select(index),
+            None => self.tell("no row of this view has changed"),
+        }
+        self.focus_on(Pane::Tree);
     }
 
     fn list_uses(&mut self) {

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Settings;
-use super::cursor::Cursor;
+use super::cursor::{Cursor, Motion};
 use super::picker::Picker;
 use super::tree::Tree;
 use super::worker::Aim;
 use crate::inspect::outline::{Details, Fact, Outline, Sheet, Tone};
 use crate::inspect::search::Query;
 use crate::inspect::survey::Key;
-use crate::inspect::{Request, Scene, Snapshot};
+use crate::inspect::{History, Mark, RenderedFile, Request, Scene, Snapshot};
 use crate::source::Place;
 use crate::value::Value;
 
@@ -90,7 +91,7 @@ pub struct Listing {
     pub shift: usize,
     pub place: Place,
     /// For text after Jinja, the source of each line.
-    pub sources: Option<Vec<Place>>,
+    pub sources: Option<Arc<[Place]>>,
 }
 
 pub struct App {
@@ -117,6 +118,7 @@ pub struct App {
     pub notice: Option<(String, Tone)>,
     pub past: Vec<Spot>,
     pub future: Vec<Spot>,
+    pub marks: FxHashMap<u64, Mark>,
     pub fleet_key: Key,
     pub fleet_progress: (usize, usize),
     pub effects: Vec<Effect>,
@@ -170,6 +172,7 @@ impl App {
             notice: None,
             past: vec![],
             future: vec![],
+            marks: FxHashMap::default(),
             fleet_key: Key::default(),
             fleet_progress: (0, 0),
             effects: vec![],
@@ -185,16 +188,24 @@ impl App {
     pub fn show(&mut self, scene: Arc<Scene>) {
         if scene.live.minion() == self.scene.live.minion() {
             self.settings.welcome = None;
+        } else {
+            self.marks.clear();
         }
         (self.scene, self.revealed, self.are_details_old) = (scene, None, true);
         if self.scene.problems.is_empty() && self.leader == Pane::Problems {
             self.focus_on(Pane::Tree);
         }
-        self.problems_cursor.go(super::cursor::Motion::By(0), self.scene.problems.len());
+        self.problems_cursor.go(Motion::By(0), self.scene.problems.len());
         self.update_tree();
         if self.sheet == Sheet::Fleet {
             self.aim_survey();
         }
+    }
+
+    pub fn show_history(&mut self, history: History) {
+        self.trees[Sheet::Changes as usize].show(history.outline);
+        self.marks = history.marks;
+        self.are_details_old |= self.sheet == Sheet::Changes;
     }
 
     pub fn show_fleet(&mut self, outline: Arc<Outline>, progress: (usize, usize)) {
@@ -313,17 +324,18 @@ impl App {
         let (snapshot, mut listing) =
             (self.snapshot(), Listing { title: "Source".into(), place, ..Listing::default() });
         let workspace = snapshot.workspace();
-        if let Some((file, lines)) = self.shows_rendered.then(|| snapshot.rendered(place)).flatten() {
+        if let Some(RenderedFile { file, lines, sources }) =
+            self.shows_rendered.then(|| snapshot.rendered(place)).flatten()
+        {
             listing.title = format!("{} after Jinja", workspace.path(file).display());
             let is_there = |source: Place| source.file() == place.file() && source.line() >= place.line();
-            let nearest = lines
+            let nearest = sources
                 .iter()
                 .enumerate()
-                .filter(|(_, line)| is_there(line.source))
-                .min_by_key(|(_, line)| line.source.line());
+                .filter(|(_, source)| is_there(**source))
+                .min_by_key(|(_, source)| source.line());
             listing.marked = nearest.map(|(index, _)| index);
-            listing.sources = Some(lines.iter().map(|line| line.source).collect());
-            listing.lines = lines.into_iter().map(|line| line.text).collect();
+            (listing.lines, listing.sources) = (lines, Some(sources));
         } else if let Some(location) = workspace.locate(place) {
             listing.title = location.path.display().to_string();
             listing.lines = workspace.source_lines(place.file());

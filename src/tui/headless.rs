@@ -79,6 +79,7 @@ impl Headless {
         while !self.app.effects.is_empty() {
             std::mem::take(&mut self.app.effects).into_iter().for_each(|effect| self.carry_out(effect));
         }
+        self.session.history().into_iter().for_each(|history| self.app.show_history(history));
         let Ok(_) = self.terminal.draw(|frame| draw::frame(&mut self.app, frame));
         self
     }

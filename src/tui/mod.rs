@@ -22,7 +22,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::inspect::outline::Outline;
-use crate::inspect::{Scene, Session};
+use crate::inspect::{History, Scene, Session};
 use crate::source::{Problem, Result};
 use app::{App, Effect};
 pub use headless::Headless;
@@ -45,6 +45,7 @@ enum Event {
     /// No more are read until the loop says so, which leaves the keyboard to an editor.
     Input(Vec<crossterm::event::Event>),
     Scene(Arc<Scene>),
+    History(History),
     /// The fleet so far, with how many minions of how many are done.
     Fleet(Arc<Outline>, (usize, usize)),
     Trouble(String),
@@ -102,6 +103,7 @@ fn event_loop(app: &mut App, screen: &mut Screen, workers: &Workers, events: &Re
                     took_input = true;
                 }
                 Event::Scene(scene) => app.show(scene),
+                Event::History(history) => app.show_history(history),
                 Event::Fleet(outline, progress) => app.show_fleet(outline, progress),
                 Event::Trouble(message) => app.complain(message),
                 Event::Polling => app.settings.poll = true,

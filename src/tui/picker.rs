@@ -35,6 +35,7 @@ pub enum Purpose {
     Key,
     Minion { known: Vec<SmolStr>, to_compare: bool },
     WhatIf(Supposed),
+    Compare,
 }
 
 pub struct Item {
@@ -54,6 +55,8 @@ enum Choice {
     Copy(String),
     Ask(Request),
     Prompt(Purpose, String),
+    Compare(String),
+    Minions,
     Releases,
 }
 
@@ -75,6 +78,7 @@ impl Purpose {
             Self::Key => ("Go to a pillar key", "a path such as nginx:workers"),
             Self::Minion { to_compare: false, .. } => ("Minion", "any name"),
             Self::Minion { .. } => ("Compare with a minion", "any name"),
+            Self::Compare => ("Compare with", "git:REVISION, or the path of a file"),
             Self::WhatIf(Supposed::Grain) => ("What if a grain differed", "KEY=VALUE, such as os_family=RedHat"),
             Self::WhatIf(Supposed::Pillar) => ("What if a pillar key differed", "KEY=VALUE, such as nginx:workers=16"),
             Self::WhatIf(_) => ("What if the environment differed", "the name of an environment"),
@@ -153,7 +157,18 @@ impl App {
     }
 
     pub fn offer_comparisons(&mut self) {
-        self.offer("Compare with", vec![]);
+        let against = |text: &str| Choice::Compare(text.into());
+        let prompt = |typed: &str| Choice::Prompt(Purpose::Compare, typed.into());
+        let mut items = vec![
+            Item::keyed('h', "the last commit", "git:HEAD", against("git:HEAD")),
+            Item::keyed('g', "a branch or revision", "", prompt("git:")),
+            Item::keyed('m', "another minion", "", Choice::Minions),
+            Item::keyed('c', "the master's cached pillar", "", against("cache")),
+            Item::keyed('f', "a file of Salt's JSON output", "", prompt("")),
+        ];
+        items.extend(Release::ALL.map(|release| release_item(release, against(&format!("salt:{release}")))));
+        items.push(Item::keyed('x', "nothing: stop comparing", "", Choice::Ask(Request::Compare(None))));
+        self.offer("Compare with", items);
     }
 
     pub fn press_in_picker(&mut self, key: &KeyEvent, action: Option<Action>) {
@@ -211,11 +226,17 @@ impl App {
             }
             Choice::Ask(request) => self.effects.push(Effect::Ask(request)),
             Choice::Prompt(purpose, typed) => self.ask(purpose, typed),
+            Choice::Compare(text) => match text.parse() {
+                Ok(against) => {
+                    self.effects.push(Effect::Ask(Request::Compare(Some(against))));
+                    self.switch_to(Sheet::Changes);
+                    self.tree_mut().go(Motion::First);
+                }
+                Err(why) => self.complain(why),
+            },
+            Choice::Minions => self.ask_for_minion(true),
             Choice::Releases => {
-                let item = |release: Release| {
-                    let name = release.to_string();
-                    Item::keyed(name.chars().last().unwrap_or_default(), &name, "", suppose(Supposed::Release, &name))
-                };
+                let item = |release: Release| release_item(release, suppose(Supposed::Release, &release.to_string()));
                 self.offer("What if the release were", Release::ALL.map(item).into());
             }
         }
@@ -243,7 +264,9 @@ impl App {
         (picker.items, picker.total) = match purpose {
             Purpose::Search => self.search_items(typed),
             Purpose::Key => limited(key_items(&self.scene.outline(Sheet::Pillar).unwrap_or_default(), typed)),
-            Purpose::Minion { known, .. } => limited(self.minion_items(known, typed)),
+            Purpose::Minion { known, to_compare } => limited(self.minion_items(known, typed, *to_compare)),
+            Purpose::Compare if typed.is_empty() || typed.ends_with(':') => (vec![], 0),
+            Purpose::Compare => (vec![Item::new(typed, "", Choice::Compare(typed.into()))], 1),
             Purpose::WhatIf(supposed) => limited(self.what_if_items(*supposed, typed).into_iter()),
         };
         picker.cursor = Cursor::default();
@@ -267,8 +290,19 @@ impl App {
         (items.collect(), hits.total)
     }
 
-    fn minion_items<'a>(&'a self, known: &'a [SmolStr], typed: &'a str) -> impl Iterator<Item = Item> + 'a {
-        let item = |id: &str, detail| Item::new(id, detail, Choice::Go(Link::Minion(id.into())));
+    fn minion_items<'a>(
+        &'a self,
+        known: &'a [SmolStr],
+        typed: &'a str,
+        to_compare: bool,
+    ) -> impl Iterator<Item = Item> + 'a {
+        let item = move |id: &str, detail| {
+            Item::new(
+                id,
+                detail,
+                if to_compare { Choice::Compare(format!("minion:{id}")) } else { Choice::Go(Link::Minion(id.into())) },
+            )
+        };
         let is_new = !typed.is_empty() && !known.iter().any(|id| id == typed);
         let fitting = Query::new(typed).filter(known).into_iter();
         let fitting = fitting.map(move |id| item(id, if id == self.scene.live.minion() { "in view" } else { "" }));
@@ -286,6 +320,11 @@ impl App {
         let own = Some(typed).filter(|typed| !typed.is_empty() && !names.contains(typed));
         names.into_iter().chain(own).map(|text| Item::new(text, "", suppose(supposed, text))).collect()
     }
+}
+
+/// Its key is the release's last digit.
+fn release_item(release: Release, choice: Choice) -> Item {
+    Item::keyed(char::from_digit(release.number() % 10, 10).unwrap_or_default(), &format!("Salt {release}"), "", choice)
 }
 
 fn suppose(supposed: Supposed, text: &str) -> Choice {

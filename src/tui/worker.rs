@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::Event;
-use crate::inspect::outline::Sheet;
+use crate::inspect::outline::{Fact, Sheet};
 use crate::inspect::survey::{Key, Survey};
 use crate::inspect::{Request, Saves, Scene, Session, Watcher, Workspace};
 use crate::source::{Problem, Result, limits};
@@ -103,6 +103,9 @@ impl Rebuilder {
             if is_sound && !self.watcher.is_busy() && (next.is_none() || is_overdue) {
                 self.show_held();
             }
+            if next.is_none() && self.held.is_none() {
+                self.send_history();
+            }
             if self.follow() || next.is_some() {
                 continue;
             }
@@ -150,6 +153,14 @@ impl Rebuilder {
         }
     }
 
+    fn send_history(&mut self) {
+        let event = match guarded(|| self.session.history()) {
+            Ok(history) => history.map(Event::History),
+            Err(problem) => Some(trouble(self.session.workspace(), &problem)),
+        };
+        event.into_iter().for_each(|event| drop(self.events.send(event)));
+    }
+
     fn is_still_changing(&self) -> bool {
         !self.is_paused && !Saves::anywhere().changes(self.session.workspace()).is_empty()
     }
@@ -190,7 +201,7 @@ fn survey(aims: &Receiver<Aim>, events: &Sender<Event>, jobs: &Sender<Job>) {
 }
 
 fn trouble(workspace: &Workspace, problem: &Problem) -> Event {
-    Event::Trouble(crate::inspect::outline::Fact::of_report(&workspace.report(problem)).text)
+    Event::Trouble(Fact::of_report(&workspace.report(problem)).text)
 }
 
 /// The usual message would be scrawled over the screen. Only the place is kept, since the words could quote a secret.

@@ -245,19 +245,22 @@ fn it_follows_a_switch_of_branch() {
             .unwrap();
         assert!(run.status.success(), "{run:?}");
     };
-    ["init -b main", "add .", "commit -m one", "checkout -b other"].map(git);
+    ["init -b main", "add .", "commit -m one", "checkout -b other"].into_iter().for_each(git);
     fs::remove_file(tree.path("pillar/app.sls")).unwrap();
     tree.write("pillar/top.sls", "base:\n  '*': [apps.shop]\n");
     tree.write("pillar/apps/shop.sls", &app_with("indigo"));
-    ["add -A", "commit -m two", "checkout main"].map(git);
+    ["add -A", "commit -m two", "checkout main"].into_iter().for_each(git);
 
-    let dashboard = Dashboard::on(&tree, &[]);
+    let mut dashboard = Dashboard::on(&tree, &[]);
     for (branch, colour) in [("other", "indigo"), ("main", "crimson"), ("other", "indigo")] {
         git(&format!("checkout {branch}"));
         dashboard.sees(colour).loses("STALE");
     }
     tree.write("pillar/apps/shop.sls", &app_with("amber"));
     dashboard.sees("amber");
+    dashboard.press("dh").sees("Against git:HEAD").sees("indigo → amber");
+    tree.write("pillar/apps/shop.sls", &app_with("indigo"));
+    dashboard.sees("no change").sees("amber → indigo");
 }
 
 #[test]
@@ -334,7 +337,7 @@ fn it_writes_nothing_while_nothing_changes() {
         sleep(A_WHILE);
         let before = dashboard.raw();
         tree.write("pillar/.app.sls.swp", "swap");
-        tree.write("pillar/app.sls", &app_with("crimson"));
+        tree.write("salt/unused.sls", "a: 1");
         sleep(A_WHILE * 3);
         assert_eq!(dashboard.raw(), before);
     }

@@ -77,6 +77,7 @@ fn each_view() {
         ("files", "3 j j Tab j"),
         ("top", "4 / staging Enter"),
         ("fleet", ": nginx:workers Enter 6 j"),
+        ("compare", "d m web2 Enter j"),
         ("search", "/ ngwork"),
         ("absent", ": postgres Enter"),
         ("uses", ": shop:port Enter u"),
@@ -101,7 +102,11 @@ fn every_key_keeps_the_header_at_any_size() {
     for size in [(0, 0), (1, 1), (5, 3), (20, 5), (12, 16), (40, 15), (101, 17), (300, 4)] {
         let mut dashboard = demo(size.0, size.1);
         let text = dashboard.press(keys).click(3, 2).text();
-        assert_eq!((text.lines().count(), text.contains("web1")), (size.1.into(), size.0 >= 40), "{size:?}\n{text}");
+        assert_eq!(
+            (text.lines().count(), text.starts_with(" web1")),
+            (size.1.into(), size.0 >= 40),
+            "{size:?}\n{text}"
+        );
     }
 }
 
@@ -132,6 +137,21 @@ fn a_broken_save_keeps_the_last_tree_until_a_rebuild() {
     insta::assert_snapshot!("stale", screen(dashboard.press("2 x")));
     let text = dashboard.press("r").text();
     assert!(text.contains("REFUSED") && !text.contains("serve 8000"), "{text}");
+}
+
+#[test]
+fn changes_are_listed_and_marked_and_lead_to_their_rows() {
+    let tree = Tree::new(SITE);
+    let mut dashboard = on(&tree);
+    dashboard.saved(save(&tree, "pillar/app.sls", "app:\n  port: 8000\n  limits: {files: 1024}\nrack: 7\n"));
+    dashboard.saved(save(&tree, "pillar/app.sls", "app: ["));
+    dashboard.saved(save(&tree, "pillar/app.sls", "app:\n  port: 9000\n  limits: {files: 1024}\nrack: 7\n"));
+    insta::assert_snapshot!("marks", screen(&dashboard));
+    for (keys, path) in [("c", "app:port"), ("c", "rack"), ("c", "app:port"), ("C", "rack"), ("2 c", "serve:name")] {
+        assert_eq!(selected(dashboard.press(keys)), path, "after {keys}");
+    }
+    insta::assert_snapshot!("changes", screen(dashboard.press("5 j")));
+    assert_eq!(selected(dashboard.press("Enter")), "app:port");
 }
 
 #[test]

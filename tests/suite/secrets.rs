@@ -129,6 +129,7 @@ fn no_view_of_the_dashboard_shows_it_until_it_is_revealed() {
 fn no_command_shows_it_without_reveal() {
     for (key, mask_all) in WAYS {
         let tree = Tree::new(&SITE.replace("KEY", key));
+        tree.write("saved.json", &format!(r#"{{"web1": {{"db": {{"{key}": "zebrafish-saved"}}}}}}"#));
         let data = [
             "pillar *",
             "highstate *",
@@ -138,9 +139,24 @@ fn no_command_shows_it_without_reveal() {
             "render web1 pillar/db.sls",
             "render web2 bad_yaml",
         ];
-        let data = data.into_iter().chain(["explain web1 db:KEY", "explain web1 db", "explain web1 --state connect"]);
+        let data = data.into_iter().chain([
+            "explain web1 db:KEY",
+            "explain web1 db",
+            "explain web1 --state connect",
+            "check",
+            "diff web1 --against saved.json",
+        ]);
         let commands = data.flat_map(|command| [command.into(), format!("{command} --out json")]);
-        for command in commands.chain(["lowstate web1 --out dot".into()]) {
+        for command in commands.chain(
+            [
+                "lowstate web1 --out dot",
+                "check --out sarif",
+                "check --out github",
+                "stubs",
+                "diff web1 --against saved.json --out markdown",
+            ]
+            .map(String::from),
+        ) {
             let command = command.replace("KEY", key);
             let run = |options: &[&str]| {
                 let run = tree.run(&[&command.split(' ').collect::<Vec<_>>(), options].concat());

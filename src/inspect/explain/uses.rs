@@ -47,6 +47,9 @@ impl Workspace {
             let reading: IndexMap<_, _> =
                 render.record.reads.iter().filter(touches).map(|read| (line_of(read.site), read.site)).collect();
             for (lines, found) in [(&printing, &mut printed), (&reading, &mut read)] {
+                if lines.is_empty() {
+                    continue;
+                }
                 for (line, site) in lines {
                     found.entry(*line).or_insert((*site, IndexSet::new()));
                 }

@@ -22,7 +22,7 @@ use crate::source::{FileId, Place, Severity};
 use crate::value::{Input, Kind, Marks, Value};
 pub use pillar::key_id;
 pub(super) use pillar::pillar;
-pub use states::{file_id, state_id};
+pub use states::{file_id, sls_id, state_id};
 pub(super) use states::{files, states};
 pub(super) use top::top;
 

@@ -8,6 +8,7 @@ use super::{Link, Outline, Row, Sheet, Tone, Topic, child_id, counted};
 use crate::inspect::explain::function_of;
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::files::ManagedFile;
+use crate::salt::highstate::SlsFile;
 use crate::salt::lowstate::Chunk;
 use crate::value::{Marks, Value};
 
@@ -35,7 +36,7 @@ pub fn states(workspace: &Workspace, compiled: &Compiled, sheet: Sheet) -> Outli
         let name = workspace.mask.message(file.render.sls().unwrap_or(&file.sls.name));
         let label = if file.render.env == "base" { name } else { format!("{name} ({})", file.render.env) };
         let place = file.render.file.start();
-        outline.open(Row { tone, place, topic: Topic::Sls(index), ..Row::heading(label, note) });
+        outline.open(Row { id: sls_id(file), tone, place, topic: Topic::Sls(index), ..Row::heading(label, note) });
         chunks.into_iter().for_each(|chunk| add_state(&mut outline, workspace, chunk));
         outline.close();
     }
@@ -46,6 +47,15 @@ pub fn states(workspace: &Workspace, compiled: &Compiled, sheet: Sheet) -> Outli
 pub fn state_id(chunk: Chunk) -> u64 {
     let name = (chunk.declaration.calls.len() > 1).then(|| chunk.name().to_text());
     child_id(1, (chunk.module(), chunk.id().to_text(), name))
+}
+
+/// The id of the row of an SLS file.
+pub fn sls_id(file: &SlsFile) -> u64 {
+    named_sls_id(&file.render.env, file.render.sls().unwrap_or(&file.sls.name))
+}
+
+pub(super) fn named_sls_id(env: &str, name: &str) -> u64 {
+    child_id(7, (env, name))
 }
 
 /// The id of the row of a managed file.

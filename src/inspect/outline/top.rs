@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::states::named_sls_id;
 use super::{Fact, Link, Outline, Row, Sheet, Tone, Topic, child_id};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::target::Verdict;
@@ -72,6 +73,7 @@ fn listed(workspace: &Workspace, roots: &Roots, block: &Block, name: &Value) -> 
         }
     }
     let (note, tone) = if facts.is_empty() { ("no such file", Tone::Doubtful) } else { ("", Tone::Plain) };
-    let link = (roots.side == Side::Minion).then(|| Link::Row(Sheet::States, child_id(0, label.as_str())));
+    let link =
+        (roots.side == Side::Minion).then(|| Link::Row(Sheet::States, named_sls_id(&block.env, &name.to_text())));
     Row { place: name.site, tone, link, starts_path: false, ..Row::told(label, note, facts) }
 }

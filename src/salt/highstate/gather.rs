@@ -80,7 +80,7 @@ impl<'a> Gatherer<'a> {
     /// A relative include is most often one dot short, or has one too many.
     fn no_sls(&self, env: &str, name: &str, mention: Mention) -> Box<Problem> {
         let roots = &self.engine.options.file_roots;
-        let (problem, written) = (self.engine.no_sls(roots, env, name), mention.written.to_text());
+        let (problem, written) = (self.engine.no_sls_as(roots, env, name, mention.written), mention.written.to_text());
         let (rest, Some(includer)) = (written.trim_start_matches('.'), mention.includer) else { return problem };
         let file = &self.files[includer].render.name;
         let folders = file.rmatch_indices('/').map(|(end, _)| &file[..=end]).chain([""]);

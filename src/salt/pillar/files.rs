@@ -219,7 +219,7 @@ impl Files<'_, '_> {
         } else if !lenient.any(|entry| entry.block.names().any(|name| name.as_str() == Some(sls)))
             && !self.roots.folders(self.env).is_empty()
         {
-            let problem = self.renderer.engine.no_sls(self.roots, self.env, sls);
+            let problem = self.renderer.engine.no_sls_as(self.roots, self.env, sls, named);
             self.renderer.outcome.refuse(problem.at(named.site).doubted(named.marks.in_doubt()));
         }
     }

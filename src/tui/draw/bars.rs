@@ -8,6 +8,9 @@ use crate::inspect::outline::{Sheet, Tone};
 use crate::tui::app::{App, Pane, Popup, Target, View};
 use crate::tui::keys::{Action, key_of};
 
+/// Kept free for the timing, so that the tabs stay put as it changes.
+const STATUS_WIDTH: usize = 8;
+
 /// A label in capitals, and words that say what it means.
 pub type Banner = (&'static str, String, Tone);
 
@@ -41,8 +44,6 @@ pub fn header(app: &mut App, buffer: &mut Buffer, area: Rect) {
         app.targets.push((Rect { x: start, width: pen.x - start, ..area }, Target::View(view)));
     }
 }
-
-const STATUS_WIDTH: usize = 8;
 
 pub fn banners(app: &App) -> Vec<Banner> {
     let (scene, key) = (&app.scene, key_of);

@@ -31,7 +31,11 @@ pub fn tree(app: &mut App, buffer: &mut Buffer, area: Rect) {
     for (line, at) in window.enumerate() {
         let (index, is_cursor) = (tree.visible[at], at == tree.cursor.index);
         let (row, mut pen) = (&outline.rows()[index], Pen::new(buffer, area, line));
-        pen.write(if is_cursor { "›" } else { " " }, BOLD).skip(1 + indent(row));
+        pen.write(if is_cursor { "›" } else { " " }, BOLD);
+        let mark = app.marks.get(&row.id).filter(|mark| !(mark.is_beneath && tree.is_open(index)));
+        let mark_style =
+            if mark.is_some_and(|mark| mark.is_fresh) { style_of(Tone::Doubtful).patch(BOLD) } else { QUIET };
+        pen.write(&mark.map_or(' ', |mark| mark.sign).to_string(), mark_style).skip(indent(row));
         targets.push((row_of(area, line), Target::Row(Pane::Tree, at)));
         targets.push((Rect { x: pen.x, width: 2, ..row_of(area, line) }, Target::Fold(at)));
         pen.write(
