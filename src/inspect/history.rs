@@ -76,6 +76,7 @@ impl Writer<'_> {
     fn add(&mut self, title: &str, difference: &Difference, is_fresh: bool) {
         let count = match difference.changes.len() {
             0 if !difference.failures.is_empty() => "does not compile".into(),
+            0 if difference.is_skipped => "nothing to compare".into(),
             0 => "no change".into(),
             count => counted(count, "change"),
         };
@@ -171,6 +172,7 @@ fn row(change: &Change) -> Row {
         let tone = if line.sign == '+' { Tone::Good } else { Tone::Bad };
         Fact { is_verbatim: true, ..Fact::new(line.sign.to_string(), None, &line.text).toned(tone) }
     }));
+    facts.extend(change.note.iter().map(|note| Fact::new("note", None, note)));
     let cause = change.cause.as_ref().map(|cause| match cause.is_before {
         true => Fact::new("cause", None, format!("what was at {}", cause.location)),
         false => Fact::new("cause", Some(cause.location), ""),

@@ -171,7 +171,11 @@ impl Session {
 
     fn compare(&mut self, against: Against, now: &Snapshot) -> Result<Difference> {
         let baseline = self.baseline.take().map_or_else(|| Baseline::open(&now.workspace, against), Ok)?;
-        self.baseline.insert(baseline).compare(&now.workspace, &now.compiled)
+        let baseline = self.baseline.insert(baseline);
+        let mut difference = baseline.compare(&now.workspace, &now.compiled)?;
+        difference.remark =
+            difference.remark.into_iter().chain(baseline.remarks.clone()).reduce(|all, more| format!("{all} {more}"));
+        Ok(difference)
     }
 
     /// Whether anything is different now.
