@@ -1,20 +1,43 @@
 //! The state and execution functions that each release ships. `assets/signatures/make.py` describes the tables,
-//! which are searched where they lie.
+//! which are sorted, and mostly searched where they lie.
+
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
 use super::Release;
 
+/// What is asked about every argument of every state. It is built when the first such question comes.
+struct Index {
+    keywords: FxHashSet<&'static str>,
+    /// By `module.function`. Each list of parameters is split when it is first needed.
+    functions: FxHashMap<&'static str, Function>,
+}
+
+#[derive(Debug)]
+struct Function {
+    line: &'static str,
+    parameters: OnceLock<Vec<&'static str>>,
+}
+
 /// A state function's parameters.
 #[derive(Clone, Copy, Debug)]
-pub struct Signature(&'static str);
+pub struct Signature(&'static Function);
 
 impl Signature {
     pub fn parameters(self) -> impl Iterator<Item = &'static str> + Clone {
-        words(self.0).map(|word| word.trim_end_matches('!'))
+        self.0
+            .parameters
+            .get_or_init(|| words(self.0.line).map(|word| word.trim_end_matches('!')).collect())
+            .iter()
+            .copied()
     }
 
     /// Those that have no default, `name` among them.
     pub fn required(self) -> impl Iterator<Item = &'static str> + Clone {
-        words(self.0).filter_map(|word| word.strip_suffix('!'))
+        let line = self.0.line;
+        line.match_indices('!').filter_map(move |(end, _)| line[..end].rsplit(' ').next())
     }
 
     pub fn has(self, parameter: &str) -> bool {
@@ -23,7 +46,7 @@ impl Signature {
 
     /// Whether it takes `**kwargs`.
     pub fn takes_any(self) -> bool {
-        self.0.ends_with("**")
+        self.0.line.ends_with("**")
     }
 }
 
@@ -33,12 +56,12 @@ pub fn keywords(release: Release) -> impl Iterator<Item = &'static str> + Clone 
 }
 
 pub fn is_keyword(release: Release, name: &str) -> bool {
-    keywords(release).any(|keyword| keyword == name)
+    index(release).keywords.contains(name)
 }
 
 /// Whether a state function such as `file.managed` names this parameter.
 pub fn takes(release: Release, function: &str, parameter: &str) -> bool {
-    entry(release, &["s ", function]).is_some_and(|rest| Signature(rest).has(parameter))
+    index(release).functions.get(function).is_some_and(|known| Signature(known).has(parameter))
 }
 
 pub fn state_modules(release: Release) -> impl Iterator<Item = &'static str> + Clone {
@@ -65,7 +88,7 @@ pub fn state_functions(release: Release, module: &str) -> impl Iterator<Item = &
 }
 
 pub fn state_function(release: Release, module: &str, function: &str) -> Option<Signature> {
-    entry(release, &["s ", module, ".", function]).map(Signature)
+    index(release).functions.get(SmolStr::from_iter([module, ".", function]).as_str()).map(Signature)
 }
 
 pub fn execution_modules(release: Release) -> impl Iterator<Item = &'static str> + Clone {
@@ -80,6 +103,17 @@ pub fn execution_functions(release: Release, module: &str) -> impl Iterator<Item
 /// Whether `salt['module.function']` may exist; nothing if the release does not ship the module.
 pub fn has_execution_function(release: Release, module: &str, function: &str) -> Option<bool> {
     entry(release, &["x ", module]).map(|rest| rest.ends_with('*') || words(rest).any(|known| known == function))
+}
+
+fn index(release: Release) -> &'static Index {
+    static INDEXES: [OnceLock<Index>; Release::ALL.len()] = [const { OnceLock::new() }; Release::ALL.len()];
+    let function = |line: &'static str| {
+        let (name, line) = line.split_once(' ').unwrap_or((line, ""));
+        (name, Function { line, parameters: OnceLock::new() })
+    };
+    let build =
+        || Index { keywords: keywords(release).collect(), functions: lines(release, &["s "]).map(function).collect() };
+    INDEXES[release as usize].get_or_init(build)
 }
 
 fn table(release: Release) -> &'static str {

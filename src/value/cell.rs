@@ -1,6 +1,6 @@
 //! The storage behind a list or mapping: shared, mutable, and copied only as far as someone looks into the copy.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::Hasher;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::watch::Watch;
-use super::{Marks, Value};
+use super::{Marks, Value, fingerprinter};
 
 /// The content of a list or mapping.
 pub trait Content: Clone {
@@ -135,7 +135,7 @@ impl<F: Copy, T: Content> Cell<F, T> {
     pub fn fingerprint(&self) -> u64 {
         let snapshot = self.finished();
         let of_content = *snapshot.fingerprint.get_or_init(|| {
-            let mut hasher = DefaultHasher::new();
+            let mut hasher = fingerprinter();
             for (key, child) in snapshot.children() {
                 key.into_iter().chain([child]).for_each(|value| value.feed(&mut hasher));
             }

@@ -1,11 +1,16 @@
 //! Equality, order and hashing as Python has them, and the stricter fingerprint that caches use.
 
 use std::cmp::Ordering;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Kind, Mapping, Sequence, Value, exception};
 use crate::source::Result;
+
+/// A hasher whose result is good enough to stand for what went into it.
+pub fn fingerprinter() -> impl Hasher {
+    foldhash::quality::FixedState::default().build_hasher()
+}
 
 /// Python's `==`: places and marks do not count, and `1 == 1.0 == true`.
 impl PartialEq for Value {
@@ -96,7 +101,7 @@ impl Value {
 
     /// A hash of everything that a render could tell about a finished value: types, order, places and marks too.
     pub fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = fingerprinter();
         self.feed(&mut hasher);
         hasher.finish()
     }
@@ -116,12 +121,12 @@ impl Value {
     }
 
     fn shallow_fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = fingerprinter();
         (self.site, self.origin, self.all_own_marks(), self.type_name()).hash(&mut hasher);
         hasher.finish()
     }
 
-    pub(super) fn feed(&self, hasher: &mut DefaultHasher) {
+    pub(super) fn feed(&self, hasher: &mut impl Hasher) {
         (self.site, self.origin, self.marks, std::mem::discriminant(&self.kind)).hash(hasher);
         match &self.kind {
             Kind::List(list) => (list.flavour(), list.0.fingerprint()).hash(hasher),

@@ -31,6 +31,7 @@ use smol_str::SmolStr;
 
 use crate::source::{Place, Problem};
 pub use args::Args;
+pub use compare::fingerprinter;
 pub use containers::{Entries, List, Map, Mapping, Sequence, StrKey};
 pub use marks::Marks;
 pub use text::{Locator, Run, RunKind, Str, Text};

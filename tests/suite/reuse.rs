@@ -65,6 +65,9 @@ const FILES: [(&str, &[&str]); 10] = [
             "two: {test.nop: [{app: {{ pillar.app | yaml }}}, {os: {{ grains.os }}}, {require: [one]}]}",
             "{% import_yaml 'defaults.yaml' as d %}two: {test.nop: [{d: {{ d | json }}}]}",
             "/etc/two: {file.managed: [{source: salt://two.conf}, {template: jinja}, {context: {os: {{ grains.os }}}}]}",
+            "two: {test.nop: [{host: {{ grains.id }}}, {watch_in: [{test: {{ 'one' if grains.os == 'Debian' else 'two' }}}]}]}",
+            "two: {test.nop: [{host: {{ grains.id }}}, {order: {{ grains.get('cpus', 20000) }}}]}\nx: {test.nop: [{require_in: [{test: web2}]}]}",
+            "two: {test.nop: [{host: {{ grains.id }}}, {order: {{ grains.get('cpus', 20000) }}}]}",
             "two: {test.nop: [{states: {{ salt['cp.list_master']() | json }}}, {id: {{ opts.id }}}]}",
             "extend: {one: {test: [{has: {{ 'workers' in pillar.app }}}]}}",
         ],
@@ -101,7 +104,7 @@ proptest! {
 
     #[test]
     fn any_edits_and_any_order_give_a_fresh_compile(
-        steps in prop::collection::vec((0..FILES.len(), 0..60_usize, prop::collection::vec(0..MINIONS.len(), 1..5)), 1..14),
+        steps in prop::collection::vec((0..FILES.len(), 0..120_usize, prop::collection::vec(0..MINIONS.len(), 1..5)), 1..14),
     ) {
         let tree = Tree::new(SITE);
         FILES.iter().for_each(|(name, versions)| save(&tree, name, versions[0]));

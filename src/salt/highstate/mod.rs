@@ -56,7 +56,7 @@ pub struct SlsFile {
     pub mention: Place,
     /// Why the minion might not get it after all.
     pub doubt: Marks,
-    first_order: Option<i64>,
+    pub(crate) first_order: Option<i64>,
 }
 
 impl Engine {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::order::{Graph, Rank, sort_by_order};
 use super::resolve::{Planned, Resolver};
 use super::table::Table;
-use super::{ChunkId, Edge, Lowstate, StoredChunk, StoredEntry, Via};
+use super::{ChunkId, Edge, Lowstate, StoredChunk, StoredEntry, Via, reuse};
 use crate::salt::highstate::{Declaration, Highstate, Name, Order, RequisiteKind, refuse};
 use crate::salt::{Engine, Minion, Side, signatures};
 use crate::source::{FileId, Problem};
@@ -15,6 +15,10 @@ use crate::value::glob;
 
 impl Engine {
     pub fn lowstate(&self, minion: &Minion, highstate: &Highstate) -> Lowstate {
+        let key = reuse::key(self, minion, highstate);
+        if let Some(known) = key.and_then(|key| reuse::find(self, key, highstate)) {
+            return known;
+        }
         let disabled = self.options.names(Side::Minion, "disabled_requisites");
         let (extended, rewritten);
         let mut table = Table::new(highstate, minion.release);
@@ -43,7 +47,10 @@ impl Engine {
             false => (0..chunks.len()).map(ChunkId::new).collect(),
         };
         let run_order = schedule.nodes.into_iter().filter(|&node| node < chunks.len()).map(ChunkId::new).collect();
-        finish(table, &chunks, edges, listing, run_order)
+        let key = key.filter(|_| !table.has_searched_arguments());
+        let lowstate = finish(table, &chunks, edges, listing, run_order);
+        key.inspect(|key| reuse::keep(self, *key, &lowstate));
+        lowstate
     }
 
     fn plan_chunks<'a>(&self, minion: &Minion, table: &Table<'a>) -> Vec<Planned<'a>> {

@@ -9,6 +9,7 @@ mod extend;
 mod missing;
 mod order;
 mod resolve;
+mod reuse;
 mod reverse;
 mod table;
 mod verify;
@@ -80,6 +81,7 @@ pub struct Change {
     pub via: Via,
 }
 
+#[derive(Clone)]
 struct StoredEntry {
     file: usize,
     /// Indices into that file's states and declarations.
@@ -89,6 +91,7 @@ struct StoredEntry {
     injections: Range<usize>,
 }
 
+#[derive(Clone)]
 struct StoredChunk {
     entry: usize,
     call: usize,

@@ -150,6 +150,10 @@ impl<'a> Table<'a> {
         found
     }
 
+    pub fn has_searched_arguments(&self) -> bool {
+        self.by_argument.is_some()
+    }
+
     fn index_arguments(&mut self, entry: usize, items: &Value) {
         if let Some(index) = &mut self.by_argument {
             scalar_arguments(items).into_iter().for_each(|hash| index.entry(hash).or_default().push(entry));

@@ -4,7 +4,7 @@
 //! therefore form a decision tree: ask for one value, and its fingerprint leads to the next question or to the
 //! result. A look-up costs as many steps as the render made reads, however many variants there are.
 
-use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -14,7 +14,7 @@ use smol_str::SmolStr;
 
 use super::{Product, Render, Reuse};
 use crate::source::{Changes, FileId};
-use crate::value::{Extent, Input, Read, Text, Value};
+use crate::value::{Extent, Input, Read, Text, Value, fingerprinter};
 
 /// Roughly the most memory that cached renders take. Past it, new ones are not kept.
 const BUDGET_BYTES: usize = 256 << 20;
@@ -36,6 +36,8 @@ pub struct RenderCache {
 struct Variants {
     /// By a hash of the questions and answers on the way there.
     steps: FxHashMap<u64, Step>,
+    /// Each is kept once, however many steps ask it, which keeps a look-up within the processor's cache.
+    questions: FxHashMap<u64, Arc<Question>>,
     /// By a hash of their text.
     products: FxHashMap<u64, Arc<Product>>,
     depends_on: FxHashSet<FileId>,
@@ -48,9 +50,15 @@ struct Variants {
 
 #[derive(Clone)]
 enum Step {
-    /// The read at this index of a render that came this way.
-    Ask(Arc<Render>, usize),
+    Ask(Arc<Question>),
     Done(Arc<Render>),
+}
+
+struct Question {
+    input: Input,
+    path: Vec<Value>,
+    is_whole: bool,
+    hash: u64,
 }
 
 /// Which render is wanted, apart from what it will read.
@@ -90,7 +98,7 @@ impl RenderCache {
         let steps = &files.get(&key.request)?.steps;
         let follow = |mut path: u64| loop {
             match steps.get(&path)? {
-                Step::Ask(render, index) => path = advance(path, &render.record.reads[*index], &input),
+                Step::Ask(question) => path = question.advance(path, &input),
                 Step::Done(render) => return Some(render.clone()),
             }
         };
@@ -111,10 +119,10 @@ impl RenderCache {
             _ => return,
         };
         let (mut steps, mut path, mut asked) = (vec![], start, FxHashSet::default());
-        for (index, read) in record.reads.iter().enumerate() {
-            if !read.covered && asked.insert((read.input, &read.path, read.extent)) {
-                steps.push((path, Step::Ask(render.clone(), index)));
-                path = advance(path, read, &input);
+        for question in record.reads.iter().filter(|read| !read.covered).map(Question::of) {
+            if asked.insert(question.hash) {
+                let next = question.advance(path, &input);
+                steps.push((std::mem::replace(&mut path, next), question));
             }
         }
         let text = render.text.as_ref().map(|text| (FxBuildHasher.hash_one(text.as_str()), text.len()));
@@ -132,7 +140,10 @@ impl RenderCache {
                 render.product.clone()
             });
         }
-        variants.steps.extend(steps);
+        for (path, question) in steps {
+            let question = variants.questions.entry(question.hash).or_insert_with(|| question.into());
+            variants.steps.insert(path, Step::Ask(question.clone()));
+        }
         variants.steps.insert(path, Step::Done(render.clone()));
         variants.depends_on.extend(&record.files);
         variants.listed |= record.listed;
@@ -155,15 +166,20 @@ fn names_the_minion(read: &Read) -> bool {
     read.input != Input::Pillar && read.path.first().is_none_or(is_id)
 }
 
-fn advance<'v>(path: u64, read: &Read, input: &impl Fn(Input) -> &'v Value) -> u64 {
-    let is_whole = read.extent == Extent::Whole;
-    let answer = input(read.input).fingerprint_at(&read.path, is_whole);
-    // The question is part of the hash, so a step that was overwritten can only lead to a miss.
-    mix(path, (FxBuildHasher.hash_one((read.input, &read.path, is_whole)), answer))
+impl Question {
+    fn of(read: &Read) -> Self {
+        let is_whole = read.extent == Extent::Whole;
+        Self { input: read.input, path: read.path.clone(), is_whole, hash: mix(0, (read.input, &read.path, is_whole)) }
+    }
+
+    fn advance<'v>(&self, path: u64, input: &impl Fn(Input) -> &'v Value) -> u64 {
+        // The question is part of the hash, so a step that was overwritten can only lead to a miss.
+        mix(path, (self.hash, input(self.input).fingerprint_at(&self.path, self.is_whole)))
+    }
 }
 
 fn mix(path: u64, more: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = fingerprinter();
     (path, more).hash(&mut hasher);
     hasher.finish()
 }

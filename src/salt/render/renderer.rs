@@ -1,14 +1,14 @@
 //! Renders files one after another for one minion, as one stage of a compile does.
 
 use std::cell::OnceCell;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::cache::Key;
 use super::{Product, Render, Request, Role, Scope, pipeline};
 use crate::salt::{Engine, Found, Kept, Minion, Outcome, Roots, Side};
 use crate::source::{FileId, Result};
-use crate::value::{Input, Value};
+use crate::value::{Input, Value, fingerprinter};
 
 pub struct Renderer<'a> {
     pub engine: &'a Engine,
@@ -42,7 +42,7 @@ impl<'a> Renderer<'a> {
     }
 
     pub fn render(&mut self, request: &Request) -> Arc<Render> {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = fingerprinter();
         (request.found.file, request.roots.id, &request.env, &request.role).hash(&mut hasher);
         (self.side, self.minion.release, self.minion.assumed).hash(&mut hasher);
         let variables = request.variables.as_ref().map_or(0, Value::fingerprint);
