@@ -1,7 +1,6 @@
 //! `check`: what to check, and the findings as people read them.
 
 use std::fmt::Write;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
@@ -97,7 +96,7 @@ fn subjects(workspace: &Workspace, check: &Check) -> Result<Subjects> {
         path(typed).is_dir() && workspace.site.minion_ids().is_ok_and(|ids| ids.iter().any(|id| id == typed))
     };
     if selections[0].matcher == "glob" && check.subjects.iter().any(|typed| is_path(typed) && !is_minion(typed)) {
-        return match check.subjects.iter().find(|typed| !Path::exists(&path(typed))) {
+        return match check.subjects.iter().find(|typed| !path(typed).exists()) {
             Some(absent) => Err(Problem::error("usage", format!("there is no file `{absent}`"))
                 .with_help("name either files or minions")),
             None => Ok(Subjects::Files(check.subjects.iter().map(path).collect())),

@@ -59,10 +59,12 @@ impl<'a> Printer<'a> {
             Severity::Note => Level::NOTE,
         };
         let mut main = Group::with_title(level.primary_title(printable(&report.message)).id(report.code));
+        // A first note about the very same place becomes its label, so that the line is shown once.
+        let label = report.notes.first().filter(|(location, _)| location.is_some() && *location == report.location);
         if let Some(location) = report.location {
-            main = self.with_line(main, location, AnnotationKind::Primary, None);
+            main = self.with_line(main, location, AnnotationKind::Primary, label.map(|(_, note)| note));
         }
-        for (location, note) in &report.notes {
+        for (location, note) in report.notes.iter().skip(usize::from(label.is_some())) {
             main = match location {
                 Some(location) => self.with_line(main, *location, AnnotationKind::Context, Some(note)),
                 None => main.element(Level::NOTE.message(printable(note))),

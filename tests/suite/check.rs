@@ -172,6 +172,16 @@ fn text_stays_text_in_annotations() {
 }
 
 #[test]
+fn a_failing_template_leads_back_to_its_state() {
+    let tree = site(
+        "--- salt/t.j2\n{{ port }}\n--- salt/a.sls\n{% set port = 1 %}\n/a: {file.managed: [source: 'salt://t.j2', template: jinja]}",
+    );
+    let found = problems(&tree, &[]);
+    assert_eq!((&found[0]["file"], &found[0]["notes"][0]["file"]), (&json!("salt/t.j2"), &json!("salt/a.sls")));
+    assert!(found[0]["help"].as_str().unwrap().contains("`context`"));
+}
+
+#[test]
 fn a_rule_is_explained_without_a_tree() {
     let nowhere = Tree::new("");
     assert!(nowhere.run(&["check", "--explain", "dead-target"]).stdout.contains("parentheses need"));

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Folded;
 use super::catalogue::rests_on_data;
 use crate::inspect::{Compiled, Workspace};
+use crate::salt::files::ManagedFile;
 use crate::salt::{Gap, GapKind, Render};
 use crate::source::{FileId, Problem, Severity};
 use crate::value::{Extent, Input};
@@ -27,7 +28,9 @@ pub fn under_causes(workspace: &Workspace, compiled: &Compiled, problems: Vec<Pr
         problems.filter(|(_, found)| is_wanted(&found.problem)).map(|(index, _)| index).collect()
     };
     let pillar = &compiled.pillar.outcome;
-    let is_of_pillar = |problem: &Problem| pillar.all_problems().any(|own| is_same(own, problem));
+    // Rules may have changed a problem's severity, help or notes since the engine raised it.
+    let of_pillar: FxHashSet<_> = pillar.all_problems().map(|own| (own.code, own.place)).collect();
+    let is_of_pillar = |problem: &Problem| of_pillar.contains(&(problem.code, problem.place));
     let lacks_root = |problem: &Problem, roots: &str| {
         matches!(problem.code, "missing-root" | "missing-remote") && problem.missing.as_deref() == Some(roots)
     };
@@ -74,11 +77,6 @@ pub fn under_causes(workspace: &Workspace, compiled: &Compiled, problems: Vec<Pr
     all.into_iter().flatten().collect()
 }
 
-/// Rules may have changed its severity or its help since the engine raised it.
-fn is_same(one: &Problem, other: &Problem) -> bool {
-    one.place == other.place && one.code == other.code && one.message == other.message
-}
-
 /// The files of each render of a state or template that looked for a pillar key in vain.
 fn starved_files(compiled: &Compiled) -> FxHashSet<FileId> {
     let is_starved = |render: &Render| {
@@ -91,7 +89,7 @@ fn starved_files(compiled: &Compiled) -> FxHashSet<FileId> {
         starved.flat_map(|render| render.record.files.iter().copied().chain([render.file])).collect();
     // A template also gets pillar through the `context` of its state.
     if let Some((made, lowstate)) = compiled.files.as_ref().zip(compiled.lowstate.as_ref()) {
-        let is_fed = |file: &&crate::salt::files::ManagedFile| is_starved(&lowstate.chunk(file.chunk).file().render);
+        let is_fed = |file: &&ManagedFile| is_starved(&lowstate.chunk(file.chunk).file().render);
         files.extend(made.all().filter(is_fed).filter_map(|file| Some(file.render.as_ref()?.file)));
     }
     files

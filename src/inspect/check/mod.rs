@@ -11,8 +11,7 @@ mod review;
 mod rules;
 mod silence;
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashSet;
 
 use super::{Compiled, Workspace};
 use crate::source::{Note, Problem};
@@ -43,7 +42,7 @@ impl Workspace {
     fn examine(&self, compiled: &Compiled, standing: Standing) -> Vec<Folded> {
         let mut problems: Vec<_> = self.site.problems.iter().chain(compiled.problems()).cloned().collect();
         rules::apply(self, compiled, &mut problems);
-        let mut seen = IndexSet::<_, FxBuildHasher>::default();
+        let mut seen = FxHashSet::default();
         problems.retain(|problem| seen.insert((problem.code, problem.place, problem.message.clone())));
         problems.iter_mut().for_each(|problem| standing.weigh(self, compiled, problem));
         let mut folded = fold::under_causes(self, compiled, problems);

@@ -1,11 +1,21 @@
 //! Silencing a rule: with a comment at the line or in the file, or with `ignore:` in the settings.
 
+use parking_lot::RwLock;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
 use super::catalogue;
 use crate::inspect::Workspace;
-use crate::source::Problem;
+use crate::source::{FileId, Problem};
 use crate::value::glob;
 
 const MARK: &str = "saltscope:";
+/// Lines count from 1, so this is none of them.
+const WHOLE_FILE: u32 = 0;
+
+/// Each line and rule that the comments of one file silence.
+type Silenced = FxHashSet<(u32, SmolStr)>;
+type Comments = RwLock<FxHashMap<FileId, Silenced>>;
 
 pub fn is_silenced(workspace: &Workspace, problem: &Problem) -> bool {
     by_settings(workspace, problem) || by_comment(workspace, problem)
@@ -34,25 +44,32 @@ fn by_settings(workspace: &Workspace, problem: &Problem) -> bool {
 }
 
 fn by_comment(workspace: &Workspace, problem: &Problem) -> bool {
-    let place = problem.place;
-    let Some(file) = (!place.is_none()).then(|| workspace.engine.sources.read(place.file()).ok()?).flatten() else {
-        return false;
+    let (place, known) = (problem.place, workspace.engine.kept_for_view.get::<Comments>());
+    let silences = |silenced: &Silenced| {
+        [place.line(), WHOLE_FILE].into_iter().any(|line| silenced.contains(&(line, problem.code.into())))
     };
-    if memchr::memmem::find(file.text.as_bytes(), MARK.as_bytes()).is_none() {
-        return false;
+    if let Some(silenced) = known.read().get(&place.file()) {
+        return silences(silenced);
     }
-    let above = file.line(place.line().saturating_sub(1)).filter(|line| is_only_comment(line));
-    file.line(place.line()).into_iter().chain(above).any(|line| names(line, "ignore", problem.code))
-        || file.text.lines().any(|line| names(line, "ignore-file", problem.code))
+    let file = (!place.is_none()).then(|| workspace.engine.sources.read(place.file()).ok()?).flatten();
+    let silenced = file.map(|file| read_comments(&file.text)).unwrap_or_default();
+    silences(known.write().entry(place.file()).or_insert(silenced))
 }
 
-fn is_only_comment(line: &str) -> bool {
-    line.trim_start().trim_start_matches('{').starts_with('#')
-}
-
-/// Whether the line has a comment such as `# saltscope: ignore a, b` that lists `code`.
-fn names(line: &str, verb: &str, code: &str) -> bool {
-    let Some((before, after)) = line.split_once(MARK) else { return false };
-    let mut words = after.split([' ', '\t', ',', '\r', '#']).filter(|word| !word.is_empty());
-    before.contains('#') && words.next() == Some(verb) && words.any(|word| word.trim_end_matches('-') == code)
+/// Finds each comment such as `# saltscope: ignore a, b`.
+fn read_comments(text: &str) -> Silenced {
+    let mut silenced = Silenced::default();
+    for (line, number) in text.lines().zip(1..) {
+        let Some((_, after)) = line.split_once(MARK).filter(|(before, _)| before.contains('#')) else { continue };
+        let mut words = after.split([' ', '\t', ',', '#']).filter(|word| !word.is_empty());
+        let stands_alone = line.trim_start().trim_start_matches('{').starts_with('#');
+        let lines = match words.next() {
+            Some("ignore") => number..=number + u32::from(stands_alone),
+            Some("ignore-file") => WHOLE_FILE..=WHOLE_FILE,
+            _ => continue,
+        };
+        silenced
+            .extend(words.flat_map(|rule| lines.clone().map(move |line| (line, rule.trim_end_matches('-').into()))));
+    }
+    silenced
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::rules;
 use crate::inspect::Workspace;
-use crate::source::{Problem, Severity};
+use crate::source::{Place, Problem, Severity};
 
 pub struct Rule {
     /// It is the `code` of a problem, and never changes.
@@ -73,7 +73,7 @@ impl Rule {
 
 /// Whether a problem might be gone if the minion had other pillar or grains.
 pub(super) fn rests_on_data(workspace: &Workspace, problem: &Problem) -> bool {
-    let has_jinja = |place: crate::source::Place, openings: &[&str], lines: u32| {
+    let has_jinja = |place: Place, openings: &[&str], lines: u32| {
         let Ok(Some(file)) = workspace.engine.sources.read(place.file()) else { return true };
         let mut lines = (place.line()..place.line() + lines).filter_map(|number| file.line(number));
         lines.any(|line| openings.iter().any(|opening| line.contains(opening)))

@@ -1,12 +1,16 @@
 //! What the files around one of the engine's problems add to it.
 
+use std::sync::Arc;
+
 use crate::inspect::{Compiled, Workspace};
-use crate::source::{Problem, Severity};
+use crate::salt::Render;
+use crate::source::{Note, Problem, Severity};
 
 /// Methods that mappings lost in Python 3, with what took their place.
 const PYTHON_2: [(&str, &str); 3] = [("iteritems", "items"), ("iterkeys", "keys"), ("itervalues", "values")];
 
 pub fn sharpen(workspace: &Workspace, compiled: &Compiled, problem: &mut Problem) {
+    name_the_state(compiled, problem);
     match problem.code {
         "pasted-none" if template_expects_none(workspace, compiled, problem) => problem.severity = Severity::Note,
         "missing-key" | "missing-pillar" | "missing-grain" | "undefined-variable" | "jinja-error" | "jinja-syntax" => {
@@ -21,6 +25,22 @@ pub fn sharpen(workspace: &Workspace, compiled: &Compiled, problem: &mut Problem
             }
         }
         _ => {}
+    }
+}
+
+/// Leads from a managed template that fails to the state that asked for it.
+fn name_the_state(compiled: &Compiled, problem: &mut Problem) {
+    let Some((files, lowstate)) = compiled.files.as_ref().zip(compiled.lowstate.as_ref()) else { return };
+    let raised_it = |render: &Arc<Render>| render.failed && render.problems.contains(problem);
+    if problem.severity != Severity::Warning
+        && let Some(file) = files.all().find(|file| file.render.as_ref().is_some_and(raised_it))
+    {
+        let chunk = lowstate.chunk(file.chunk);
+        let message = format!("the template is rendered for `{}`", chunk.id().named());
+        problem.notes.push(Note { place: chunk.place(), message });
+        if problem.code == "undefined-variable" && problem.help.is_none() {
+            problem.help = Some("a template does not see its SLS's variables: pass it under `context`".into());
+        }
     }
 }
 

@@ -40,10 +40,9 @@ pub fn described() -> impl Iterator<Item = &'static Rule> {
 /// Adds to the engine's problems, and to what some of them say.
 pub fn apply(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
     for problem in problems.iter_mut() {
-        python::name_grains_module(workspace, problem);
         pillar::explain_missing_key(compiled, problem);
-        spaces::explain_syntax_error(workspace, problem);
         hints::sharpen(workspace, compiled, problem);
+        spaces::explain_syntax_error(workspace, problem);
     }
     targets::check(workspace, compiled, problems);
     pillar::check(workspace, compiled, problems);
@@ -51,4 +50,5 @@ pub fn apply(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Prob
     resources::check(workspace, compiled, problems);
     states::check(workspace, compiled, problems);
     unknowns::check(workspace, compiled, problems);
+    problems.iter_mut().for_each(|problem| python::name_grains_module(workspace, problem));
 }

@@ -5,7 +5,7 @@ use super::spaces;
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::pillar::{Layer, Source};
 use crate::salt::{Render, Role};
-use crate::source::{FileId, Place, Problem, Severity};
+use crate::source::{FileId, Note, Place, Problem, Severity};
 use crate::value::{Extent, Input, Value};
 
 pub const RULES: &[&Rule] = &[&NULL_WIPES, &READS_PILLAR];
@@ -135,6 +135,6 @@ pub fn explain_missing_key(compiled: &Compiled, problem: &mut Problem) {
     let render = compiled.pillar.outcome.renders.iter().find(|render| render.problems.contains(problem));
     if let Some(place) = render.and_then(|render| defined_elsewhere(&compiled.pillar.layers, render.file, &path)) {
         problem.help = Some("a pillar file cannot see what another sets: read that file with `import_yaml`".into());
-        problem.notes.push(crate::source::Note { place, message: "it is set here".into() });
+        problem.notes.push(Note { place, message: "it is set here".into() });
     }
 }

@@ -3,7 +3,7 @@
 use super::functions::Parameters;
 use crate::inspect::Workspace;
 use crate::site::{Plugin, defines, plugins};
-use crate::source::Problem;
+use crate::source::{Note, Problem};
 
 /// It errs towards yes: a module can also import a function, or make it up as it loads.
 pub fn may_define(text: &str, function: &str) -> bool {
@@ -77,7 +77,7 @@ pub fn name_grains_module(workspace: &Workspace, problem: &mut Problem) {
             "{module} provides it, but this minion has not synced that yet: run `saltutil.sync_grains` on it"
         ));
         problem.fix = None;
-        problem.notes = vec![crate::source::Note { place, message: "it is set here".into() }];
+        problem.notes.insert(0, Note { place, message: "it is set here".into() });
     }
 }
 
