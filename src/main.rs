@@ -2,9 +2,12 @@
 
 use std::process::ExitCode;
 
+use mimalloc::MiMalloc;
+use saltscope::source::Metered;
+
 /// A compile makes and frees millions of small values on every core, which the system's allocator does slowly.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Metered<MiMalloc> = Metered(MiMalloc);
 
 fn main() -> ExitCode {
     saltscope::cli::main()

@@ -18,6 +18,7 @@ mod problems;
 mod render;
 mod stubs;
 mod table;
+mod threads;
 mod trust;
 
 use std::io;
@@ -26,7 +27,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::inspect::{Report, Stage, Workspace};
-use crate::source::{Problem, limits};
+use crate::source::{Problem, fault, limits};
 use args::{Arguments, Command};
 
 /// How a command that did its job ends.
@@ -66,10 +67,11 @@ impl From<io::Error> for Failure {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    fault::keep_panics_quiet();
     // Templates and data nest as deep as the limits allow, which is more than a default stack holds.
     let finished = std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        thread.spawn_scoped(scope, || run(&arguments)).map(|thread| thread.join())
+        thread.spawn_scoped(scope, || fault::guarded(|| run(&arguments))?).map(|thread| thread.join())
     });
     let problem = match finished {
         Ok(Ok(Ok(Status::Clean))) => return ExitCode::SUCCESS,
@@ -77,7 +79,7 @@ pub fn main() -> ExitCode {
         Ok(Ok(Err(Failure::Output(error)))) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
         Ok(Ok(Err(Failure::Problem(problem)))) => problem,
         Ok(Ok(Err(Failure::Output(error)))) | Err(error) => Problem::error("system", error.to_string()),
-        Ok(Err(_panic)) => Problem::error("internal", "saltscope has a fault; please report it with the message above"),
+        Ok(Err(_panic)) => Problem::error("internal", "saltscope has a fault; please report it"),
     };
     let cwd = std::env::current_dir().unwrap_or_default();
     problems::print_failure(&Report::new(&problem, arguments.options.mask(), &cwd));
@@ -86,7 +88,8 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> Outcome {
     // The dashboard's own thread waits for keys, so it can do none of the pool's work.
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES);
+    let pool =
+        rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).num_threads(threads::most().unwrap_or(0));
     let is_dashboard = matches!(arguments.command, None | Some(Command::Demo { .. }));
     // It fails only if a pool exists already, and then that one serves.
     if is_dashboard { pool } else { pool.use_current_thread() }.build_global().ok();

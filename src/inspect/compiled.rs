@@ -46,7 +46,7 @@ impl Workspace {
     pub(super) fn compile_states(
         &self,
         minion: Arc<Minion>,
-        pillar: Pillar,
+        mut pillar: Pillar,
         until: Stage,
         sls: Option<&[String]>,
     ) -> Compiled {
@@ -56,6 +56,7 @@ impl Workspace {
             highstate.as_ref().filter(|_| until >= Stage::Lowstate).map(|high| engine.lowstate(&minion, high));
         let both = highstate.as_ref().zip(lowstate.as_ref()).filter(|_| until >= Stage::Files);
         let files = both.map(|(high, low)| engine.files(&minion, high, low));
+        engine.sources.listing_problem().into_iter().for_each(|problem| pillar.outcome.refuse(problem));
         Compiled { minion, pillar, highstate, lowstate, files }
     }
 }

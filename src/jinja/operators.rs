@@ -6,7 +6,7 @@ use num_traits::{Signed, ToPrimitive, Zero};
 use super::python::collections::{self, set_of, set_value};
 use super::python::compose::{escaped, is_markup, joined};
 use super::python::{described, given, integer, numbers, percent, size, string, wrong_type};
-use crate::source::{Problem, Result, limits};
+use crate::source::{Problem, Result, budget, limits};
 use crate::value::{Kind, List, Marks, Sequence, Value, exception, unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,6 +135,8 @@ fn calculate(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value>
     if let Some(result) = small {
         return Ok(result.into());
     }
+    let words = |number: &Value| number.as_big_int().map_or(0, |number| number.bits() as usize / 32);
+    budget::spend(words(left) * words(right));
     let too_large = || limits::exceeded(limits::INTEGER_BITS, "bits in one number");
     let result = match (operator, left.as_big_int().zip(right.as_big_int())) {
         (Add, Some((a, b))) => a + b,
@@ -151,6 +153,7 @@ fn calculate(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value>
         }
         _ => return calculate_floats(operator, numbers::real(left)?, numbers::real(right)?).map(Value::from),
     };
+    budget::spend((result.bits() as usize / 64).pow(2));
     if result.bits() > limits::INTEGER_BITS { Err(too_large()) } else { Ok(result.into()) }
 }
 
@@ -189,6 +192,7 @@ pub fn concat(left: &Value, right: &Value) -> Result<Value> {
 
 /// `item in container`: true, false or unknown.
 pub fn contains(container: &Value, item: &Value) -> Result<Value> {
+    budget::spend(container.text_bytes());
     let mut doubt = container.all_own_marks() | item.marks;
     let answer = match (&container.strictly_defined()?.kind, item.first_unknown()) {
         (Kind::Unknown(_), _) => container.clone(),

@@ -19,6 +19,13 @@ impl Boundary {
             || is_chosen(resolved)
             || is_chosen(path) && !path.starts_with(&self.checkout)
     }
+
+    /// What lies in `.git` is the user's, not the checkout's: a CI job keeps its token there.
+    pub fn is_git_data(&self, resolved: &Path) -> bool {
+        resolved
+            .strip_prefix(&self.checkout)
+            .is_ok_and(|inner| inner.iter().any(|part| part.eq_ignore_ascii_case(".git")))
+    }
 }
 
 /// Removes `.` and `..` without asking the disk, as Python's `normpath` does.

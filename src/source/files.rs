@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Boundary, Disk, Entry, FileId, Place, Problem, Result, Stamp, Store, limits};
@@ -36,6 +36,16 @@ pub struct Sources {
     probes: RwLock<FxHashMap<FileId, bool>>,
     folders: RwLock<FxHashMap<FileId, Seen<Arc<[Entry]>>>>,
     real_folders: RwLock<FxHashMap<PathBuf, PathBuf>>,
+    revisits: Mutex<Revisits>,
+}
+
+/// A few links can give a folder millions of names, each of which a walk of the tree would list.
+#[derive(Default)]
+struct Revisits {
+    listed: FxHashSet<PathBuf>,
+    count: usize,
+    /// The folder at which the count passed its limit.
+    stopped_at: Option<FileId>,
 }
 
 /// What is no longer as a view saw it.
@@ -85,8 +95,8 @@ impl Default for Sources {
 
 impl Sources {
     pub fn new(store: Arc<dyn Store>, mounts: Vec<(PathBuf, Arc<dyn Store>)>, boundary: Option<Boundary>) -> Self {
-        let (files, probes, folders, real_folders) = Default::default();
-        Self { store, mounts, boundary, buffers: FxHashMap::default(), files, probes, folders, real_folders }
+        let (files, probes, folders, real_folders, revisits) = Default::default();
+        Self { store, mounts, boundary, buffers: FxHashMap::default(), files, probes, folders, real_folders, revisits }
     }
 
     pub fn read(&self, file: FileId) -> Content {
@@ -123,7 +133,16 @@ impl Sources {
             return seen.found.clone();
         }
         let seen = self.load_folder(folder.path());
+        if !self.may_visit(folder, seen.found.len()) {
+            return Arc::default();
+        }
         self.folders.write().entry(folder).or_insert(seen).found.clone()
+    }
+
+    /// Why some folders were listed as empty, if any were.
+    pub fn listing_problem(&self) -> Option<Box<Problem>> {
+        let folder = self.revisits.lock().stopped_at?;
+        Some(limits::exceeded(limits::LINKED_FOLDERS, "folders that links lead to again").at(folder.start()))
     }
 
     /// The path without symbolic links.
@@ -198,6 +217,10 @@ impl Sources {
             probes: rest(&self.probes, &changes.files),
             folders: rest(&self.folders, &changes.folders),
             real_folders: RwLock::default(),
+            revisits: Mutex::new(Revisits {
+                stopped_at: self.revisits.lock().stopped_at.filter(|_| changes.folders.is_empty()),
+                ..Revisits::default()
+            }),
         }
     }
 
@@ -244,6 +267,21 @@ impl Sources {
         Some(real?.join(name))
     }
 
+    fn may_visit(&self, folder: FileId, entries: usize) -> bool {
+        let Some(real) = self.resolve_by_folder(folder.path()).filter(|real| real != folder.path()) else {
+            return true;
+        };
+        let mut revisits = self.revisits.lock();
+        if revisits.listed.insert(real) {
+            return true;
+        }
+        revisits.count += 1 + entries / 10;
+        if revisits.count > limits::LINKED_FOLDERS {
+            revisits.stopped_at.get_or_insert(folder);
+        }
+        revisits.stopped_at.is_none()
+    }
+
     fn lists_otherwise(&self, folder: FileId, seen: &Seen<Arc<[Entry]>>) -> bool {
         self.load_folder(folder.path()).found != seen.found
     }
@@ -264,11 +302,17 @@ impl Sources {
 
     fn decode(&self, file: FileId) -> Content {
         let path = file.path();
-        if !self.in_bounds(path) {
+        let confined = self.boundary.as_ref().and_then(|bounds| Some((bounds, self.resolve_by_folder(path)?)));
+        if confined.as_ref().is_some_and(|(bounds, real)| !bounds.allows(path, real)) {
             let problem = Problem::error("outside-checkout", "this file is outside the checkout, so it is not read");
             return Err(
                 problem.with_help("name its folder with --file-root or --pillar-root, or run `saltscope trust`")
             );
+        }
+        // A revision's files only have their names there.
+        if confined.is_some_and(|(bounds, real)| bounds.is_git_data(&real) && real.is_file()) {
+            let message = "this is one of git's own files, which can hold credentials, so it is not read";
+            return Err(Problem::error("outside-checkout", message).with_help("`saltscope trust` allows it"));
         }
         let bytes = match self.store_of(path).read(path) {
             Ok(bytes) => bytes,

@@ -43,7 +43,15 @@ pub const TRACEBACK_FRAMES: usize = 8;
 /// The items of one requisite that `extend` or `use` adds to.
 pub const REQUISITES: usize = 20_000;
 /// The stack of each thread that compiles. Only what is used takes memory.
-pub const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = 48 << 20;
+/// The part of that stack that one render may use.
+pub const RENDER_STACK_BYTES: usize = 16 << 20;
+/// The memory that one render holds at a time.
+pub const RENDER_BYTES: usize = 512 << 20;
+/// The work of one render, in the units of [`super::budget`].
+pub const RENDER_WORK: u64 = 8_000_000_000;
+/// The times that links lead to a folder which has been listed under another name. Ten entries count as one more.
+pub const LINKED_FOLDERS: usize = 20_000;
 
 /// The problem for input that goes past a limit, as in "the limit of 200 nested calls".
 pub fn exceeded(limit: impl std::fmt::Display, unit: &str) -> Box<Problem> {

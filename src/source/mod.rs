@@ -2,12 +2,15 @@
 //! It knows nothing of Salt.
 
 mod boundary;
+pub mod budget;
+pub mod fault;
 mod files;
 mod git;
 mod graft;
 pub mod limits;
 pub mod marked;
 mod past;
+mod meter;
 mod place;
 mod printable;
 mod problem;
@@ -20,6 +23,7 @@ pub use files::{Changes, SourceFile, Sources};
 pub use git::Repository;
 pub use graft::Graft;
 pub use past::Past;
+pub use meter::Metered;
 pub use place::{FileId, Place};
 pub use printable::printable;
 pub use problem::{Fix, Note, Problem, Result, Severity};

@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use crate::inspect::outline::Outline;
 use crate::inspect::{History, Scene, Session};
-use crate::source::{Problem, Result};
+use crate::source::{Problem, Result, fault};
 use app::{App, Effect};
 pub use headless::Headless;
 use terminal::Screen;
@@ -68,8 +68,7 @@ pub fn require_terminal() -> Result<()> {
 
 /// Runs until the user quits. However it ends, the terminal is left as it was found.
 pub fn run(session: Session, settings: Settings) -> Result<()> {
-    worker::keep_panics_quiet();
-    let ended = worker::guarded(|| {
+    let ended = fault::guarded(|| {
         let (events, received) = mpsc::channel();
         let poll = settings.poll;
         let mut app = App::new(session.scene().clone(), settings);

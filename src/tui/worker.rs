@@ -1,26 +1,22 @@
 //! The threads that compile: one rebuilds the minion in view, and one surveys the fleet while that is on screen.
 
 use std::io;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
 
 use super::Event;
 use crate::inspect::outline::{Fact, Sheet};
 use crate::inspect::survey::{Key, Survey};
 use crate::inspect::{Request, Saves, Scene, Session, Watcher, Workspace};
-use crate::source::{Problem, Result, limits};
+use crate::source::fault::guarded;
+use crate::source::{Problem, limits};
 
 /// A new error waits this long for the rest of a save, or of a branch switch, that would mend it.
 const BENEFIT_OF_DOUBT: Duration = Duration::from_millis(80);
 /// While saves never let up, a scene is still shown this often.
 const LONGEST_SILENCE: Duration = Duration::from_millis(500);
 const FLEET_FRAME: Duration = Duration::from_millis(250);
-
-static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 /// What to survey, or nothing to stop.
 pub type Aim = Option<(Arc<Workspace>, Key)>;
@@ -202,30 +198,4 @@ fn survey(aims: &Receiver<Aim>, events: &Sender<Event>, jobs: &Sender<Job>) {
 
 fn trouble(workspace: &Workspace, problem: &Problem) -> Event {
     Event::Trouble(Fact::of_report(&workspace.report(problem)).text)
-}
-
-/// The usual message would be scrawled over the screen. Only the place is kept, since the words could quote a secret.
-pub fn keep_panics_quiet() {
-    panic::set_hook(Box::new(|panic| {
-        *LAST_PANIC.lock() = panic.location().map(|at| format!(" at {at}")).unwrap_or_default()
-    }));
-}
-
-/// Turns a panic into a problem.
-pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T> {
-    let problem = |_| {
-        Problem::error("internal", format!("saltscope has a fault{}", LAST_PANIC.lock())).with_help("please report it")
-    };
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(problem)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_becomes_a_problem_that_quotes_nothing() {
-        let problem = guarded(|| panic::resume_unwind(Box::new("hunter2"))).map(|()| ()).unwrap_err();
-        assert_eq!((problem.code, problem.message.as_str()), ("internal", "saltscope has a fault"));
-    }
 }

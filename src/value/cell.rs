@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::watch::Watch;
 use super::{Marks, Value, fingerprinter};
+use crate::source::budget;
 
 /// The content of a list or mapping.
-pub trait Content: Clone {
+pub trait Content: Clone + 'static {
     /// Each child with its key; an item of a list has none.
     fn children(&self) -> impl Iterator<Item = (Option<&Value>, &Value)>;
     fn children_mut(&mut self) -> impl Iterator<Item = (Option<&Value>, &mut Value)>;
@@ -38,7 +39,7 @@ impl<T: Clone> Clone for Snapshot<T> {
     }
 }
 
-pub(super) struct Cell<F, T> {
+pub(super) struct Cell<F, T: Content> {
     pub flavour: F,
     pub watch: Option<Arc<Watch>>,
     state: Mutex<State<T>>,
@@ -51,6 +52,13 @@ struct State<T> {
     /// Set while the children still belong to the value that this is a view of. It holds the views of those
     /// children that have been asked for, by index, so that asking twice gives the same one.
     lent: Option<FxHashMap<usize, Value>>,
+}
+
+impl<F, T: Content> Drop for Cell<F, T> {
+    fn drop(&mut self) {
+        let state = self.state.get_mut();
+        budget::free_later_if_deep(|| (state.snapshot.clone(), state.lent.take()));
+    }
 }
 
 impl<F: Copy, T: Content> Cell<F, T> {
@@ -72,6 +80,7 @@ impl<F: Copy, T: Content> Cell<F, T> {
 
     /// The content, for reading only: its children may belong to another value. The watch is not told.
     pub fn finished(&self) -> Arc<Snapshot<T>> {
+        budget::descend();
         let mut state = self.state.lock();
         if state.lent.as_ref().is_some_and(|lent| !lent.is_empty()) {
             self.own_children(&mut state);
@@ -86,6 +95,7 @@ impl<F: Copy, T: Content> Cell<F, T> {
     }
 
     pub fn read(&self) -> Arc<Snapshot<T>> {
+        budget::descend();
         self.note_read();
         let mut state = self.state.lock();
         self.own_children(&mut state);

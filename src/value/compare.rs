@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Kind, Mapping, Sequence, Value, exception};
-use crate::source::Result;
+use crate::source::{Result, budget};
 
 /// A hasher whose result is good enough to stand for what went into it.
 pub fn fingerprinter() -> impl Hasher {
@@ -15,6 +15,7 @@ pub fn fingerprinter() -> impl Hasher {
 /// Python's `==`: places and marks do not count, and `1 == 1.0 == true`.
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
+        budget::spend(budget::ITEM + self.text_bytes() / 4);
         match (&self.kind, &other.kind) {
             (Kind::Str(a), Kind::Str(b)) => **a == **b,
             (Kind::None, Kind::None) | (Kind::Undefined(_), Kind::Undefined(_)) => true,
@@ -46,6 +47,7 @@ impl Eq for Value {}
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        budget::spend(budget::ITEM + self.text_bytes());
         match &self.kind {
             Kind::Str(text) => (**text).hash(state),
             Kind::Bytes(bytes) => bytes.hash(state),
@@ -68,6 +70,7 @@ fn compare_numbers(a: &Value, b: &Value) -> Option<Ordering> {
 impl Value {
     /// Python's `<` and its kin. `None` means that neither is less and yet they differ, as with NaN.
     pub fn compare(&self, other: &Self) -> Result<Option<Ordering>> {
+        budget::spend(budget::ITEM + self.text_bytes() / 4);
         match (&self.defined()?.kind, &other.defined()?.kind) {
             (Kind::Str(a), Kind::Str(b)) => Ok(Some((**a).cmp(b))),
             (Kind::Bytes(a), Kind::Bytes(b)) => Ok(Some(a.cmp(b))),

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::cell::{Cell, Content, Snapshot};
 use super::watch::Watch;
 use super::{Kind, Marks, Value};
-use crate::source::{Result, limits};
+use crate::source::{Result, budget, limits};
 
 pub type Entries = IndexMap<Value, Value, FxBuildHasher>;
 
@@ -194,7 +194,11 @@ impl Map {
     }
 
     pub fn remove(&self, key: &Value) -> Option<Value> {
-        self.write(|entries| entries.shift_remove(key))
+        self.write(|entries| {
+            let (index, _, removed) = entries.shift_remove_full(key)?;
+            budget::spend((entries.len() - index) * budget::ITEM);
+            Some(removed)
+        })
     }
 
     /// Which input this is part of, and its path there, if a render is watching it.
@@ -357,6 +361,7 @@ impl Value {
 
     /// Its marks and those of everything in it.
     pub fn deep_marks(&self) -> Marks {
+        budget::spend(budget::ITEM);
         let within = match &self.kind {
             Kind::List(list) => list.inspect().iter().map(Self::deep_marks).collect(),
             Kind::Map(map) => map.inspect().iter().map(|(key, value)| key.marks | value.deep_marks()).collect(),
@@ -380,6 +385,7 @@ impl Value {
                 cell.finished().children().try_for_each(|(_, child)| check(child))
             }
         }
+        budget::spend(budget::ITEM);
         *nodes += 1;
         if *nodes > limits::YAML_NODES {
             return Err(limits::exceeded(limits::YAML_NODES, "items in nested data"));

@@ -1,5 +1,7 @@
 //! Shell-style patterns, as Python's `fnmatch` reads them: `*` also crosses slashes, and a backslash escapes nothing.
 
+use crate::source::budget;
+
 /// Whether `pattern` could match anything but itself.
 pub fn is_pattern(pattern: &str) -> bool {
     pattern.contains(['*', '?', '['])
@@ -24,6 +26,7 @@ pub fn matches(pattern: &str, name: &str) -> bool {
             continue;
         }
         let Some((rest, tried)) = after_star else { return false };
+        budget::spend((rest.len() - pattern.len() + 1) * budget::CHARACTER);
         (pattern, name) = (rest, split_first(tried).map_or("", |(_, shorter)| shorter));
         after_star = Some((pattern, name));
     }

@@ -29,7 +29,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 use smol_str::SmolStr;
 
-use crate::source::{Place, Problem};
+use crate::source::{Place, Problem, budget};
 pub use args::Args;
 pub use compare::fingerprinter;
 pub use containers::{Entries, List, Map, Mapping, Sequence, StrKey};
@@ -164,6 +164,15 @@ impl Value {
         if let Kind::Str(text) = &self.kind { Some(text) } else { None }
     }
 
+    /// The size of a string or of bytes, and nothing for any other value.
+    pub fn text_bytes(&self) -> usize {
+        match &self.kind {
+            Kind::Str(text) => text.len(),
+            Kind::Bytes(bytes) => bytes.len(),
+            _ => 0,
+        }
+    }
+
     /// As in Python, a `bool` is an integer.
     pub fn as_int(&self) -> Option<i64> {
         match self.kind {
@@ -266,6 +275,7 @@ macro_rules! value_from {
     ($($from:ty => $kind:expr),* $(,)?) => {$(
         impl From<$from> for Value {
             fn from(from: $from) -> Self {
+                budget::spend(budget::ITEM);
                 Self::new($kind(from))
             }
         }

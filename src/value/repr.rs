@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use super::{Kind, Mapping, Marks, Sequence, Value, secret, unknown};
-use crate::source::{limits, marked};
+use crate::source::{budget, limits, marked};
 
 /// How many characters of a value a message quotes.
 const SHOWN: usize = 80;
@@ -52,7 +52,10 @@ impl Value {
             Kind::None => out.push_str("None"),
             Kind::Bool(truth) => out.push_str(if *truth { "True" } else { "False" }),
             Kind::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
-            Kind::BigInt(number) => out.push_str(&number.to_string()),
+            Kind::BigInt(number) => {
+                budget::spend((number.bits() as usize / 32).pow(2));
+                out.push_str(&number.to_string());
+            }
             Kind::Float(number) => out.push_str(&float(*number)),
             Kind::Str(text) if self.marks.contains(Marks::MARKUP) => {
                 out.push_str("Markup(");
@@ -163,6 +166,7 @@ fn quote_for(has_single: bool, has_double: bool) -> char {
 }
 
 fn write_string(out: &mut String, text: &str) {
+    budget::spend(text.len() * budget::CHARACTER);
     let quote = quote_for(text.contains('\''), text.contains('"'));
     out.push(quote);
     for character in text.chars() {

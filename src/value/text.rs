@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::{Kind, Marks, Value};
-use crate::source::Place;
+use crate::source::{Place, budget};
 
 /// A string value. Captured and serialized text keeps its runs; any other has just the origin of its value.
 #[derive(Clone)]
@@ -135,6 +135,7 @@ impl Text {
 
     /// Adds `text` as a new run; `run.start` is ignored.
     pub fn push(&mut self, text: &str, run: Run) {
+        budget::spend(budget::ITEM);
         if !text.is_empty() {
             self.runs.push(Run { start: self.text.len() as u32, ..run });
             self.text.push_str(text);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Input, Kind, Value};
-use crate::source::{Place, Problem, Result, suggest};
+use crate::source::{Place, Problem, Result, budget, suggest};
 
 pub struct Undefined {
     /// The variable, key or attribute that was asked for.
@@ -16,6 +16,12 @@ pub struct Undefined {
     pub strict: bool,
     /// The expression that asked.
     pub place: Place,
+}
+
+impl Drop for Undefined {
+    fn drop(&mut self) {
+        budget::free_later_if_deep(|| std::mem::take(&mut self.name));
+    }
 }
 
 impl From<Undefined> for Value {

@@ -11,7 +11,7 @@ use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::{Kind, Marks, Value};
-use crate::source::marked;
+use crate::source::{budget, marked};
 
 const PREFIX: &str = "__unknown_";
 const TOKEN_BYTES: usize = PREFIX.len() + 16 + 2;
@@ -88,6 +88,7 @@ pub fn readable(text: &str) -> Cow<'_, str> {
 impl Value {
     /// The first unknown in it, at any depth, as a value. It is the result of an operation that needs all of it.
     pub fn first_unknown(&self) -> Option<Value> {
+        budget::spend(budget::ITEM);
         match &self.kind {
             Kind::Unknown(_) => Some(self.clone()),
             Kind::Str(text) if self.is_unknown() => Some(Value::from(tokens(text).next()?.1).derived_from(self)),

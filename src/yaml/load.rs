@@ -299,9 +299,10 @@ impl<'a> Loader<'a> {
     }
 
     fn scalar(&mut self, event: &Event, found: Type, position: Position) -> Result<Value> {
-        self.nodes += 1;
         let source = self.origins.scalar(event.span(), position.is_key);
         let (text, is_plain) = event.scalar();
+        // A long text counts as many nodes, since each alias to it is printed in full.
+        self.nodes += 1 + text.len() / 32;
         let value = match found {
             Type::Str | Type::Timestamp => source.string(text),
             Type::Equals if position.is_key => source.string(text),

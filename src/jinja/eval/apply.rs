@@ -8,7 +8,7 @@ use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Applied;
 use crate::jinja::parse::{unknown_filter, unknown_test};
 use crate::jinja::{Filter, Foreign, Needs, Runtime, Settings, TestFn, filters, predicates};
-use crate::source::{Place, Problem, Result};
+use crate::source::{Place, Problem, Result, budget};
 use crate::value::{Args, Kind, Marks, Str, Value};
 
 /// Salt's filters that give an undefined input back, so that it fails only where it is used.
@@ -91,6 +91,7 @@ impl Evaluator<'_> {
         if !self.doubt.current.is_empty() && filters::mutates(name) {
             input.mark_shared(self.doubt.current);
         }
+        budget::spend(input.text_bytes() * budget::CHARACTER);
         let mut inputs = summary([&input]).marked(input.all_own_marks() & SOFT);
         if filter.needs != Needs::Nothing {
             match about(input.strictly_defined(), [&input]) {
@@ -136,6 +137,7 @@ impl Evaluator<'_> {
 
     /// True, false or unknown.
     fn apply_test(&mut self, name: &str, test: TestFn, input: &Value, args: Args) -> Result<Value> {
+        budget::spend(input.text_bytes());
         let inputs = summary(args.values().chain([input]));
         let unknown = match (&input.kind, native(input), name) {
             (Kind::Unknown(_), ..) => Some(input.clone()),

@@ -8,7 +8,7 @@ use super::expressions::about;
 use super::objects::{Closure, Native, is_foreign, native};
 use crate::jinja::ast::{Argument, Call, Form, Name, Passing};
 use crate::jinja::{Foreign, methods};
-use crate::source::{Place, Problem, Result};
+use crate::source::{Place, Problem, Result, budget};
 use crate::value::{Args, Input, Kind, Marks, Value, exception};
 
 /// The arguments of a call, or the unknown that one of its `*` or `**` was.
@@ -98,6 +98,7 @@ impl Evaluator<'_> {
     }
 
     pub fn call_function(&mut self, function: &str, args: Args) -> Result<Value> {
+        budget::spend(args.values().map(Value::text_bytes).sum::<usize>() * budget::CHARACTER);
         let (inputs, place) = (summary(args.values()), self.place);
         let first = args.positional.first().map_or(Marks::empty(), |first| first.marks & SOFT);
         let result = self.world.call(function, args, place);

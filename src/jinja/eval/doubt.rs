@@ -5,7 +5,7 @@ use super::Evaluator;
 use super::objects::{Native, is_foreign, native};
 use crate::jinja::ast::{Action, Argument, Expr, Form, Imported, Macro, Name, Passing, Statement, Target};
 use crate::jinja::{Foreign, Guess, filters, methods};
-use crate::source::{Place, Result};
+use crate::source::{Place, Result, budget};
 use crate::value::{Kind, Marks, Unknown, Value};
 
 /// The marks of a value that is known, but might be otherwise.
@@ -195,6 +195,7 @@ impl Evaluator<'_> {
     }
 
     fn walk(&mut self, expression: &Expr, walk: Walk, seen: &mut Vec<*const Macro>) {
+        budget::descend();
         if let Form::Call(call) = &expression.form {
             match &call.callee.form {
                 _ if call.function.is_some() => {}

@@ -8,11 +8,12 @@ use super::objects::{Closure, Native, explain_method, is_foreign, native};
 use super::statements::Flow;
 use crate::jinja::ast::{Comparison, Expr, Form};
 use crate::jinja::{Foreign, operators};
-use crate::source::Result;
+use crate::source::{Result, budget};
 use crate::value::{Entries, Kind, List, Map, Mapping, Marks, Sequence, Value, exception, secret};
 
 impl Evaluator<'_> {
     pub fn evaluate(&mut self, expression: &Expr) -> Result<Value> {
+        budget::descend();
         self.compute(expression).map_err(|problem| problem.at(expression.place))
     }
 
@@ -106,10 +107,11 @@ impl Evaluator<'_> {
 
     fn dict(&mut self, written: &[(Expr, Expr)]) -> Result<Value> {
         let mut entries = Entries::with_capacity_and_hasher(written.len(), Default::default());
-        for (key_expression, value) in written {
-            let (key, value) = (self.element(key_expression)?, self.element(value)?);
+        for (key_expression, expression) in written {
+            let (key, value) = (self.element(key_expression)?, self.element(expression)?);
             key.hashable().map_err(|problem| problem.at(key_expression.place))?;
-            let value = kept_under(&key, value);
+            let value =
+                if is_written_out(expression) { secret::under_key(&key, value) } else { kept_under(&key, value) };
             entries.insert(key, value);
         }
         Ok(Map::new(Mapping::Plain, entries).into())
@@ -214,6 +216,16 @@ impl Evaluator<'_> {
 /// A value as a mapping holds it under `key`. A list or mapping stays the same object, so it is left unmarked.
 pub fn kept_under(key: &Value, value: Value) -> Value {
     if value.is_container() { value } else { secret::under_key(key, value) }
+}
+
+/// Whether it is made of literals alone, so that nothing else can hold a part of its value.
+pub fn is_written_out(expression: &Expr) -> bool {
+    match &expression.form {
+        Form::Constant(_) => true,
+        Form::List(items) | Form::Tuple(items) => items.iter().all(is_written_out),
+        Form::Dict(entries) => entries.iter().all(|(_, value)| is_written_out(value)),
+        _ => false,
+    }
 }
 
 /// A module stands for its text.

@@ -12,7 +12,7 @@ use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Name;
 use crate::jinja::python::collections;
 use crate::jinja::{Foreign, methods};
-use crate::source::Result;
+use crate::source::{Result, budget, limits};
 use crate::value::{Kind, Marks, Sequence, Unknown, Value, exception};
 
 impl Evaluator<'_> {
@@ -44,6 +44,7 @@ impl Evaluator<'_> {
                 _ => None,
             },
             (Kind::Str(text), Some(index)) => position(index, || text.chars().count())
+                .inspect(|at| budget::spend(*at.min(&text.len())))
                 .and_then(|at| text.chars().nth(at))
                 .map(|character| self::character(character).marked(owner.marks & Marks::MARKUP)),
             (Kind::Bytes(bytes), Some(index)) => {
@@ -130,6 +131,9 @@ impl Evaluator<'_> {
 
     /// What a loop over `value` would see. It uses up a generator. An unknown has no items, which is a guess.
     pub fn items_of(&mut self, value: &Value) -> Result<Vec<Value>> {
+        if value.text_bytes() > limits::ITEMS {
+            limits::check_items(collections::length(value)?)?;
+        }
         let mut items = match &about(value.strictly_defined(), [value])?.kind {
             Kind::List(list) if list.flavour() == Sequence::Generator => collections::advance(list, usize::MAX)?,
             Kind::List(list) => list.read().to_vec(),

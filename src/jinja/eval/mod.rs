@@ -16,7 +16,7 @@ mod statements;
 use std::sync::Arc;
 
 use super::{Guess, Rendering, Settings, Template, World};
-use crate::source::{Place, Problem, Result, limits};
+use crate::source::{Place, Problem, Result, budget, limits};
 use crate::value::{Entries, Marks, ReadLog, Run, Text, Undefined, Value};
 pub use calls::{computed, summary};
 pub use objects::salt_object;
@@ -92,6 +92,7 @@ impl Evaluator<'_> {
     }
 
     fn step(&mut self) -> Result<()> {
+        budget::descend();
         self.steps += 1;
         if self.steps > limits::JINJA_STEPS {
             return Err(limits::exceeded(limits::JINJA_STEPS, "Jinja statements and loop turns in one file"));

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::globals::Global;
 use super::scope::Handle;
 use crate::jinja::ast::Macro;
-use crate::source::Problem;
+use crate::source::{Problem, budget};
 use crate::value::{Object, Value};
 
 pub enum Native {
@@ -88,6 +88,16 @@ impl Native {
     pub fn is_callable(&self) -> bool {
         use Native::{Block, Global, Joiner, Loop, Macro, Method, SaltFunction};
         matches!(self, SaltFunction(_) | Global(_) | Macro(_) | Loop(_) | Block { .. } | Joiner { .. } | Method { .. })
+    }
+}
+
+impl Drop for Native {
+    fn drop(&mut self) {
+        match self {
+            Self::Cycler { items, .. } => budget::free_later_if_deep(|| std::mem::take(items)),
+            Self::Joiner { separator, .. } => budget::free_later_if_deep(|| std::mem::take(separator)),
+            _ => {}
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::expressions::is_written_out;
 use super::objects::{Native, native};
 use super::scope::Variable;
 use super::{Evaluator, lookup};
@@ -59,12 +60,12 @@ impl Evaluator<'_> {
                 if let Some(flow) = self.escaping.take() {
                     return Ok(flow);
                 }
-                if let (Target::Name(name) | Target::Attribute(_, name), Kind::Str(text)) = (target, &value.kind)
+                if let Target::Name(name) | Target::Attribute(_, name) = target
                     && value.marks.contains(Marks::LITERAL)
-                    && !text.is_empty()
                     && secret::key_is_secret(&name.text)
+                    && (value.as_str().is_some() || value.is_container() && is_written_out(expression))
                 {
-                    value.marks |= Marks::SECRET;
+                    value = secret::under_key(&name.text.clone().into(), value);
                 }
                 self.locate(*place);
                 self.assign(target, value)?;

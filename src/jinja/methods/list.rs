@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::jinja::python::{collections, given, integer, integer_or, strict_flag};
-use crate::source::{Result, limits};
+use crate::source::{Result, budget, limits};
 use crate::value::{Args, List, Value, exception};
 
 pub const NAMES: [&str; 11] =
@@ -13,6 +13,11 @@ pub(super) fn call(mut call: Call, list: &List) -> Result<Value> {
         let length = list.len() as i64;
         (if index < 0 { index + length } else { index }).clamp(0, length) as usize
     };
+    if matches!(call.name, "insert" | "remove" | "reverse" | "index")
+        || call.name == "pop" && !call.args.positional.is_empty()
+    {
+        budget::spend(list.len() * budget::ITEM);
+    }
     match call.name {
         "append" => {
             let item = call.only("object")?;

@@ -9,7 +9,7 @@ mod text;
 
 use super::Runtime;
 use super::eval::{computed, summary};
-use crate::source::Result;
+use crate::source::{Result, budget};
 use crate::value::{Args, Kind, Mapping, Marks, Sequence, Value, exception};
 
 /// One call of a method.
@@ -82,6 +82,7 @@ pub fn call_method(runtime: &mut dyn Runtime, receiver: &Value, name: &str, args
 
 fn call_on_scalar(call: Call) -> Result<Value> {
     let receiver = call.receiver;
+    budget::spend(receiver.text_bytes() * budget::CHARACTER);
     if receiver.as_str().is_some() && text::keeps_known_parts(call.name) {
         return text::compose(call);
     }

@@ -191,6 +191,14 @@ impl Files<'_, '_> {
             }
             if let Some(key) = &include.key {
                 let path: Vec<_> = key.to_text().split(':').map(|part| Value::from(part).at(key.site)).collect();
+                let nested =
+                    |layer: &Layer| if let Source::Sls { under, .. } = &layer.source { under.len() } else { 0 };
+                if path.len() + part.layers.iter().map(nested).max().unwrap_or(0) > limits::DATA_DEPTH {
+                    self.renderer
+                        .outcome
+                        .refuse(limits::exceeded(limits::DATA_DEPTH, "levels of nested data").at(key.site));
+                    continue;
+                }
                 part.data = nest(&path, part.data);
                 for layer in &mut part.layers {
                     layer.data = nest(&path, layer.data.clone());

@@ -101,6 +101,10 @@ impl Deref for Render {
 }
 
 impl Product {
+    fn of_failure(problem: Box<Problem>) -> Arc<Self> {
+        Arc::new(Self { failed: true, problems: Vec::from([*problem]), ..Self::default() })
+    }
+
     /// Works something out from the text and data once, for all minions that share them. There is one per type.
     /// It may depend on the render's file, environment, role and release, but not on its record or problems.
     pub fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {

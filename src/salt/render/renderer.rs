@@ -53,8 +53,8 @@ impl<'a> Renderer<'a> {
 
         let render = self.engine.cached(|renders| renders.find(&key, |input| self.input(input))).unwrap_or_else(|| {
             let mut scope = Scope::new(self, request);
-            let product = pipeline::run(&mut scope, request, key.request);
-            let render = Arc::new(scope.finish(request, product));
+            let product = scope.budgeted(|scope| pipeline::run(scope, request, key.request));
+            let render = Arc::new(scope.finish(request, product.unwrap_or_else(Product::of_failure)));
             self.engine.renders.keep(&key, &render, |input| self.input(input));
             render
         });
@@ -74,7 +74,7 @@ impl<'a> Renderer<'a> {
         let found = Found { file, name: "".into() };
         let request = Request { found, roots: roots.clone(), env: env.into(), role: Role::Managed, variables: None };
         let mut scope = Scope::new(self, &request);
-        let result = work(&mut scope);
+        let result = scope.budgeted(work).flatten();
         let render = Arc::new(scope.finish(&request, Arc::new(Product::default())));
         self.adopt(&render);
         result

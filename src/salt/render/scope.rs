@@ -9,7 +9,7 @@ use super::{Product, Record, Render, Renderer, Request, Reuse, Role, pipeline};
 use crate::jinja::{Foreign, Syntax, Template, World};
 use crate::salt::engine::Parsed;
 use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side, functions};
-use crate::source::{FileId, Place, Problem, Result, SourceFile, limits};
+use crate::source::{FileId, Place, Problem, Result, SourceFile, budget, limits};
 use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, Text, Unknown, Value};
 use crate::yaml::Document;
 
@@ -73,7 +73,24 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub(super) fn finish(mut self, request: &Request, product: Arc<Product>) -> Render {
+    /// Runs the whole render. One that runs out of its budget, or panics, leaves the inputs as they were.
+    pub(super) fn budgeted<T>(&mut self, render: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        let finished = budget::within(|| {
+            let result = render(self);
+            self.record_writes().map(|()| result)
+        });
+        finished.flatten().map_err(|problem| {
+            (self.record.writes, self.record.writes_to_copies) = Default::default();
+            let problem = problem.at(self.site()).at(self.file.start());
+            if problem.place.file() == self.file {
+                problem
+            } else {
+                problem.with_note(self.file.start(), "while this file is rendered")
+            }
+        })
+    }
+
+    fn record_writes(&mut self) -> Result<()> {
         for (input, view) in
             [(Input::Pillar, &self.pillar), (Input::Grains, &self.grains), (Input::Options, &self.options)]
         {
@@ -83,6 +100,11 @@ impl<'a> Scope<'a> {
                 self.record.writes_to_copies.extend(copy.map(|copy| (input, copy.deep_copy())));
             }
         }
+        let mut written = self.record.writes.iter().chain(&self.record.writes_to_copies);
+        written.try_for_each(|(_, data)| Value::NONE.check_can_hold(data))
+    }
+
+    pub(super) fn finish(mut self, request: &Request, product: Arc<Product>) -> Render {
         self.record.reads = self.log.take();
         let lacked = self.record.reads.iter().filter(|read| self.minion.assumed && read.input == Input::Grains);
         for read in lacked.filter(|read| read.extent == Extent::Absent) {
@@ -139,6 +161,8 @@ impl<'a> Scope<'a> {
 
     /// The answer to a call that only a minion could make. The call is listed for the stubs file.
     pub fn unknown(&mut self, function: &str, args: &Args, site: Place) -> Value {
+        // The arguments outlast the render, and its budget.
+        args.values().try_for_each(|value| Value::NONE.check_can_hold(value)).unwrap_or_else(budget::stop);
         let named = args.named.iter().map(|(name, value)| {
             format!("{name}={}", crate::value::secret::under_key(&name.clone().into(), value.clone()).shown())
         });

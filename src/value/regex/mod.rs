@@ -5,13 +5,14 @@ mod translate;
 
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::Instant;
 
 use fancy_regex::{RegexBuilder, RegexInput};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::exception;
-use crate::source::{Problem, Result, limits};
+use crate::source::{Problem, Result, budget, limits};
 use template::Template;
 use translate::{Subject, translate};
 
@@ -112,7 +113,8 @@ impl Regex {
 
     /// Whether `re.search` finds a match.
     pub fn is_match(&self, text: &str) -> Result<bool> {
-        self.engine_for(text)?.is_match(text).map_err(too_hard)
+        let engine = self.engine_for(text)?;
+        charged(|| engine.is_match(text)).map_err(too_hard)
     }
 
     /// `re.match`.
@@ -182,7 +184,16 @@ impl Regex {
 }
 
 fn find<'a>(engine: &fancy_regex::Regex, input: RegexInput<'a, str>) -> Result<Option<Match<'a>>> {
-    Ok(engine.captures_input(input).map_err(too_hard)?.map(Match))
+    Ok(charged(|| engine.captures_input(input)).map_err(too_hard)?.map(Match))
+}
+
+/// The library does not say how hard a match was, so its time stands in. The cap keeps a pause from counting.
+fn charged<T>(run: impl FnOnce() -> T) -> T {
+    const MOST_NANOSECONDS: u128 = 200_000_000;
+    let start = Instant::now();
+    let result = run();
+    budget::spend(2 * start.elapsed().as_nanos().min(MOST_NANOSECONDS) as usize);
+    result
 }
 
 impl<'a> Match<'a> {
