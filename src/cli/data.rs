@@ -8,7 +8,7 @@ use super::args::{Format, Options, Target};
 use super::output::{self, DATA_FORMATS, Stream};
 use super::{Outcome, Status, dot, problems};
 use crate::inspect::{Stage, Workspace};
-use crate::source::{Problem, Result, Severity};
+use crate::source::{Problem, Result, Severity, budget};
 
 /// Minions are compiled this many at a time, which keeps every core busy and the memory small.
 const BATCH: usize = 64;
@@ -35,13 +35,17 @@ pub fn print(
     }
     let answer = |id: &SmolStr| -> Result<Printed> {
         let compiled = workspace.compile(workspace.site.minion(id)?, stage, sls);
-        let answer = workspace.answer(&compiled, stage, only);
-        let text = match (answer.data, &compiled.lowstate) {
-            (Some(_), Some(lowstate)) if format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
-            (data, _) => data.map(|data| Stream::entry(format, id, data)).transpose()?,
-        };
-        let problems = workspace.reasons(&compiled, answer.is_complete);
-        Ok(Printed { text, is_complete: answer.is_complete, problems })
+        // Data that is shared costs little until it is printed, once for each place that holds it.
+        let printed = budget::within(|| {
+            let answer = workspace.answer(&compiled, stage, only);
+            let text = match (answer.data, &compiled.lowstate) {
+                (Some(_), Some(lowstate)) if format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
+                (data, _) => data.map(|data| Stream::entry(format, id, data)).transpose()?,
+            };
+            let problems = workspace.reasons(&compiled, answer.is_complete);
+            Ok(Printed { text, is_complete: answer.is_complete, problems })
+        });
+        printed.map_err(|problem| problem.with_help(format!("the data of `{id}` is too large to print")))?
     };
 
     let (mut stream, mut is_complete) = (Stream::new(format), true);

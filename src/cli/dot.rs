@@ -1,7 +1,6 @@
 //! A lowstate's requisites in Graphviz's language. Arrows point from what runs first to what waits for it.
 
 use crate::inspect::Workspace;
-use crate::inspect::explain::function_of;
 use crate::salt::Lowstate;
 use crate::salt::highstate::RequisiteKind;
 use crate::source::printable;
@@ -10,7 +9,8 @@ pub fn graph(workspace: &Workspace, minion: &str, lowstate: &Lowstate) -> String
     let mut dot = format!("digraph {} {{\n  rankdir=LR;\n  node [shape=box];\n", quoted(minion));
     for chunk in lowstate.chunks() {
         let name = (chunk.name() != chunk.id()).then(|| format!("\n{}", workspace.label(chunk.name())));
-        let label = format!("{}\n{}{}", workspace.label(chunk.id()), function_of(chunk), name.unwrap_or_default());
+        let label =
+            format!("{}\n{}{}", workspace.label(chunk.id()), workspace.function_of(chunk), name.unwrap_or_default());
         dot += &format!("  s{} [label={}];\n", chunk.key.index(), quoted(&label));
     }
     for edge in lowstate.edges() {

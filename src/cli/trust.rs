@@ -7,7 +7,7 @@ use super::{Outcome, Status, output};
 use crate::inspect::Workspace;
 use crate::site::Choices;
 use crate::site::trust::{self, Consent};
-use crate::source::printable;
+use crate::source::{Problem, printable};
 
 pub fn run(options: &Options, yes: bool, revoke: bool) -> Outcome {
     // Opening runs nothing, and a site whose roots lie outside the checkout opens only with trust.
@@ -24,7 +24,11 @@ pub fn run(options: &Options, yes: bool, revoke: bool) -> Outcome {
     say(if files.is_empty() { "This tree has no Python today." } else { "This Python will run, as you:" }.into())?;
     files.iter().try_for_each(|file| say(format!("  {}", workspace.path(*file).display())))?;
     say("Trust also covers whatever the checkout holds later, and lets it name files outside itself.".into())?;
-    if !yes && io::stdin().is_terminal() && !is_confirmed()? {
+    if !yes && !io::stdin().is_terminal() {
+        let problem = Problem::error("usage", "there is no terminal to ask on, so nothing was trusted");
+        return Err(problem.with_help("pass `--yes`").into());
+    }
+    if !yes && !is_confirmed()? {
         return Ok(Status::Findings);
     }
     // A bare name is looked up on the PATH; a relative path must mean the same from any folder.

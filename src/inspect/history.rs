@@ -5,7 +5,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::diff::{self, Change, ChangeKind, Difference, When};
-use super::explain::function_of;
 use super::outline::{Fact, Link, Outline, Row, Sheet, Tone, child_id, counted, file_id, key_id, sls_id, state_id};
 use super::{Location, Report, Snapshot, Stage, preview};
 
@@ -148,7 +147,7 @@ impl Writer<'_> {
             let workspace = &self.now.workspace;
             for chunk in self.now.compiled.lowstate.iter().flat_map(|lowstate| lowstate.chunks()) {
                 let rows = [sls_id(chunk.file()), state_id(chunk)];
-                self.states.entry((workspace.label(chunk.id()), function_of(chunk))).or_insert(rows);
+                self.states.entry((workspace.label(chunk.id()), workspace.function_of(chunk))).or_insert(rows);
             }
         }
         self.states.get(&(id.into(), function.into())).copied()

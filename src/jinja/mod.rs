@@ -16,6 +16,7 @@ mod tests;
 mod world;
 
 pub use eval::{render, salt_object};
+pub use filters::names as filter_names;
 pub use parse::Template;
 pub use runtime::{Filter, FilterFn, Needs, Runtime, Settings, TestFn};
 pub use syntax::Syntax;

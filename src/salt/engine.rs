@@ -151,6 +151,10 @@ impl Engine {
         let problem = Problem::error("missing-sls", format!("there is no {what} `{sls}`{place}")).missing(sls);
         let (listing, path) = (self.listing(roots, env), sls.replace('.', "/"));
         let is_listed = |name: &str| listing.states.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok();
+        let files = [format!("{path}.sls"), format!("{path}/init.sls")];
+        if let Some(link) = listing.files.iter().find(|name| files.iter().any(|file| file == name.as_str())) {
+            return problem.with_help(format!("{link} is a link that leads nowhere, or round in a loop"));
+        }
         if is_listed(sls) {
             return problem.with_help(format!(
                 "a dot in an SLS name means a folder, so Salt looks for {path}.sls: rename the file"

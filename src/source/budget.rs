@@ -29,6 +29,7 @@ struct Allowance {
 
 thread_local! {
     static ALLOWANCE: Cell<Option<Allowance>> = const { Cell::new(None) };
+    static MOST_WORK: Cell<u64> = const { Cell::new(limits::RENDER_WORK) };
     static NEXT_LOOK: Cell<u64> = const { Cell::new(u64::MAX) };
     /// The lowest address of the stack that a render may use.
     static FLOOR: Cell<usize> = const { Cell::new(0) };
@@ -37,15 +38,10 @@ thread_local! {
 
 /// Runs one render, on a thread with [`limits::STACK_BYTES`] of stack. Running out, or a panic, is its problem.
 pub fn within<T>(render: impl FnOnce() -> T) -> Result<T> {
-    within_work(limits::RENDER_WORK, render)
-}
-
-/// Like [`within`], with another limit on the work.
-pub fn within_work<T>(work: u64, render: impl FnOnce() -> T) -> Result<T> {
     if FLOOR.get() == 0 {
         FLOOR.set(stack_address().saturating_sub(limits::RENDER_STACK_BYTES));
     }
-    let allowance = Allowance { work: WORK.get() + work, held: HELD.get() + limits::RENDER_BYTES as i64 };
+    let allowance = Allowance { work: WORK.get() + MOST_WORK.get(), held: HELD.get() + limits::RENDER_BYTES as i64 };
     let outer = (ALLOWANCE.replace(Some(allowance)), NEXT_LOOK.replace(WORK.get() + INTERVAL));
     let result = fault::guarded(render);
     ALLOWANCE.set(outer.0);
@@ -56,6 +52,11 @@ pub fn within_work<T>(work: u64, render: impl FnOnce() -> T) -> Result<T> {
         drop(rest);
     }
     result
+}
+
+/// Gives this thread's later renders another limit on their work, as a fuzzer wants.
+pub fn limit_work(units: u64) {
+    MOST_WORK.set(units);
 }
 
 /// Counts work that allocates nothing; the rest is counted already. It does not return if the budget is used up.
@@ -97,9 +98,9 @@ pub fn free_later_if_deep<T: Any>(rest: impl FnOnce() -> T) {
 fn look() {
     let Some(allowance) = ALLOWANCE.get() else { return };
     if HELD.get() > allowance.held {
-        stop(limits::exceeded(limits::RENDER_BYTES >> 20, "MiB of memory for one file"));
+        stop(limits::exceeded(limits::RENDER_BYTES >> 20, "MiB of memory in one render"));
     } else if WORK.get() > allowance.work {
-        let problem = limits::exceeded(limits::RENDER_WORK, "units of work for one file");
+        let problem = limits::exceeded(MOST_WORK.get(), "units of work in one render");
         stop(problem.with_help("look for a loop that copies or searches something large on each turn"));
     }
     NEXT_LOOK.set(WORK.get() + INTERVAL);
@@ -122,7 +123,8 @@ mod tests {
 
     #[test]
     fn each_render_has_a_budget_of_its_own() {
-        let spending = |turns| within_work(8 * INTERVAL, || (0..turns).for_each(|_| spend(INTERVAL as usize)));
+        limit_work(8 * INTERVAL);
+        let spending = |turns| within(|| (0..turns).for_each(|_| spend(INTERVAL as usize)));
         assert_eq!(spending(100).unwrap_err().code, "limit-exceeded");
         assert!(spending(5).is_ok() && spending(5).is_ok());
     }

@@ -22,6 +22,8 @@ pub const JINJA_STEPS: u64 = 20_000_000;
 pub const JINJA_DEPTH: usize = 200;
 /// Nested blocks and operations in one template. `a ~ b ~ c` nests too.
 pub const JINJA_NESTING: usize = 500;
+/// Nested blocks and brackets in one template. The parser sets this one.
+pub const JINJA_BRACKETS: usize = 150;
 /// Renders that start one another, through `slsutil.renderer` or the tree's Python.
 pub const NESTED_RENDERS: usize = 20;
 /// Nested lists and mappings in one value.
@@ -42,6 +44,8 @@ pub const PYTHON_SECONDS: f64 = 30.0;
 pub const TRACEBACK_FRAMES: usize = 8;
 /// The items of one requisite that `extend` or `use` adds to.
 pub const REQUISITES: usize = 20_000;
+/// The pairs of states that requisites join, for one minion. Patterns can join each to every other.
+pub const REQUISITE_PAIRS: usize = 1_000_000;
 /// The stack of each thread that compiles. Only what is used takes memory.
 pub const STACK_BYTES: usize = 48 << 20;
 /// The part of that stack that one render may use.

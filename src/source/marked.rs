@@ -15,6 +15,15 @@ pub fn secret(text: &str) -> String {
     format!("{OPEN}{}{CLOSE}", revealed(text))
 }
 
+/// Marks each `part` of `text` that is not marked yet.
+pub fn with_secret(text: &str, part: &str) -> String {
+    let mark = |piece: &str| {
+        let (clear, hidden) = piece.split_at(piece.find(OPEN).unwrap_or(piece.len()));
+        clear.replace(part, &secret(part)) + hidden
+    };
+    text.split_inclusive(CLOSE).map(mark).collect()
+}
+
 /// The text with its secrets in clear.
 pub fn revealed(text: &str) -> Cow<'_, str> {
     if text.contains([OPEN, CLOSE]) { text.replace([OPEN, CLOSE], "").into() } else { text.into() }

@@ -123,6 +123,10 @@ pub fn joined(old: &Value, new: &Value) -> Option<Value> {
 /// Whatever is below an unknown is that unknown.
 pub fn traverse(value: &Value, key: &Value, delimiter: &str) -> Option<Value> {
     match &key.kind {
+        // The steps go on the record of reads, which is shown.
+        Kind::Str(path) if key.is_secret() => path
+            .split(delimiter)
+            .try_fold(value.clone(), |parent, name| step(&parent, &Value::from(name).marked(Marks::SECRET))),
         Kind::Str(path) => traverse_path(value, path, delimiter),
         Kind::List(steps) => steps.inspect().iter().try_fold(value.clone(), |parent, key| step(&parent, key)),
         Kind::Int(_) | Kind::Bool(_) => step(value, key),

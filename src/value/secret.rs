@@ -1,6 +1,7 @@
 //! What looks like a secret: by the key that it stands under, or by its own shape.
 
 use super::{Kind, Marks, Value};
+use crate::source::{Problem, marked};
 
 /// A key that ends in one of these holds a credential, whatever comes before: `dbpassword`, `authToken`.
 const ENDINGS: [&str; 13] = [
@@ -144,6 +145,19 @@ fn conceal(value: &Value) -> Value {
         _ => return value.clone().marked(Marks::SECRET),
     };
     Value { kind, ..*value }
+}
+
+/// Hides in a problem the text of each secret among `inputs`, for code that took one for a name and quoted it as such.
+pub fn hidden_in<'a>(mut problem: Box<Problem>, inputs: impl IntoIterator<Item = &'a Value>) -> Box<Problem> {
+    for text in inputs.into_iter().filter(|input| input.is_secret()).filter_map(Value::as_str) {
+        let quoted = text.trim_start_matches('.');
+        if !quoted.is_empty() && marked::masked(&problem.message).contains(quoted) {
+            problem.message = marked::with_secret(&problem.message, quoted);
+            // These spell it out in other forms.
+            (problem.help, problem.fix, problem.missing) = (None, None, None);
+        }
+    }
+    problem
 }
 
 /// Marks all that looks secret in data that did not come through the YAML loader, which does so as it reads.

@@ -97,7 +97,7 @@ fn trust_is_remembered_outside_the_checkout_until_it_is_revoked() {
     };
     let reads_outside = || run(&["pillar", "a"]).contains("private");
     assert!(!reads_outside());
-    assert!(run(&["trust"]).contains("  salt/_modules/own.py\n  salt/code.sls\n"));
+    assert!(run(&["trust", "--yes"]).contains("  salt/_modules/own.py\n  salt/code.sls\n"));
     assert!(reads_outside());
 
     // The same consent counts for nothing where the checkout could have written it.

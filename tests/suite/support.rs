@@ -4,7 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use saltscope::source::{Metered, budget, limits};
 use tempfile::TempDir;
+
+#[global_allocator]
+static ALLOCATOR: Metered<std::alloc::System> = Metered(std::alloc::System);
 
 pub struct Tree {
     folder: TempDir,
@@ -59,4 +63,14 @@ impl Run {
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
     }
+}
+
+/// Runs the library on a stack like the program's, with a budget that an endless render soon uses up.
+pub fn with_small_budget<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let run = || {
+        budget::limit_work(50_000_000);
+        work()
+    };
+    let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, run).unwrap().join().unwrap())
 }

@@ -10,7 +10,7 @@ use super::{Compiled, Location, Workspace};
 use crate::source::Place;
 use crate::value::Value;
 pub use origins::{Explanation, Origin, OriginRole};
-pub use state::{Argument, Link, StateExplanation, function_of};
+pub use state::{Argument, Link, StateExplanation};
 pub use trace::Trace;
 pub use uses::Use;
 

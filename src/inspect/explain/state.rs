@@ -4,7 +4,7 @@ use super::{Mention, Trace};
 use crate::inspect::{Compiled, Location, Workspace};
 use crate::salt::lowstate::{Chunk, ChunkId, Edge, Via};
 use crate::salt::{Highstate, Lowstate};
-use crate::source::{Problem, suggest};
+use crate::source::{Problem, marked, suggest};
 use crate::value::Value;
 
 /// All of it is masked.
@@ -76,7 +76,7 @@ impl Workspace {
             Link {
                 chunk: other.key,
                 id: self.label(other.id()),
-                function: function_of(other),
+                function: self.function_of(other),
                 kind,
                 location: self.locate(edge.place),
             }
@@ -84,7 +84,7 @@ impl Workspace {
         Some(StateExplanation {
             chunk: key,
             id: self.label(chunk.id()),
-            function: function_of(chunk),
+            function: self.function_of(chunk),
             name: self.label(chunk.name()),
             sls: chunk.sls().into(),
             location: self.locate(chunk.id().site),
@@ -98,6 +98,12 @@ impl Workspace {
     /// An ID or a name in full, unless it is secret.
     pub fn label(&self, value: &Value) -> String {
         self.mask.value(value).to_text().into()
+    }
+
+    /// Such as `file.managed`.
+    pub fn function_of(&self, chunk: Chunk) -> String {
+        let name = format!("{}.{}", chunk.module(), chunk.function());
+        if chunk.has_secret_function() { self.mask.message(&marked::secret(&name)) } else { name }
     }
 
     fn argument(&self, compiled: &Compiled, chunk: Chunk, name: &Value, value: &Value) -> Argument {
@@ -133,8 +139,4 @@ impl Workspace {
         via.reverse();
         via
     }
-}
-
-pub fn function_of(chunk: Chunk) -> String {
-    format!("{}.{}", chunk.module(), chunk.function())
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{Link, Outline, Row, Sheet, Tone, Topic, child_id, counted};
-use crate::inspect::explain::function_of;
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::files::ManagedFile;
 use crate::salt::highstate::SlsFile;
@@ -69,7 +68,7 @@ fn add_state(outline: &mut Outline, workspace: &Workspace, chunk: Chunk) {
     outline.open(Row {
         id: state_id(chunk),
         label: workspace.label(chunk.id()).into(),
-        note: format_smolstr!("{}{name}", workspace.mask.message(&function_of(chunk))),
+        note: format_smolstr!("{}{name}", workspace.mask.message(&workspace.function_of(chunk))),
         place: chunk.id().site,
         tone: if is_doubtful { Tone::Doubtful } else { Tone::Plain },
         starts_path: true,

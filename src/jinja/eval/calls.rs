@@ -9,7 +9,7 @@ use super::objects::{Closure, Native, is_foreign, native};
 use crate::jinja::ast::{Argument, Call, Form, Name, Passing};
 use crate::jinja::{Foreign, methods};
 use crate::source::{Place, Problem, Result, budget};
-use crate::value::{Args, Input, Kind, Marks, Value, exception};
+use crate::value::{Args, Input, Kind, Marks, Value, exception, secret};
 
 /// The arguments of a call, or the unknown that one of its `*` or `**` was.
 pub type Arguments = Result<Args, Value>;
@@ -101,7 +101,8 @@ impl Evaluator<'_> {
         budget::spend(args.values().map(Value::text_bytes).sum::<usize>() * budget::CHARACTER);
         let (inputs, place) = (summary(args.values()), self.place);
         let first = args.positional.first().map_or(Marks::empty(), |first| first.marks & SOFT);
-        let result = self.world.call(function, args, place);
+        let secrets = secrets_among(&args);
+        let result = self.world.call(function, args, place).map_err(|problem| secret::hidden_in(problem, &secrets));
         self.locate(place);
         let result = result.map_err(|problem| problem.at(place).doubted(inputs.marks.in_doubt()))?;
         // What has an origin was looked up or passed through, and has its own marks: a default that was not needed
@@ -248,6 +249,10 @@ fn spread(entries: &Value, args: &mut Args) -> Result<()> {
         args.named.push((name.into(), value.clone().marked(marks)));
     }
     Ok(())
+}
+
+pub fn secrets_among(args: &Args) -> Vec<Value> {
+    args.values().filter(|value| value.is_secret()).cloned().collect()
 }
 
 /// A stand-in with the marks and the best origin of some inputs, which can then be given away.

@@ -14,7 +14,7 @@ use smol_str::SmolStr;
 
 use super::ast::{Action, Block, Body};
 use super::{Syntax, filters, predicates};
-use crate::source::{Place, Problem, Result};
+use crate::source::{Place, Problem, Result, limits};
 use crate::value::{Run, Text};
 use draft::Source;
 use statements::Lowering;
@@ -70,7 +70,11 @@ impl Template {
             let draft = rewrite::rewrite(source, &syntax, config.clone())?;
             let tree = minijinja::machinery::parse(&draft.text, "", config).map_err(|error| {
                 let offset = error.range().map_or(0, |range| range.start);
-                syntax_error(reworded(&error, &syntax), source.place(draft.before_edits(offset)))
+                let place = source.place(draft.before_edits(offset));
+                if error.detail().is_some_and(|detail| detail.contains("recursion limit")) {
+                    return limits::exceeded(limits::JINJA_BRACKETS, "nested blocks and brackets").at(place);
+                }
+                syntax_error(reworded(&error, &syntax), place)
             })?;
             let mut lowering = Lowering::new(source, &draft, &syntax);
             (lowering.framed(std::slice::from_ref(&tree))?, lowering.blocks, lowering.newer_filters)

@@ -48,6 +48,11 @@ impl<'a> Chunk<'a> {
         self.declaration.function_name()
     }
 
+    /// Whether a secret was pasted into its `module.function`.
+    pub fn has_secret_function(self) -> bool {
+        self.declaration.function.iter().chain([&self.declaration.module.value]).any(Value::is_secret)
+    }
+
     /// Where its `module.function` is written.
     pub fn place(self) -> Place {
         self.declaration.place()

@@ -10,7 +10,7 @@ use super::{ChunkId, Edge, Via};
 use crate::salt::highstate::{
     Call, Clause, Declaration, Flaw, Name, Refusal, Requisite, RequisiteKind, includers, malformed, may_be_text,
 };
-use crate::source::Severity;
+use crate::source::{Severity, limits};
 use crate::value::glob;
 
 /// A chunk while the lowstate is being compiled.
@@ -72,6 +72,11 @@ impl<'t, 'a> Resolver<'t, 'a> {
                 }
             }
             self.edges[start..].sort_by_key(|edge| edge.acts_as);
+            if self.edges.len() > limits::REQUISITE_PAIRS {
+                let problem = limits::exceeded(limits::REQUISITE_PAIRS, "pairs of states that requisites join");
+                self.table.outcome.refuse(problem.at(chunk.declaration.id.value.site));
+                return vec![];
+            }
         }
         for (index, chunk) in self.chunks.iter().enumerate() {
             for clause in chunk.call.clauses.iter().filter(|clause| clause.kind == RequisiteKind::Listen) {
@@ -132,6 +137,9 @@ impl<'t, 'a> Resolver<'t, 'a> {
     }
 
     fn add_edges(&mut self, chunk: usize, kind: RequisiteKind, wanted: Wanted, via: Via) {
+        if self.edges.len() > limits::REQUISITE_PAIRS {
+            return;
+        }
         let (dependent, acts_as) = (ChunkId::new(chunk), acts_as(kind, self.chunks[chunk].only_requires));
         let (place, in_doubt) = (wanted.place, wanted.target.value.marks.in_doubt());
         let edge = |&target| Edge { dependent, target: ChunkId::new(target), kind, place, via, acts_as, in_doubt };
