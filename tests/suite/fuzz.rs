@@ -44,7 +44,7 @@ impl Dice {
     }
 
     fn one_of(&mut self, list: &'static str) -> &'static str {
-        self.pick(&list.split('¦').collect::<Vec<_>>())
+        list.split('¦').nth(self.below(list.split('¦').count())).unwrap()
     }
 
     /// Cuts, repeats or inserts something, up to three times.

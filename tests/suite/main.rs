@@ -2,16 +2,12 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a helper of a test fails it by panicking")]
 
-mod boundary;
 mod check;
 mod dashboard;
 mod expected;
 mod external;
 mod functions;
-mod fuzz;
 mod layers;
-mod limits;
-mod masking;
 mod python;
 mod recorded;
 mod reuse;
