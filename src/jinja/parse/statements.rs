@@ -306,7 +306,14 @@ impl<'a> Lowering<'a> {
             self.note_read(&Name::new("loop"));
         }
         let (name, required) = (undisguised(block.name).into(), block.required);
+        // A block reads from the context that it is handed, and not from the scopes around it.
+        let reads = std::mem::take(&mut self.last_read);
         let block = Arc::new(Block { name, scoped, required, body: self.scope(&block.body)? });
+        self.last_read = reads;
+        if scoped {
+            self.clock += 1;
+            self.last_shared = self.clock;
+        }
         self.blocks.push(block.clone());
         Ok(Action::Block(block))
     }
