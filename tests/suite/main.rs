@@ -4,6 +4,8 @@
 
 mod check;
 mod dashboard;
+mod diff;
+mod diff_against;
 mod expected;
 mod external;
 mod functions;

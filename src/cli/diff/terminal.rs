@@ -5,7 +5,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use super::words;
 use crate::cli::problems::{Printer, some_of};
 use crate::inspect::Workspace;
-use crate::inspect::diff::FleetDiff;
+use crate::inspect::diff::{FleetDiff, When};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -42,7 +42,7 @@ pub fn format(workspace: &Workspace, diff: &FleetDiff, shows_origins: bool) -> S
         let heading = words::one_line(&words::failing(when, failure.minions.len(), diff));
         lines.push(format!("\n{BOLD}{heading}:{BOLD:#} {}", words::one_line(&some_of(&failure.minions))));
         // The working tree's lines would be the wrong ones for a problem of the other side.
-        let is_here = when != crate::inspect::diff::When::Before;
+        let is_here = when != When::Before;
         lines.push(if is_here { printer.format(report, &[]) } else { Printer::default().format(report, &[]) });
     }
     if diff.guessing > 0 {

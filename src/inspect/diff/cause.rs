@@ -33,6 +33,7 @@ impl Comparer<'_> {
             Search::on_line,
             Search::in_mention,
             Search::in_key_read_on_line,
+            Search::in_value_pasted_on_line,
             Search::above,
             Search::in_key_read,
             Search::in_render,
@@ -65,12 +66,30 @@ impl<'a> Search<'a> {
             return None;
         }
         let ways = [Self::on_line, Self::in_key_read_on_line, Self::above, Self::in_key_read, Self::in_render];
-        ways.iter().find_map(|way| mentions.iter().find_map(|mention| way(self, side, *mention)))
+        let by_ways = ways.iter().find_map(|way| mentions.iter().find_map(|mention| way(self, side, *mention)));
+        by_ways.or_else(|| self.in_target(side, *mentions.last()?))
+    }
+
+    /// The change to a pillar key that the target above a line of the state top file names.
+    fn in_target(&self, side: usize, mention: Place) -> Option<Cause> {
+        let top = self.views[side].highstate?.top.as_ref()?;
+        let entry = top.entries.iter().find(|entry| entry.block.names().any(|name| name.site == mention))?;
+        let target = entry.block.expression.to_text();
+        let mut changed = self.comparer.pillar_causes.iter();
+        changed.find(|(path, _)| path.iter().all(|key| target.contains(&*key.to_text()))).map(|(_, cause)| *cause)
     }
 
     fn in_key_read_on_line(&self, side: usize, place: Place) -> Option<Cause> {
         let reads = self.renders(side, place).flat_map(|render| &render.record.reads);
         reads.filter(|read| read.site.same_line(place)).find_map(|read| self.behind_read(read))
+    }
+
+    /// Pillar keeps no deeper origin on its values, but the text that they were loaded from does.
+    fn in_value_pasted_on_line(&self, side: usize, place: Place) -> Option<Cause> {
+        let texts =
+            self.renders(side, place).filter(|_| self.stage == Stage::Pillar).filter_map(|render| render.text.as_ref());
+        let runs = texts.flat_map(|text| text.runs_in(0..text.len()));
+        runs.filter(|run| run.site.same_line(place)).find_map(|run| self.on_line(side, run.origin))
     }
 
     /// The nearest edit above it in its file, where its conditions, loops and variables are.
@@ -99,8 +118,14 @@ impl<'a> Search<'a> {
         renders.iter().find_map(|render| self.start_of(render.file, self.edits.of(render.file).first()?))
     }
 
-    /// The cause of a change to the pillar that a read would notice.
+    /// The cause of a change to the pillar or the grains that a read would notice.
     fn behind_read(&self, read: &Read) -> Option<Cause> {
+        if read.input == Input::Grains {
+            let grains = self.views.map(|view| look_up(&view.minion.grains, &read.path).map(|(_, value)| value));
+            let is_same = matches!(&grains, [Some(old), Some(new)] if Rule::Exact.is_same(old, new));
+            let inner = (!is_same).then(|| Rule::Exact.first_difference(grains))?;
+            return [AFTER, BEFORE].into_iter().find_map(|side| self.on_line(side, inner[side].as_ref()?.origin));
+        }
         let changed = &self.comparer.pillar_causes;
         let (_, cause) = changed.iter().filter(|_| read.input == Input::Pillar && self.stage > Stage::Pillar).find(
             |(path, _)| read.path.starts_with(path) || read.extent == Extent::Whole && path.starts_with(&read.path),

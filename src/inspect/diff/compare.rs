@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::cause::Trail;
 use super::edits::Edits;
@@ -16,7 +17,7 @@ use crate::salt::files::ManagedFile;
 use crate::salt::lowstate::Chunk;
 use crate::salt::{Files, Highstate, Lowstate, Minion, Outcome, Pillar, Render};
 use crate::source::{Place, Problem, Severity};
-use crate::value::{Locator, Marks, Text, Value, secret};
+use crate::value::{Locator, Marks, Run, Text, Value, secret};
 
 /// A hunk's cause is looked for among this many stretches of its text.
 const MOST_RUNS: usize = 12;
@@ -39,6 +40,8 @@ pub struct Comparer<'a> {
     /// Absent where both sides have the same files.
     pub edits: Option<&'a Edits>,
     pub changes: Vec<Change>,
+    /// Those that no compile reports: of sources that are copied as they are.
+    pub failures: Vec<Failure>,
     /// Each pillar key that differs, with the edit behind it.
     pub pillar_causes: Vec<(Vec<Value>, Cause)>,
 }
@@ -90,8 +93,7 @@ impl<'a> View<'a> {
         // An error that rests on a guess has become a note.
         let severity = if has_errors(outcome) { Severity::Error } else { Severity::Note };
         let unexplained = Problem::error("refused", format!("Salt would refuse its {}", stage.name()));
-        let mut problems: indexmap::IndexSet<_> =
-            outcome.all_problems().filter(|problem| problem.severity == severity).collect();
+        let mut problems: IndexSet<_> = outcome.all_problems().filter(|problem| problem.severity == severity).collect();
         problems.extend(problems.is_empty().then_some(&*unexplained));
         problems.into_iter().map(|problem| Failure { when, stage, report: self.workspace.report(problem) }).collect()
     }
@@ -137,12 +139,13 @@ pub fn compare([before, after]: [View; 2], edits: Option<&Edits>) -> Difference 
             None => failures.push(old),
         }
     }
+    failures.append(&mut comparer.failures);
     let mut guesses = IndexMap::new();
     before.add_guesses(&mut guesses);
     // An edit moves lines, so the same question has two places.
     let mut old_guesses = std::mem::take(&mut guesses);
     after.add_guesses(&mut guesses);
-    let asked: rustc_hash::FxHashSet<_> = guesses.values().map(|guess| &guess.text).collect();
+    let asked: FxHashSet<_> = guesses.values().map(|guess| &guess.text).collect();
     old_guesses.retain(|_, guess| !asked.contains(&guess.text));
     let guesses = guesses.into_values().chain(old_guesses.into_values()).collect();
     Difference { changes: comparer.changes, failures, guesses, ..Difference::default() }
@@ -150,7 +153,7 @@ pub fn compare([before, after]: [View; 2], edits: Option<&Edits>) -> Difference 
 
 impl<'a> Comparer<'a> {
     pub fn new(before: Option<View<'a>>, after: View<'a>, edits: Option<&'a Edits>) -> Self {
-        Self { before, after, edits, changes: vec![], pillar_causes: vec![] }
+        Self { before, after, edits, changes: vec![], failures: vec![], pillar_causes: vec![] }
     }
 
     pub fn mask(&self) -> Mask {
@@ -239,7 +242,7 @@ impl<'a> Comparer<'a> {
             return;
         }
         // Of two states that write one path, the later has the last word.
-        let mut by_path: IndexMap<&Value, [Option<&ManagedFile>; 2], rustc_hash::FxBuildHasher> = IndexMap::default();
+        let mut by_path: IndexMap<&Value, [Option<&ManagedFile>; 2], FxBuildHasher> = IndexMap::default();
         for side in [AFTER, BEFORE] {
             sides[side].1.all().for_each(|file| by_path.entry(&file.path).or_default()[side] = Some(file));
         }
@@ -308,7 +311,7 @@ pub fn with_lines(change: Change, hunk: Hunk) -> Change {
 }
 
 /// The stretches of text with which one side of a hunk starts to differ.
-fn runs_of(text: &Text, hunk: &Hunk, side: usize) -> Vec<crate::value::Run> {
+fn runs_of(text: &Text, hunk: &Hunk, side: usize) -> Vec<Run> {
     let range = hunk.starts[side].clone();
     if range.is_empty() {
         return vec![];

@@ -1,13 +1,15 @@
 //! The files that states take from `salt://` as they are. An edit to one changes a minion, yet no compiled data.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
 use super::compare::{Comparer, View, hides_changes, with_lines};
 use super::edits::Edits;
 use super::lines::{self, Page};
-use super::{AFTER, BEFORE, Cause, Change};
+use super::{AFTER, BEFORE, Cause, Change, Failure, When};
 use crate::inspect::{Mask, Stage, Workspace};
 use crate::salt::Render;
 use crate::salt::files::{SaltUrl, is_copied};
@@ -70,11 +72,11 @@ fn edited(urls: &[SaltUrl], env: &str, sides: [&Workspace; 2], edits: &Edits) ->
             let later = &listing.files[listing.files.partition_point(|name| **name < *prefix)..];
             later.iter().take_while(|name| name.starts_with(&prefix))
         });
-        let source = |name: &smol_str::SmolStr| Source {
+        let source = |name: &SmolStr| Source {
             inner: Some(name[prefix.len()..].into()),
             files: sides.map(|side| find(side, url, name)),
         };
-        sources.extend(within.collect::<std::collections::BTreeSet<_>>().into_iter().map(source));
+        sources.extend(within.collect::<BTreeSet<_>>().into_iter().map(source));
     }
     sources.retain(|source| match source.files {
         [Some(before), Some(after)] => edits.differ([before, after]),
@@ -130,7 +132,13 @@ impl<'a> Comparer<'a> {
                     let is_rendered = is_template
                         && has_text
                         && (rendered.contains(&(chunk.key, &path)) || rendered_before.contains(&path));
-                    if is_taken && !is_rendered {
+                    if source.inner.is_none() && source.files[AFTER].is_none() {
+                        let written = &urls[0].written;
+                        let problem = sides[AFTER].engine.no_source(written.site, written, &urls, env, false);
+                        let failure =
+                            Failure { when: When::After, stage: Stage::Files, report: sides[AFTER].report(&problem) };
+                        self.failures.extend((!is_rendered).then_some(failure));
+                    } else if is_taken && !is_rendered {
                         self.copied_file(&path, chunk, source.files, sides);
                     }
                 }

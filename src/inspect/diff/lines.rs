@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices, group_diff_ops};
 
 use super::{AFTER, BEFORE, Line};
 use crate::inspect::{Mask, preview};
@@ -49,7 +49,7 @@ pub fn hunks(pages: [&Page; 2]) -> Vec<Hunk> {
         };
         Line { sign, text: format!("{text}{ending}") }
     };
-    let hunk = |steps: Vec<similar::DiffOp>| {
+    let hunk = |steps: Vec<DiffOp>| {
         let first = steps.iter().find(|step| step.tag() != DiffTag::Equal)?;
         let ranges = [first.old_range(), first.new_range()];
         let bytes = [BEFORE, AFTER].map(|side| offset(side, ranges[side].start)..offset(side, ranges[side].end));
@@ -82,7 +82,7 @@ impl<'a> Page<'a> {
 
     /// Shows only which lines there are.
     pub fn hidden(real: &'a str) -> Self {
-        Self { real, shown: String::new() }
+        Self { real, shown: MASK.into() }
     }
 }
 

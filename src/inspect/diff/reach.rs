@@ -1,6 +1,7 @@
 //! Compiles a minion at a git revision only as far as an edited file can reach it, and shares the rest.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -9,11 +10,14 @@ use super::compare::{self, View};
 use super::edits::Edits;
 use super::{Difference, copied};
 use crate::inspect::{Compiled, Workspace};
+use crate::salt::highstate::SlsFile;
+use crate::salt::render::Reuse;
+use crate::salt::target::Subject;
 use crate::salt::top::Top;
-use crate::salt::{Outcome, Render, Roots, Side, sls_name};
+use crate::salt::{Minion, Outcome, Render, Roots, Side, sls_name};
 use crate::site::python_files;
 use crate::source::{Changes, FileId};
-use crate::value::{Value, glob};
+use crate::value::{Extent, Input, Read, Value, glob};
 
 pub struct Reach {
     /// The revision, with an engine that borrows the renders of the working tree.
@@ -60,17 +64,14 @@ impl Reach {
         let pillar = redo_pillar.then(|| engine.pillar(minion));
         before.pillar = pillar.as_ref().unwrap_or(after.pillar);
 
-        let has_other_pillar = redo_pillar && before.pillar.data.fingerprint() != after.pillar.data.fingerprint();
-        let redo_states = has_other_pillar
+        let redo_states = redo_pillar && notices_pillar([before, after])
             || self.reaches(&new_high.outcome)
             || self.states.are_missed(new_high.top.as_ref(), &new_high.outcome);
         let highstate = redo_states.then(|| engine.highstate(minion, before.pillar, None));
         let old_high = highstate.as_ref().unwrap_or(new_high);
         before.highstate = Some(old_high);
 
-        let is_shared = |(old, new): (&crate::salt::highstate::SlsFile, &crate::salt::highstate::SlsFile)| {
-            Arc::ptr_eq(&old.sls, &new.sls)
-        };
+        let is_shared = |(old, new): (&SlsFile, &SlsFile)| Arc::ptr_eq(&old.sls, &new.sls);
         let has_same_states = old_high.files.len() == new_high.files.len()
             && old_high.is_partial == new_high.is_partial
             && old_high.files.iter().zip(new_high.files.iter()).all(is_shared);
@@ -97,16 +98,36 @@ fn is_reached(render: &Render, edits: &Edits, relisted: bool) -> bool {
     render.record.listed && relisted || render.record.files.iter().any(|file| edits.touches(*file))
 }
 
+/// Whether the states and files of the side after read anything in which the pillars differ.
+fn notices_pillar([before, after]: [View; 2]) -> bool {
+    let (old, new) = (&before.pillar.data, &after.pillar.data);
+    let differs = |path: &[Value], whole: bool| old.fingerprint_at(path, whole) != new.fingerprint_at(path, whole);
+    let notices = |read: &Read| match read.input {
+        Input::Pillar => !read.covered && differs(&read.path, read.extent == Extent::Whole),
+        Input::Options => read.path.first().is_none_or(|key| key.as_str() == Some("pillar")),
+        Input::Grains => false,
+    };
+    let Minion { id, grains, assumed, .. } = after.minion;
+    let subject = Subject { id, grains, pillar: old, assumed: *assumed };
+    let mut entries = after.highstate.iter().flat_map(|highstate| &highstate.top).flat_map(|top| &top.entries);
+    let mut renders = after.outcomes().skip(1).flat_map(|(_, outcome)| &outcome.renders);
+    differs(&[], true)
+        && (entries.any(|entry| entry.block.target.matches(&subject) != entry.verdict)
+            || renders.any(|render| render.record.reuse == Reuse::Never || render.record.reads.iter().any(notices)))
+}
+
 fn is_set_up_alike(sides: [&Workspace; 2], edits: &Edits) -> bool {
     let [then, now] = sides;
     let roots = sides.map(|side| [side.engine.options.file_roots.id, side.engine.options.pillar_roots.id]);
-    let inputs = now.site.inputs();
-    let is_same = |path: &std::path::PathBuf| {
+    let (inputs, folders) = (now.site.inputs(), now.roots());
+    let is_same = |path: &PathBuf| {
         let [old, new] = sides.map(|side| side.engine.sources.list(FileId::of(path)));
         // A folder of grains stands for the files in it.
         let mut within = new.iter().filter(|entry| !entry.is_folder).map(|entry| FileId::of(path.join(&entry.name)));
-        let is_root_or_above = now.roots().iter().any(|root| root.starts_with(path));
-        is_root_or_above || old == new && !edits.touches(FileId::of(path)) && !within.any(|file| edits.touches(file))
+        let is_root_or_above = folders.iter().any(|root| root.starts_with(path));
+        // Grains may be past the size up to which files are compared.
+        let differs = |file: FileId| now.engine.sources.read(file).is_err() || edits.touches(file);
+        is_root_or_above || old == new && !differs(FileId::of(path)) && !within.any(differs)
     };
     let [old_python, new_python] =
         sides.map(|side| python_files(&side.engine).iter().map(|file| (file.id, &file.text)));

@@ -175,6 +175,22 @@ pub const RULES: &[Rule] = &[
             `explain --state` gives this, with the reason if the state is in a file that the minion does not get.",
     },
     Rule {
+        name: "bad-answer",
+        severity: Error,
+        basis: Text,
+        summary: "The file given to `diff --against` is not an answer of Salt's",
+        explanation: "\
+            Save the output of `pillar.items`, `state.show_highstate` or `state.show_lowstate` with `--out=json`.",
+    },
+    Rule {
+        name: "refused",
+        severity: Error,
+        basis: Text,
+        summary: "Salt refused the minion on the other side of a diff",
+        explanation: "\
+            The saved output or the master's cache holds an error in place of data. The message is Salt's own.",
+    },
+    Rule {
         name: "no-terminal",
         severity: Error,
         basis: Text,
