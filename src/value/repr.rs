@@ -9,6 +9,13 @@ use crate::source::{budget, limits, marked};
 /// How many characters of a value a message quotes.
 const SHOWN: usize = 80;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Python,
+    /// Short, and with every mapping in braces.
+    Message,
+}
+
 impl Value {
     /// Python's `str`. An unknown gives its token, and an undefined value nothing.
     pub fn to_text(&self) -> Cow<'_, str> {
@@ -23,14 +30,14 @@ impl Value {
     /// Python's `repr`. It stops soon after [`limits::TEXT_BYTES`], which whoever keeps the text must check.
     pub fn repr(&self) -> String {
         let mut text = String::new();
-        self.write_repr(&mut text, limits::TEXT_BYTES);
+        self.write_repr(&mut text, Style::Python);
         text
     }
 
     /// A short `repr` for a message, as [marked] text.
     pub fn shown(&self) -> String {
         let mut text = String::new();
-        self.write_repr(&mut text, SHOWN * 4);
+        self.write_repr(&mut text, Style::Message);
         self.for_message(&text)
     }
 
@@ -47,7 +54,8 @@ impl Value {
         if is_secret { marked::secret(&short) } else { short }
     }
 
-    fn write_repr(&self, out: &mut String, most: usize) {
+    fn write_repr(&self, out: &mut String, style: Style) {
+        let most = if style == Style::Python { limits::TEXT_BYTES } else { SHOWN * 4 };
         match &self.kind {
             Kind::None => out.push_str("None"),
             Kind::Bool(truth) => out.push_str(if *truth { "True" } else { "False" }),
@@ -84,20 +92,21 @@ impl Value {
                 if self.marks.contains(Marks::SUBCLASS) && open.starts_with("dict_") {
                     out.push('o');
                 }
-                write_joined(out, most, [open, close], items.iter(), |out, item| item.write_repr(out, most));
+                write_joined(out, most, [open, close], items.iter(), |out, item| item.write_repr(out, style));
             }
             Kind::Map(map) => {
                 let entries = map.read();
-                let (ends, [before, between, after]) = match map.flavour() {
-                    Mapping::Plain => (["{", "}"], ["", ": ", ""]),
-                    Mapping::Ordered if entries.is_empty() => (["OrderedDict(", ")"], ["", "", ""]),
-                    Mapping::Ordered => (["OrderedDict([", "])"], ["(", ", ", ")"]),
-                };
+                let (ends, [before, between, after]) =
+                    match if style == Style::Python { map.flavour() } else { Mapping::Plain } {
+                        Mapping::Plain => (["{", "}"], ["", ": ", ""]),
+                        Mapping::Ordered if entries.is_empty() => (["OrderedDict(", ")"], ["", "", ""]),
+                        Mapping::Ordered => (["OrderedDict([", "])"], ["(", ", ", ")"]),
+                    };
                 write_joined(out, most, ends, entries.iter(), |out, (key, value)| {
                     out.push_str(before);
-                    key.write_repr(out, most);
+                    key.write_repr(out, style);
                     out.push_str(between);
-                    value.write_repr(out, most);
+                    value.write_repr(out, style);
                     out.push_str(after);
                 });
             }

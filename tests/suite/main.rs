@@ -7,6 +7,7 @@ mod dashboard;
 mod diff;
 mod diff_against;
 mod expected;
+mod explain;
 mod external;
 mod functions;
 mod layers;

@@ -33,13 +33,14 @@ impl Workspace {
         let line_of = |place: Place| Place::new(place.file(), place.line(), 1);
 
         let (mut printed, mut read): (IndexMap<Place, (Place, IndexSet<String>)>, IndexMap<_, _>) = Default::default();
-        let pillar_renders = if input == Input::Pillar { compiled.pillar.outcome.renders.len() } else { 0 };
+        let pillar_renders = compiled.pillar.outcome.renders.len();
         for (index, render) in compiled.renders().enumerate() {
+            let is_pillar = index < pillar_renders;
             // In a pillar file, a value with that origin is the definition itself.
             let runs = render
                 .text
                 .iter()
-                .filter(|_| index >= pillar_renders)
+                .filter(|_| !is_pillar || input != Input::Pillar)
                 .flat_map(|text| text.pieces())
                 .map(|(_, run)| run);
             let printing: IndexMap<_, _> =
@@ -53,7 +54,7 @@ impl Workspace {
                 for (line, site) in lines {
                     found.entry(*line).or_insert((*site, IndexSet::new()));
                 }
-                for (line, id) in states_on(render, |place| lines.contains_key(&line_of(place))) {
+                for (line, id) in states_on(render, |place| !is_pillar && lines.contains_key(&line_of(place))) {
                     found[&line_of(line)].1.insert(self.mask.message(&id.named()));
                 }
             }
