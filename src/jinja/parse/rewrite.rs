@@ -258,6 +258,9 @@ impl<'a> Rewriter<'a> {
                 }
                 // A sign after a test is an operator, not the start of its argument.
                 (Token::Plus | Token::Minus, [.., is, _]) if is.is("is") => self.edits.push((start..start, "()")),
+                (Token::Plus | Token::Minus, [.., is, not, _]) if is.is("is") && not.is("not") => {
+                    self.edits.push((start..start, "()"));
+                }
                 (Token::Plus, [.., dot, _]) if matches!(dot.token, Token::Dot) => {}
                 (Token::Plus, before) if !before.last().is_some_and(Word::ends_operand) => {
                     self.edits.push((word.range.clone(), " -"));
