@@ -465,6 +465,10 @@ fn secrets_stay_masked_and_show_as_changed() {
     let revealed = diff(&tree, &["--reveal"]).stdout;
     assert!(["old-web2", "new-2", "new-3", "new-4"].iter().all(|secret| revealed.contains(secret)));
 
+    tree.write("salt/nginx/init.sls", "named:\n  test.{{ pillar.password }}: []\n");
+    let text = diff(&tree, &["web1"]).stdout;
+    assert!(text.contains("named:••••••") && !text.contains("new-"), "{text}");
+
     let tree = committed("");
     edit(&tree, "pillar/web.sls", "4", "7531");
     let run = diff(&tree, &["--mask", "all"]);

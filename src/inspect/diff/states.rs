@@ -62,6 +62,7 @@ impl Step<'_> {
     fn keys(&self, has_siblings: bool) -> Vec<Value> {
         let [id, module, function] = ["__id__", "state", "fun"].map(|name| self.field(name));
         let call = Value::from(format!("{}.{}", module.to_text(), function.to_text()));
+        let call = call.derived_from(&module).derived_from(&function);
         [id, call].into_iter().chain(has_siblings.then(|| self.field("name"))).collect()
     }
 }
