@@ -6,6 +6,7 @@
 pub mod cli;
 pub mod inspect;
 pub mod jinja;
+pub mod lsp;
 pub mod salt;
 pub mod site;
 pub mod source;

@@ -121,6 +121,14 @@ pub enum Command {
     },
     /// Report every mistake at its source line, for all minions unless told otherwise
     Check(super::check::Check),
+    /// Serve an editor, with the Language Server Protocol on standard input and output
+    Lsp {
+        /// The current minion, unless the editor's settings name one [default: the first that is known]
+        minion: Option<String>,
+        /// Some editors pass this, and it is the only way
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a script that completes saltscope's arguments
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff

@@ -27,6 +27,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::inspect::{Report, Stage, Workspace};
+use crate::lsp;
 use crate::source::{Problem, fault, limits};
 use args::{Arguments, Command};
 
@@ -87,12 +88,12 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Outcome {
-    // The dashboard's own thread waits for keys, so it can do none of the pool's work.
+    // The thread of a live view waits for input, so it can do none of the pool's work.
     let pool =
         rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).num_threads(threads::most().unwrap_or(0));
-    let is_dashboard = matches!(arguments.command, None | Some(Command::Demo { .. }));
+    let is_live = matches!(arguments.command, None | Some(Command::Demo { .. } | Command::Lsp { .. }));
     // It fails only if a pool exists already, and then that one serves.
-    if is_dashboard { pool } else { pool.use_current_thread() }.build_global().ok();
+    if is_live { pool } else { pool.use_current_thread() }.build_global().ok();
     let options = &arguments.options;
     // Freeing a workspace can take as long as building it did, and the process is about to end.
     let open = || -> Result<&Workspace, Failure> {
@@ -124,6 +125,11 @@ fn run(arguments: &Arguments) -> Outcome {
         Some(Command::Config) => config::print(open()?, options),
         Some(Command::Stubs { target, matcher }) => stubs::print(open()?, options, &matcher.select(target)),
         Some(Command::Trust { yes, revoke }) => trust::run(options, *yes, *revoke),
+        Some(Command::Lsp { minion, .. }) => {
+            let (choices, mask, poll) = (options.choices()?, options.mask(), arguments.screen.poll);
+            // The protocol asks for status 1 of a server that is left without a shutdown.
+            Ok(Status::findings_if(!lsp::serve(lsp::Settings { choices, mask, minion: minion.clone(), poll })?))
+        }
         Some(Command::Completions { shell }) => {
             let mut script = vec![];
             clap_complete::generate(*shell, &mut Arguments::command(), "saltscope", &mut script);

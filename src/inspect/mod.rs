@@ -5,6 +5,7 @@ mod answer;
 pub mod check;
 mod compiled;
 pub mod diff;
+pub mod editor;
 pub mod explain;
 mod history;
 mod inventory;

@@ -41,9 +41,13 @@ impl Workspace {
 
     /// The same site with an editor's text in place of a file, or with `None` the saved file again.
     pub fn with_buffer(&self, file: FileId, text: Option<String>) -> Self {
-        let changes = Changes { files: [file].into_iter().collect(), ..Changes::default() };
+        let mut changes = Changes { files: [file].into_iter().collect(), ..Changes::default() };
         let mut sources = self.engine.sources.without(&changes);
         sources.set_buffer(file, text);
+        if sources.exists(file) != self.engine.sources.exists(file) {
+            changes.folders.extend(file.path().ancestors().skip(1).map(FileId::of));
+            sources = sources.without(&changes);
+        }
         self.with_engine(self.engine.over(sources, &changes))
     }
 

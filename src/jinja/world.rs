@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Syntax, Template};
+use super::{Probe, Syntax, Template};
 use crate::source::{Place, Problem, Result};
 use crate::value::{Args, Text, Unknown, Value};
 use crate::yaml;
@@ -20,6 +20,10 @@ pub trait World {
     fn has_function(&mut self, function: &str, site: Place) -> Result<Value>;
     /// Does something to an object that the evaluator did not make, such as a handle on a Python object.
     fn foreign(&mut self, object: &Value, operation: Foreign, site: Place) -> Result<Value>;
+    /// Asked only when the render meets a probe's tag.
+    fn probe(&mut self) -> Option<Arc<Probe>> {
+        None
+    }
 }
 
 /// An attribute or item that is not there is an error with `missing` set.

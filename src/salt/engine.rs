@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use super::render::RenderCache;
 use super::{Found, Host, Kept, Listing, Options, Render, Roots, Side};
-use crate::jinja::{Syntax, Template};
+use crate::jinja::{Probe, Syntax, Template};
 use crate::source::{Changes, FileId, Problem, Result, SourceFile, Sources, marked, suggest};
 use crate::value::{Value, glob};
 use crate::yaml::Document;
@@ -20,6 +20,8 @@ pub struct Engine {
     pub host: Arc<dyn Host>,
     /// For the host. It does not outlast a save.
     pub kept_for_view: Kept,
+    /// Only in a view that an editor has made to look at a value.
+    pub probe: Option<Arc<Probe>>,
     pub(super) renders: Arc<RenderCache>,
     lender: Option<Lender>,
     templates: Memo<(FileId, Syntax, bool), Arc<Parsed>>,
@@ -73,7 +75,19 @@ impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
 impl Engine {
     pub fn new(sources: Sources, options: Arc<Options>, host: Arc<dyn Host>) -> Self {
         let (kept_for_view, renders, templates, sls_files, files, listings) = Default::default();
-        Self { sources, options, host, kept_for_view, renders, lender: None, templates, sls_files, files, listings }
+        Self {
+            sources,
+            options,
+            host,
+            kept_for_view,
+            probe: None,
+            renders,
+            lender: None,
+            templates,
+            sls_files,
+            files,
+            listings,
+        }
     }
 
     /// The view after a save. It reuses all that did not depend on what changed.

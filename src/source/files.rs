@@ -79,6 +79,15 @@ impl SourceFile {
         self.text[start..].lines().next()
     }
 
+    /// The byte offset of a place, or of the end of its line or of the text if it lies beyond.
+    pub fn offset(&self, place: Place) -> usize {
+        let Some(&start) = self.line_starts().get(place.line().saturating_sub(1) as usize) else {
+            return self.text.len();
+        };
+        let line = self.text[start..].lines().next().unwrap_or_default();
+        start + line.char_indices().nth(place.column().saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at)
+    }
+
     /// The place of a byte offset.
     pub fn place(&self, offset: usize) -> Place {
         let offset = self.text.floor_char_boundary(offset);
@@ -290,6 +299,12 @@ impl Sources {
         let store = self.store_of(path);
         let stamp = store.stamp(path);
         let mut entries = if self.in_bounds(path) { store.list(path).unwrap_or_default() } else { vec![] };
+        for unsaved in self.buffers.keys().filter_map(|file| file.path().strip_prefix(path).ok()) {
+            let mut names = unsaved.iter().map(|name| name.to_string_lossy());
+            if let Some(name) = names.next().filter(|name| entries.iter().all(|entry| entry.name != *name)) {
+                entries.push(Entry { name: name.into(), is_folder: names.next().is_some(), is_link: false });
+            }
+        }
         entries.sort_unstable();
         Seen { stamp, found: entries.into() }
     }

@@ -11,6 +11,8 @@ mod explain;
 mod external;
 mod functions;
 mod layers;
+mod lsp;
+mod lsp_client;
 mod python;
 mod recorded;
 mod reuse;

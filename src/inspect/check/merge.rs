@@ -23,16 +23,17 @@ pub struct Finding {
     pub follows: Vec<Problem>,
 }
 
+/// Equal for problems that are one finding.
 #[derive(PartialEq, Eq, Hash)]
-struct Key(&'static str, Place, u64);
+pub struct Likeness(&'static str, Place, u64);
 
 #[derive(Default)]
 pub struct Merged {
-    findings: IndexMap<Key, (Finding, IndexSet<Key, FxBuildHasher>), FxBuildHasher>,
+    findings: IndexMap<Likeness, (Finding, IndexSet<Likeness, FxBuildHasher>), FxBuildHasher>,
 }
 
-impl Key {
-    fn of(problem: &Problem) -> Self {
+impl Likeness {
+    pub fn of(problem: &Problem) -> Self {
         // One extension answers every use of a module, so the first use stands for all.
         let place = if problem.code == super::rules::NEEDS_EXTENSION.name { Place::NONE } else { problem.place };
         let mut hasher = DefaultHasher::new();
@@ -48,7 +49,7 @@ impl Merged {
             let finding = Finding { problem: problem.clone(), minions: vec![], variants: vec![], follows: vec![] };
             (finding, IndexSet::default())
         };
-        let entry = self.findings.entry(Key::of(&problem)).or_insert_with(|| fresh(&problem));
+        let entry = self.findings.entry(Likeness::of(&problem)).or_insert_with(|| fresh(&problem));
         // What is certain for some minions is not also listed as a doubt about others.
         if problem.severity < entry.0.problem.severity {
             *entry = fresh(&problem);
@@ -57,7 +58,7 @@ impl Merged {
         if problem.severity > finding.problem.severity {
             return;
         }
-        finding.follows.extend(follows.into_iter().filter(|later| followers.insert(Key::of(later))));
+        finding.follows.extend(follows.into_iter().filter(|later| followers.insert(Likeness::of(later))));
         let Some(minion) = minion else { return };
         if finding.minions.last() != Some(minion) {
             finding.minions.push(minion.clone());

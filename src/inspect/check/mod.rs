@@ -14,11 +14,12 @@ mod silence;
 use rustc_hash::FxHashSet;
 
 use super::{Compiled, Workspace};
-use crate::source::{Note, Problem};
+use crate::source::{FileId, Note, Problem};
 use made_up::Standing;
 pub use merge::Finding;
+pub(super) use merge::Likeness;
 pub use review::{Progress, Review, Subjects};
-pub(super) use rules::is_installed;
+pub(super) use rules::{is_installed, uses_any};
 
 /// A problem, with those that would probably go away with it.
 struct Folded {
@@ -29,12 +30,27 @@ struct Folded {
 impl Workspace {
     /// All that `check` says of one minion, the worst first. What follows from a problem is among its notes.
     pub fn findings(&self, compiled: &Compiled) -> Vec<Problem> {
+        self.findings_as(compiled, Standing::Known)
+    }
+
+    /// The same for the minion that stands in for a site which names none.
+    pub(super) fn findings_of_placeholder(&self, compiled: &Compiled) -> Vec<Problem> {
+        self.findings_as(compiled, Standing::Placeholder)
+    }
+
+    /// The same for a file that no minion reaches, as `minion` would get it by itself.
+    pub(super) fn findings_alone(&self, minion: &str, file: FileId) -> Vec<Problem> {
+        let compiled = self.site.minion(minion).ok().and_then(|minion| self.compile_alone(&minion, file));
+        compiled.map(|compiled| self.findings_as(&compiled, Standing::MadeUp)).unwrap_or_default()
+    }
+
+    fn findings_as(&self, compiled: &Compiled, standing: Standing) -> Vec<Problem> {
         let with_notes = |Folded { mut problem, follows }| {
             let note = |later: Problem| Note { place: later.place, message: format!("and so {}", later.message) };
             problem.notes.extend(follows.into_iter().map(note));
             problem
         };
-        let mut problems: Vec<_> = self.examine(compiled, Standing::Known).into_iter().map(with_notes).collect();
+        let mut problems: Vec<_> = self.examine(compiled, standing).into_iter().map(with_notes).collect();
         problems.sort_by_key(|problem| problem.severity);
         problems
     }

@@ -13,6 +13,7 @@ pub use origins::{Explanation, Origin, OriginRole};
 pub use state::{Argument, Link, StateExplanation};
 pub use trace::Trace;
 pub use uses::Use;
+pub(super) use uses::each_value;
 
 /// Masked words about a place.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

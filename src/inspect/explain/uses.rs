@@ -81,7 +81,7 @@ fn states_on(render: &Render, is_wanted: impl Fn(Place) -> bool) -> Vec<(Place, 
     found
 }
 
-fn each_value(value: &Value, visit: &mut impl FnMut(&Value)) {
+pub fn each_value(value: &Value, visit: &mut impl FnMut(&Value)) {
     visit(value);
     match &value.kind {
         Kind::List(list) => list.inspect().iter().for_each(|item| each_value(item, visit)),

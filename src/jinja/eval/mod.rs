@@ -10,6 +10,7 @@ mod loops;
 mod modules;
 mod objects;
 mod print;
+mod probe;
 mod scope;
 mod statements;
 

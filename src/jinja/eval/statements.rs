@@ -50,6 +50,7 @@ impl Evaluator<'_> {
                 }
                 self.out.push_value(value.strictly_defined()?, *place, self.doubt.current);
             }
+            Action::Do(expression) if self.answers_probe(expression) => {}
             Action::Do(expression) => drop(self.evaluate(expression)?),
             Action::If(arms, otherwise) => return self.branch(arms, otherwise),
             Action::For(each) => return self.start_loop(each),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::{Product, Record, Render, Renderer, Request, Reuse, Role, pipeline};
-use crate::jinja::{Foreign, Syntax, Template, World};
+use crate::jinja::{Foreign, Probe, Syntax, Template, World};
 use crate::salt::engine::Parsed;
 use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side, functions};
 use crate::source::{FileId, Place, Problem, Result, SourceFile, budget, limits};
@@ -317,5 +317,11 @@ impl World for Scope<'_> {
         self.log.set_site(site);
         let engine = self.engine;
         engine.host.foreign(self, object, operation)
+    }
+
+    fn probe(&mut self) -> Option<Arc<Probe>> {
+        // A render that is taken from the cache would tell the probe nothing.
+        self.never_reuse();
+        self.engine.probe.clone()
     }
 }

@@ -1,0 +1,261 @@
+//! A site as an editor has it: unsaved text, a current minion, and questions about the place of a cursor.
+//! It speaks in files and byte offsets, and all its words are masked.
+
+mod complete;
+mod diagnostics;
+mod expression;
+mod hover;
+mod layout;
+mod navigate;
+mod probe;
+mod span;
+mod sweep;
+mod symbols;
+mod tags;
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{Compiled, Mask, Saves, Selection, Stage, Workspace};
+use crate::site::{Choices, Evidence};
+use crate::source::{FileId, Problem, Result, SourceFile, fault};
+pub use complete::{Completions, Offer, OfferKind};
+pub use diagnostics::{Diagnostic, Diagnostics};
+pub use hover::Hover;
+pub use span::Span;
+use sweep::Sweep;
+pub use symbols::{Symbol, SymbolKind};
+pub use view::View;
+
+/// A question about a file that no known minion reaches waits for this many more to be visited.
+const MOST_SOUGHT: usize = 32;
+
+pub struct Editor {
+    workspace: Arc<Workspace>,
+    /// Why the site could not be opened again. What was there before carries on.
+    failure: Option<Box<Problem>>,
+    /// By the path that the editor knows it by.
+    buffers: IndexMap<PathBuf, Buffer>,
+    chosen: Option<SmolStr>,
+    current: SmolStr,
+    /// The minion that stands in for a site which names none.
+    placeholder: Option<SmolStr>,
+    sweep: Sweep,
+    /// Those that questions have been asked of since the last change.
+    compiles: FxHashMap<SmolStr, Arc<Compiled>>,
+    /// The findings of open files that no minion reaches, since the last change.
+    alone: FxHashMap<FileId, Vec<sweep::Found>>,
+}
+
+struct Buffer {
+    /// What the site calls it. Links can give it several names; the first is in a root if any is.
+    names: Vec<FileId>,
+    text: String,
+}
+
+impl Editor {
+    /// Without a name, the current minion is the first that is known.
+    pub fn open(choices: Choices, mask: Mask, minion: Option<&str>) -> Result<Self> {
+        let workspace = Arc::new(Workspace::open(choices, mask)?);
+        let (failure, buffers, current, placeholder, sweep, compiles, alone) = Default::default();
+        let chosen = minion.map(SmolStr::from);
+        let mut editor = Self { workspace, failure, buffers, chosen, current, placeholder, sweep, compiles, alone };
+        editor.list_minions()?;
+        Ok(editor)
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    pub fn minion(&self) -> &str {
+        &self.current
+    }
+
+    /// Makes the first minion that a name or glob matches the current one. Gives whether an inventory knows it.
+    pub fn choose(&mut self, minion: &str) -> Result<bool> {
+        let id = self.workspace.select(&Selection::glob(minion))?.swap_remove(0);
+        self.workspace.site.minion(&id)?;
+        self.chosen = Some(id);
+        self.alone.clear();
+        self.list_minions()?;
+        Ok(self.workspace.site.minion_ids()?.contains(&self.current))
+    }
+
+    /// Takes a file's unsaved text, or with `None` goes back to the saved one.
+    pub fn edit(&mut self, path: &Path, text: Option<String>) {
+        let names = self.buffers.get(path).map_or_else(|| self.names_of(path), |buffer| buffer.names.clone());
+        for file in &names {
+            let before = self.source(*file);
+            self.replace(self.workspace.with_buffer(*file, text.clone()));
+            match (before, self.source(*file)) {
+                (Some(before), Some(after)) if before.text == after.text => {}
+                (Some(_), Some(_)) => self.sweep.changed(*file),
+                _ => self.sweep.changed_everywhere(),
+            }
+        }
+        match text {
+            Some(text) => self.buffers.insert(path.into(), Buffer { names, text }),
+            None => self.buffers.shift_remove(path),
+        };
+    }
+
+    /// Takes in what happened on disk. Gives whether anything is different now.
+    pub fn saved(&mut self, saves: &Saves) -> bool {
+        // What was missing when opening failed is among no site's inputs, so any save is a reason to try again.
+        let reopens = saves.reopen || self.failure.is_some() && !saves.touched.is_empty();
+        if reopens {
+            self.failure = self.reopen().err();
+        }
+        let changes = saves.changes(&self.workspace);
+        if !changes.is_empty() {
+            let existed: Vec<_> =
+                changes.files.iter().map(|file| self.workspace.engine.sources.exists(*file)).collect();
+            self.replace(self.workspace.after(&changes));
+            let exists = changes.files.iter().map(|file| self.workspace.engine.sources.exists(*file));
+            if changes.folders.is_empty() && changes.files.len() == 1 && exists.eq(existed) {
+                changes.files.iter().for_each(|file| self.sweep.changed(*file));
+            } else {
+                self.sweep.changed_everywhere();
+            }
+        }
+        // Without an inventory, the minions are those that the saved top files name.
+        let has_other_minions = !saves.touched.is_empty() && self.list_minions().unwrap_or(false);
+        reopens || has_other_minions || !changes.is_empty()
+    }
+
+    /// Whether [`Editor::advance`] has nothing left to do.
+    pub fn is_settled(&self) -> bool {
+        self.buffers.is_empty() || self.sweep.is_done()
+    }
+
+    /// Visits one more minion.
+    pub fn advance(&mut self) {
+        if let Some(minion) = self.sweep.next() {
+            self.visit(&minion, false);
+        }
+    }
+
+    /// Asks about an open file: of the current minion if that reaches it, else of one that does.
+    pub fn view<T>(&mut self, path: &Path, ask: impl FnOnce(&View) -> T) -> Result<Option<T>> {
+        let Some(file) = self.buffers.get(path).and_then(|buffer| buffer.names.first().copied()) else {
+            return Ok(None);
+        };
+        self.refresh(&self.current.clone());
+        for _ in 0..MOST_SOUGHT {
+            if self.sweep.is_done() || self.witness(file).is_some() {
+                break;
+            }
+            self.advance();
+        }
+        let compiled = self.compiled(&self.witness(file).unwrap_or_else(|| self.current.clone()))?;
+        Ok(self.source(file).map(|source| ask(&View::new(&self.workspace, &self.sweep, &compiled, &source))))
+    }
+
+    /// Only for working out positions: it is not masked.
+    pub fn source(&self, file: FileId) -> Option<Arc<SourceFile>> {
+        self.workspace.engine.sources.read(file).ok().flatten()
+    }
+
+    /// The path by which the editor knows a file or can open it. One in a git revision has none.
+    pub fn path_of(&self, file: FileId) -> Option<&Path> {
+        let open = self.buffers.iter().find(|(_, buffer)| buffer.names.contains(&file));
+        open.map(|(path, _)| path.as_path())
+            .or_else(|| Some(file.path()).filter(|path| path.is_absolute() && path.is_file()))
+    }
+
+    fn witness(&self, file: FileId) -> Option<SmolStr> {
+        let current = Some(&self.current).filter(|id| self.sweep.reaches(id, file));
+        current.or_else(|| self.sweep.reached_by(file).next()).cloned()
+    }
+
+    fn refresh(&mut self, minion: &SmolStr) {
+        if !self.sweep.is_fresh(minion) {
+            self.visit(minion, true);
+        }
+    }
+
+    /// With `keeps`, the compile is kept for the questions that are likely to follow.
+    fn visit(&mut self, minion: &SmolStr, keeps: bool) {
+        let visit = || -> Result<()> {
+            let compiled = if keeps { self.compiled(minion) } else { self.compile(minion) }?;
+            let problems = match &self.placeholder {
+                Some(placeholder) if placeholder == minion => self.workspace.findings_of_placeholder(&compiled),
+                _ => self.workspace.findings(&compiled),
+            };
+            self.sweep.record(&self.workspace, &compiled, problems, &self.open_files());
+            Ok(())
+        };
+        if let Err(problem) = fault::guarded(visit).and_then(|visited| visited) {
+            self.sweep.store(minion, vec![], vec![*problem]);
+        }
+    }
+
+    fn compiled(&mut self, minion: &SmolStr) -> Result<Arc<Compiled>> {
+        let compiled = self.compiles.get(minion).cloned().map_or_else(|| self.compile(minion), Ok)?;
+        self.compiles.insert(minion.clone(), compiled.clone());
+        Ok(compiled)
+    }
+
+    fn compile(&self, minion: &str) -> Result<Arc<Compiled>> {
+        Ok(Arc::new(self.workspace.compile(self.workspace.site.minion(minion)?, Stage::Files, None)))
+    }
+
+    fn open_files(&self) -> Vec<FileId> {
+        self.buffers.values().flat_map(|buffer| &buffer.names).copied().collect()
+    }
+
+    fn replace(&mut self, workspace: Workspace) {
+        let old = (std::mem::replace(&mut self.workspace, Arc::new(workspace)), std::mem::take(&mut self.compiles));
+        // Freeing a fleet's renders can take longer than the answer to a keystroke.
+        rayon::spawn(move || drop(old));
+        self.alone.clear();
+    }
+
+    fn reopen(&mut self) -> Result<()> {
+        let mut fresh = Self::open(self.workspace.choices.clone(), self.workspace.mask, self.chosen.as_deref())?;
+        self.buffers.iter().for_each(|(path, buffer)| fresh.edit(path, Some(buffer.text.clone())));
+        *self = fresh;
+        Ok(())
+    }
+
+    /// Gives whether they are others than before.
+    fn list_minions(&mut self) -> Result<bool> {
+        let known = self.workspace.site.known_minions()?;
+        self.current = self.workspace.select(&Selection::glob(self.chosen.as_deref().unwrap_or("*")))?.swap_remove(0);
+        self.workspace.engine.favour(&self.current);
+        let placeholder = known.iter().find(|known| known.evidence == Evidence::Placeholder);
+        self.placeholder = placeholder.map(|known| known.id.clone());
+        let ids: IndexSet<_> = known.into_iter().map(|known| known.id).chain([self.current.clone()]).collect();
+        let are_others = !self.sweep.ids().eq(&ids);
+        if are_others {
+            self.sweep = Sweep::new(ids);
+        }
+        Ok(are_others)
+    }
+
+    /// A root may be reached through a link, and formulas are often linked into one.
+    fn names_of(&self, path: &Path) -> Vec<FileId> {
+        let (roots, sources) = (self.workspace.roots(), &self.workspace.engine.sources);
+        let resolved = |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));
+        let real: PathBuf = path.ancestors().find_map(resolved).unwrap_or_else(|| path.into()).components().collect();
+        let mut names = IndexSet::new();
+        names.extend(roots.iter().any(|root| path.starts_with(root)).then(|| FileId::of(path)));
+        for root in &roots {
+            let entries = sources.list(FileId::of(root));
+            let links = entries.iter().filter(|entry| entry.is_link).map(|entry| root.join(&entry.name));
+            for way in [root.clone()].into_iter().chain(links) {
+                let rest = sources.resolve(&way).and_then(|target| real.strip_prefix(target).ok());
+                let name = rest.map(|rest| way.components().chain(rest.components()).collect::<PathBuf>());
+                names.extend(name.map(|name| sources.original(FileId::of(name))));
+            }
+        }
+        names.extend([FileId::of(&real), FileId::of(path)]);
+        names.into_iter().collect()
+    }
+}

@@ -1,0 +1,111 @@
+//! The language server: a thin view of [`inspect::editor`](crate::inspect::editor) over standard input and output.
+//!
+//! One thread does the work, the most urgent first: messages, then the current minion's diagnostics, then the other
+//! minions one by one. So a new edit waits for one minion at most, and there are no late results to throw away.
+
+mod answers;
+mod documents;
+mod publish;
+mod server;
+mod text;
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind};
+use std::sync::mpsc::{self, Sender};
+
+use lsp_server::{ErrorCode, Message, Request};
+
+use crate::inspect::{Mask, Saves};
+use crate::site::Choices;
+use server::Server;
+
+pub struct Settings {
+    pub choices: Choices,
+    pub mask: Mask,
+    pub minion: Option<String>,
+    pub poll: bool,
+}
+
+enum Event {
+    Message(Message),
+    Saved(Saves),
+    Closed,
+}
+
+/// Serves until the client leaves, and gives whether it asked for a shutdown first. The calling thread compiles.
+pub fn serve(settings: Settings) -> io::Result<bool> {
+    let (events, received) = mpsc::channel();
+    let mut server = Server::new(settings, events.clone());
+    std::thread::Builder::new().name("reader".into()).spawn(move || read(&events))?;
+    let mut queue = VecDeque::new();
+    loop {
+        if queue.is_empty() && !server.has_work() {
+            queue.push_back(received.recv().unwrap_or(Event::Closed));
+        }
+        queue.extend(received.try_iter());
+        match queue.pop_front() {
+            None => server.work(),
+            Some(Event::Closed) => return Ok(server.is_shut_down),
+            Some(Event::Saved(saves)) => server.saved(&saves),
+            Some(Event::Message(Message::Notification(told))) if told.method == "exit" => {
+                return Ok(server.is_shut_down);
+            }
+            Some(Event::Message(Message::Notification(told))) => server.notified(told),
+            Some(Event::Message(Message::Request(request))) => match overtaken(&request, &queue) {
+                Some(code) => server.refuse(request.id, code, "a later message has made this request stale"),
+                None => server.requested(request),
+            },
+            Some(Event::Message(Message::Response(_))) => {}
+        }
+        server.flush()?;
+    }
+}
+
+fn read(events: &Sender<Event>) {
+    loop {
+        match Message::read(&mut io::stdin().lock()) {
+            Ok(Some(message)) => drop(events.send(Event::Message(message))),
+            // The error quotes the message, which may hold a file's secrets.
+            Err(error) if error.kind() == ErrorKind::InvalidData => eprintln!("saltscope: skipped a malformed message"),
+            Ok(None) | Err(_) => return drop(events.send(Event::Closed)),
+        }
+    }
+}
+
+/// Why a request needs no answer any more, given the messages that are waiting behind it.
+fn overtaken(request: &Request, queue: &VecDeque<Event>) -> Option<ErrorCode> {
+    let document = &request.params["textDocument"]["uri"];
+    queue.iter().find_map(|event| {
+        let Event::Message(Message::Notification(told)) = event else { return None };
+        match told.method.as_str() {
+            "$/cancelRequest" if told.params["id"] == serde_json::json!(request.id) => Some(ErrorCode::RequestCanceled),
+            "textDocument/didChange" if told.params["textDocument"]["uri"] == *document => {
+                Some(ErrorCode::ContentModified)
+            }
+            _ => None,
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use lsp_server::Notification;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn verdict(method: &str, params: Value) -> Option<i32> {
+        let request =
+            Request::new(7.into(), "textDocument/hover".into(), json!({"textDocument": {"uri": "file:///a"}}));
+        let queue = [Event::Message(Notification::new(method.into(), params).into())].into();
+        overtaken(&request, &queue).map(|code| code as i32)
+    }
+
+    #[test]
+    fn a_request_is_dropped_once_it_is_cancelled_or_its_document_has_changed() {
+        assert_eq!(verdict("$/cancelRequest", json!({"id": 7})), Some(-32800));
+        assert_eq!(verdict("$/cancelRequest", json!({"id": 8})), None);
+        assert_eq!(verdict("textDocument/didChange", json!({"textDocument": {"uri": "file:///a"}})), Some(-32801));
+        assert_eq!(verdict("textDocument/didChange", json!({"textDocument": {"uri": "file:///b"}})), None);
+    }
+}
