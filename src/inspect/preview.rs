@@ -20,7 +20,7 @@ fn write(out: &mut String, value: &Value, room: usize) {
             let end = text.char_indices().nth(room.saturating_sub(out.len()).max(16)).map_or(text.len(), |(at, _)| at);
             let shown = &text[..end];
             // Quotes tell the string '8' from the number.
-            let needs_quotes = shown.trim() != shown
+            let needs_quotes = text.trim().len() != text.len()
                 || shown.contains(['\n', '\t'])
                 || end == text.len() && yaml::reads_as_other_type(shown);
             out.push_str(&if needs_quotes { Value::from(shown).repr() } else { shown.into() });

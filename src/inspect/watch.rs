@@ -127,9 +127,10 @@ impl Watcher {
     /// something was read before it was watched, and [`Saves::anywhere`] closes that gap.
     pub fn follow(&mut self, workspace: &Workspace) -> bool {
         if std::mem::take(&mut self.interests.lock().has_moved) {
-            let gone = self.watched.drain().map(notify::PathOp::Unwatch);
-            // One at a time, since a batch stops at the first folder that is no longer there.
-            gone.for_each(|op| drop(self.system.as_mut().map(|system| system.update_paths(vec![op]))));
+            for folder in self.watched.drain() {
+                // It fails for a folder that is gone, whose watch went with it.
+                self.system.iter_mut().for_each(|system| drop(system.unwatch(&folder)));
+            }
             self.interests.lock().passed.clear();
             self.followed.clear();
             self.inputs.clear();

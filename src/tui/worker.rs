@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::Event;
 use crate::inspect::outline::{Fact, Sheet};
 use crate::inspect::survey::{Key, Survey};
@@ -41,6 +43,8 @@ struct Rebuilder {
     events: Sender<Event>,
     sheet: Sheet,
     is_paused: bool,
+    /// Held during a rebuild, which the survey waits for so that a save has the cores to itself.
+    rebuilding: Arc<Mutex<()>>,
     saves: Saves,
     /// A scene that is not shown yet, because a newer one may be about to follow.
     held: Option<Scene>,
@@ -54,19 +58,21 @@ impl Workers {
         let saves = jobs.clone();
         let watcher = Watcher::new(poll, move |saved| drop(saves.send(Job::Request(Request::Saved(saved)))))?;
         let (saves, held, held_since) = Default::default();
+        let rebuilding = Arc::<Mutex<()>>::default();
         let rebuilder = Rebuilder {
             session,
             watcher,
             events: events.clone(),
             sheet: Sheet::Pillar,
             is_paused: false,
+            rebuilding: rebuilding.clone(),
             saves,
             held,
             held_since,
         };
         thread("rebuild").spawn(move || rebuilder.run(&job_queue))?;
         let (events, follow) = (events.clone(), jobs.clone());
-        thread("fleet").spawn(move || survey(&aim_queue, &events, &follow))?;
+        thread("fleet").spawn(move || survey(&aim_queue, &events, &follow, &rebuilding))?;
         Ok(Self { jobs, aims })
     }
 
@@ -131,6 +137,7 @@ impl Rebuilder {
 
     fn prepare(&mut self, request: &Request) -> Option<Scene> {
         let prepared = guarded(|| {
+            let _rebuilding = self.rebuilding.lock();
             let scene = self.session.prepare(request)?;
             scene.iter().for_each(|scene| drop(scene.outline(self.sheet)));
             Ok(scene)
@@ -172,7 +179,7 @@ impl Rebuilder {
     }
 }
 
-fn survey(aims: &Receiver<Aim>, events: &Sender<Event>, jobs: &Sender<Job>) {
+fn survey(aims: &Receiver<Aim>, events: &Sender<Event>, jobs: &Sender<Job>, rebuilding: &Mutex<()>) {
     let (mut survey, mut newest) = (Survey::default(), None);
     while let Some(aim) = newest.take().or_else(|| aims.recv().ok()) {
         let Some((workspace, key)) = aims.try_iter().last().unwrap_or(aim) else { continue };
@@ -180,6 +187,7 @@ fn survey(aims: &Receiver<Aim>, events: &Sender<Event>, jobs: &Sender<Job>) {
             survey.aim(&workspace, key);
             let mut due = Instant::now() + FLEET_FRAME / 8;
             while newest.is_none() {
+                drop(rebuilding.lock());
                 survey.advance();
                 if survey.is_done() || Instant::now() > due {
                     events.send(Event::Fleet(Arc::new(survey.outline()), survey.progress())).ok();

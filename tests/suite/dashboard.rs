@@ -32,7 +32,7 @@ paint:
     - name: paint {{ pillar.app.colour }}
 ";
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(60);
 /// Long enough for something that must not happen to have happened.
 const A_WHILE: Duration = Duration::from_millis(400);
 

@@ -119,7 +119,7 @@ fn tree_title(app: &App) -> String {
         (Sheet::Fleet, _) if done < total => format!("Fleet: {done} of {total} compiled"),
         (Sheet::Fleet, _) if total > 0 => format!("Fleet of {total}"),
         (Sheet::RunOrder, Some(index)) => format!("In run order: {}", tree.outline.path(index)),
-        (Sheet::Changes, _) | (_, None) => View::of(app.sheet).name().into(),
+        (_, None) => View::of(app.sheet).name().into(),
         (_, Some(index)) => tree.outline.path(index),
     }
 }

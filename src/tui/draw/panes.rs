@@ -4,7 +4,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::highlight;
-use super::pen::{self, BOLD, KEY, PLAIN, Pen, QUIET, SPECIAL, cleaned, fitting, row_of, style_of, width_of};
+use super::pen::{
+    self, BOLD, KEY, PLAIN, Pen, QUIET, SPECIAL, cleaned, fitting, row_of, style_of, width_of, without_middle,
+};
 use crate::inspect::outline::{Fact, Row, Sheet, Tone};
 use crate::inspect::preview;
 use crate::tui::app::{App, Pane, Target};
@@ -63,7 +65,10 @@ pub fn tree(app: &mut App, buffer: &mut Buffer, area: Rect) {
             Tone::Quiet => QUIET,
             _ => PLAIN,
         };
-        pen.write_matched(&row.label, if is_cursor { label_style.patch(BOLD) } else { label_style }, &in_label);
+        // A change says little without its values, and the title has its whole path.
+        let label_room = if app.sheet == Sheet::Changes && search.is_none() { pen.room() * 3 / 5 } else { usize::MAX };
+        let label_style = if is_cursor { label_style.patch(BOLD) } else { label_style };
+        pen.write_matched(&without_middle(&row.label, label_room), label_style, &in_label);
         pen.skip(values_start.saturating_sub(label_end(row)).max(2));
 
         let room = pen.room();
@@ -71,7 +76,8 @@ pub fn tree(app: &mut App, buffer: &mut Buffer, area: Rect) {
         let text = match revealed {
             Some(value) => preview(value, room),
             None if tree.is_open(index) && row.value.is_some() => String::new(),
-            None => row.text(room.saturating_sub(12)),
+            None if tree.is_folded(index) => row.text(room.saturating_sub(12)),
+            None => row.text(room),
         };
         // The value matters more than its file, which the Origin pane also names.
         let is_branch = row.value.is_some() && outline.has_children(index);

@@ -138,6 +138,15 @@ pub fn tail(text: &str, room: usize) -> Cow<'_, str> {
     if excess == 0 { text.into() } else { format!("…{}", &text[fitting(text, excess + 1)..]).into() }
 }
 
+/// Both ends of a text that is too long.
+pub fn without_middle(text: &str, room: usize) -> Cow<'_, str> {
+    if text.width() <= room {
+        return text.into();
+    }
+    let (start, rest) = text.split_at(fitting(text, room / 2));
+    format!("{start}{}", tail(rest, room - room / 2)).into()
+}
+
 /// How many bytes of a text fit in so many columns.
 pub fn fitting(text: &str, columns: usize) -> usize {
     let mut used = 0;
