@@ -2,14 +2,17 @@
 
 use std::borrow::Cow;
 
+use crate::salt::{Release, signatures};
 use crate::source::marked::MASK;
-use crate::value::secret::{key_is_secret, looks_secret};
+use crate::value::secret::{is_kind_of_key, is_private_half, key_is_secret, looks_secret};
 
 /// Each line of `text`, without its ending. With `everything`, all values are hidden and only keys stay.
 pub fn lines(text: &str, everything: bool) -> Vec<Cow<'_, str>> {
     // The indentation of a credential's key while its value goes on over more lines.
     let mut under_key: Option<usize> = None;
     let mut in_private_key = false;
+    // The indentation of a key such as `encryption`, beneath which a plain `key` is a credential.
+    let mut under_kind: Option<usize> = None;
     let redact = |line| {
         let line = str::trim_end_matches(line, '\r');
         let content = line.trim_start();
@@ -18,7 +21,8 @@ pub fn lines(text: &str, everything: bool) -> Vec<Cow<'_, str>> {
         let continues = |outer: usize| {
             indent > outer || indent == outer && content.starts_with("- ") || is_tag || content.is_empty()
         };
-        under_key = under_key.filter(|outer| continues(*outer));
+        // `deploy-token:` followed by `file.managed:` is a state's ID, and says nothing of its arguments.
+        under_key = under_key.filter(|outer| continues(*outer) && !names_state_function(content));
         let is_armour = content.contains("-----BEGIN ") && looks_secret(content);
         let was_in_key = std::mem::replace(&mut in_private_key, false);
         in_private_key = (was_in_key || is_armour) && !content.contains("-----END ");
@@ -31,14 +35,22 @@ pub fn lines(text: &str, everything: bool) -> Vec<Cow<'_, str>> {
         if (everything || under_key.is_some()) && !is_tag {
             return hide_value(line);
         }
-        if let Some((start, end)) = credential(line) {
-            // `deploy-token:` followed by `file.managed:` is a state's ID, which `hide_value` leaves readable.
+        under_kind = under_kind.filter(|outer| continues(*outer));
+        if content.split_once(':').is_some_and(|(name, _)| is_kind_of_key(name)) {
+            under_kind = under_kind.or(Some(indent));
+        }
+        if let Some((start, end)) = credential(line, under_kind.is_some()) {
             under_key = Some(start.min(line.len() - content.trim_start_matches("- ").len()));
             return hide_from(line, end);
         }
         if is_armour { hide_from(line, line.find("-----BEGIN ").unwrap_or(indent)) } else { words(line) }
     };
     text.split('\n').map(redact).collect()
+}
+
+fn names_state_function(content: &str) -> bool {
+    let name = content.strip_suffix(':').and_then(|name| name.split_once('.'));
+    name.is_some_and(|(module, function)| signatures::state_function(Release::V3006, module, function).is_some())
 }
 
 /// Hides each word that is a password hash or a URL with a password.
@@ -55,7 +67,7 @@ pub fn words(text: &str) -> Cow<'_, str> {
 }
 
 /// Where the first `password:`, `'token' =` or the like starts, and where its value does.
-fn credential(line: &str) -> Option<(usize, usize)> {
+fn credential(line: &str, counts_plain_key: bool) -> Option<(usize, usize)> {
     let is_name = |character: char| character.is_alphanumeric() || "_-./".contains(character);
     line.match_indices([':', '=']).find_map(|(at, _)| {
         let before = line[..at].trim_end().trim_end_matches(['\'', '"', ']']);
@@ -67,7 +79,8 @@ fn credential(line: &str) -> Option<(usize, usize)> {
         } else {
             !after.starts_with('=')
         };
-        (assigns && key_is_secret(name)).then(|| (before.len() - name.len(), line.len() - after.trim_start().len()))
+        let is_secret = key_is_secret(name) || counts_plain_key && name == "key" || is_private_half(name, after.trim());
+        (assigns && is_secret).then(|| (before.len() - name.len(), line.len() - after.trim_start().len()))
     })
 }
 
@@ -111,6 +124,10 @@ mod tests {
         assert_eq!(redacted("db:\n  password: hunter2\n  user: app"), "db:\n  password: ***\n  user: app");
         assert_eq!(redacted("token: |\n  abc def\n  ghi\nport: 1"), "token: |\n  ***\n  ***\nport: 1");
         assert_eq!(redacted("passwords:\n- one\n- ada: two\nx: 1"), "passwords:\n- ***\n- ada: ***\nx: 1");
+        assert_eq!(
+            redacted("encryption:\n  key: abc\nsort:\n  key: name"),
+            "encryption:\n  key: ***\nsort:\n  key: name"
+        );
         assert_eq!(redacted("{% set api_key = 'abc' %}"), "{% set api_key = ***");
         assert_eq!(redacted("url: 'amqp://app:hunter2@queue/' # main"), "url: '***' # main");
         assert_eq!(
@@ -121,6 +138,9 @@ mod tests {
 
     #[test]
     fn leaves_look_ups_and_settings_readable() {
+        let state = "app-passwords:\n  file.managed:\n    - name: /etc/app";
+        assert_eq!(redacted(state), state);
+        assert_eq!(redacted("passwords:\n  db.example:\n    - hunter2"), "passwords:\n  db.example:\n    - ***");
         for line in [
             "password: {{ pillar['db']['password'] }}",
             "password_file: /etc/x",

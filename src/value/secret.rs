@@ -121,7 +121,31 @@ fn ends_in_url_password(before_at: &str) -> bool {
 
 /// Marks `value` if `key` says that it is a credential. Null and booleans are settings, not secrets.
 pub fn under_key(key: &Value, value: Value) -> Value {
-    if key.as_str().is_some_and(key_is_secret) { conceal(&value) } else { value }
+    match (key.as_str(), &value.kind) {
+        (Some(name), _) if key_is_secret(name) => conceal(&value),
+        (Some(name), Kind::Str(text)) if is_private_half(name, text) => conceal(&value),
+        // A copy would part a mapping from its aliases, so only one that has the key is copied.
+        (Some(name), Kind::Map(map)) if is_kind_of_key(name) && map.get_str("key").is_some() => {
+            let hide = |(key, inner): (Value, Value)| {
+                if key.as_str() == Some("key") { (key, conceal(&inner)) } else { (key, inner) }
+            };
+            Value {
+                kind: Kind::Map(super::Map::new(map.flavour(), map.pairs().into_iter().map(hide).collect())),
+                ..value
+            }
+        }
+        _ => value,
+    }
+}
+
+/// Whether a plain `key` beneath this one is a credential, as under `encryption`.
+pub fn is_kind_of_key(name: &str) -> bool {
+    KEY_KINDS.contains(&name)
+}
+
+/// Whether this is the `private` of a key pair, and not an address, a host or a path.
+pub fn is_private_half(key: &str, text: &str) -> bool {
+    matches!(key, "private" | "priv") && text.len() >= 16 && !text.contains(['.', ':']) && !text.starts_with('/')
 }
 
 /// Under `passwords:` every value is one. Under `secrets:` or `token:`, a key such as `file` or `user` is not.
@@ -202,6 +226,15 @@ mod tests {
     #[test]
     fn every_listed_word_is_a_credential() {
         assert_eq!(ENDINGS.iter().chain(&WORDS).find(|word| !key_is_secret(word)), None);
+    }
+
+    #[test]
+    fn keys_that_are_credentials_only_in_their_place() {
+        let under = |key: &str, value: Value| under_key(&key.into(), value).deep_marks().contains(Marks::SECRET);
+        assert!(under("encryption", Value::map([("key", "abc")])) && !under("sort", Value::map([("key", "abc")])));
+        assert!(
+            under("private", "bm90IGEgcmVhbCBrZXk=".into()) && !under("private", "db1.internal.example.org".into())
+        );
     }
 
     #[test]

@@ -60,6 +60,7 @@ impl Undefined {
 
 fn lacking(owner: &Value, name: &str) -> Box<Problem> {
     let watched = owner.as_map().and_then(|map| map.watched_path());
+    let is_option = matches!(&watched, Some((Input::Options, path)) if path.is_empty());
     let mut problem = match watched {
         Some((input, path)) => {
             let path: Vec<_> = path.iter().map(Value::named).chain([name.to_string()]).collect();
@@ -88,5 +89,7 @@ fn lacking(owner: &Value, name: &str) -> Box<Problem> {
     if !owner.origin.is_none() {
         problem = problem.with_note(owner.origin, format!("the data without `{name}` comes from here"));
     }
-    problem.doubted(owner.all_own_marks().in_doubt())
+    // A daemon also has options from its command line and from files that we were not given.
+    let may_exist = is_option && problem.fix.is_none();
+    problem.doubted(may_exist || owner.all_own_marks().in_doubt())
 }

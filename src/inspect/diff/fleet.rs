@@ -150,6 +150,8 @@ impl Baseline {
             }
             _ => workspace.select(selection)?,
         };
+        // Minions with like names tend to share their renders and their requisite graph.
+        ids.sort_unstable();
         match &self.other {
             Other::Saved(saved) if saved.is_local() && ids.len() > 1 => {
                 let problem =
