@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a helper of a test fails it by panicking")]
 
+mod boundary;
 mod check;
 mod dashboard;
 mod diff;
@@ -10,9 +11,12 @@ mod expected;
 mod explain;
 mod external;
 mod functions;
+mod fuzz;
 mod layers;
 mod lsp;
 mod lsp_client;
+mod limits;
+mod masking;
 mod python;
 mod recorded;
 mod reuse;

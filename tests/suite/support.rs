@@ -66,7 +66,6 @@ impl Run {
 }
 
 /// Runs the library on a stack like the program's, with a budget that an endless render soon uses up.
-#[allow(dead_code)]
 pub fn with_small_budget<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let run = || {
         budget::limit_work(50_000_000);

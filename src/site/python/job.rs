@@ -13,7 +13,7 @@ use super::rehearsal::{Innocents, Script, scalars};
 use super::shared::{Provenance, Shared, garbled, items, place};
 use crate::jinja::World;
 use crate::salt::Scope;
-use crate::source::{FileId, Place, Problem, Result, limits, marked};
+use crate::source::{FileId, Place, Problem, Result, fault, limits, marked};
 use crate::value::{Args, Entries, Marks, Value};
 
 /// Python words these exceptions itself, and names types in them, not values.
@@ -62,7 +62,7 @@ impl Job<'_, '_> {
         let process = &self.session.process;
         process.jobs.fetch_add(1, Relaxed);
         // A worker that was left in mid-conversation is of no further use.
-        let ending = self.converse(request).inspect_err(|_| process.stop());
+        let ending = fault::guarded(|| self.converse(request)).flatten().inspect_err(|_| process.stop());
         process.jobs.fetch_sub(1, Relaxed);
         let ending = ending.inspect_err(|_| self.scope.never_reuse())?;
         let answer = self.conclude(&ending);
