@@ -1,8 +1,8 @@
 //! Stops a render that takes too much work, memory or stack, wherever it is at the time.
 //!
 //! Comparing, hashing and copying cannot fail, yet a few lines of Jinja can build data on which they never end. So
-//! running out unwinds to [`within`], and nothing on the way needs to know. Work is counted, not timed, so that a busy
-//! machine gives the same answers. A unit is about the cost of copying a byte.
+//! running out unwinds to [`within`], and nothing on the way needs to know. Work is counted, not timed (regular
+//! expressions apart), so that a busy machine gives the same answers. A unit is about the cost of copying a byte.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};

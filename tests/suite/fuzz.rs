@@ -126,6 +126,9 @@ fn fuzz(rounds: usize, mut round: impl FnMut(&mut Dice) -> (String, Vec<String>)
 fn fuzz_file(path: &str, rounds: usize, mut make: impl FnMut(&mut Dice) -> String + Send) {
     let tree = small_site();
     let (workspace, file) = (open(&tree.path("")).unwrap(), FileId::of(tree.path(path).canonicalize().unwrap()));
+    let raising = workspace.with_buffer(file, Some("{{ raise('reached') }}".into()));
+    let compiled = raising.compile(raising.site.minion("web1").unwrap(), Stage::Files, None);
+    assert!(compiled.problems().any(|problem| problem.message.contains("reached")), "{path} is not rendered");
     fuzz(rounds, |dice| {
         let text = make(dice);
         (text.clone(), faults(&workspace.with_buffer(file, Some(text)), "web1", file))

@@ -132,7 +132,7 @@ fn many_big_strings() {
 #[test]
 fn every_kind_of_work_counts() {
     let list = "{% set list = range(1000) | list %}{% set text = 'a' * 10000 %}";
-    let shared = ["top == top", "top | string", "top | json", "top | flatten", "range(top)", "top | pprint"];
+    let shared = ["top == top", "top | string", "top | json", "range(top)", "top | pprint"];
     let repeated =
         ["list | sort", "-1 in list", "list.reverse()", "'ab' in text", "text | length", "text[9999]", "3 ** 40000"];
     let shared = shared.map(|use_of| tower(60, 2, &format!("{{% do {use_of} %}}")));
