@@ -32,7 +32,7 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_a_problem_that_quotes_nothing() {
-        let problem = guarded(|| panic::resume_unwind(Box::new("hunter2"))).map(|()| ()).unwrap_err();
+        let problem = guarded::<()>(|| panic::resume_unwind(Box::new("hunter2"))).unwrap_err();
         assert_eq!((problem.code, problem.message.as_str()), ("internal", "saltscope has a fault"));
     }
 }

@@ -55,7 +55,7 @@ impl Dice {
             let [end, to] = [start, from].map(|at| text.floor_char_boundary(at + self.below(24)));
             match self.below(4) {
                 0 => text.replace_range(start..end, ""),
-                1 => text.insert_str(start, &text[from..to].to_string()),
+                1 => text = [&text[..start], &text[from..to], &text[start..]].concat(),
                 _ => text.insert_str(start, self.one_of(PIECES)),
             }
         }

@@ -101,8 +101,8 @@ impl Deref for Render {
 }
 
 impl Product {
-    fn of_failure(problem: Box<Problem>) -> Arc<Self> {
-        Arc::new(Self { failed: true, problems: Vec::from([*problem]), ..Self::default() })
+    fn of_failure(problem: Problem) -> Arc<Self> {
+        Arc::new(Self { failed: true, problems: vec![problem], ..Self::default() })
     }
 
     /// Works something out from the text and data once, for all minions that share them. There is one per type.

@@ -54,7 +54,8 @@ impl<'a> Renderer<'a> {
         let render = self.engine.cached(|renders| renders.find(&key, |input| self.input(input))).unwrap_or_else(|| {
             let mut scope = Scope::new(self, request);
             let product = scope.budgeted(|scope| pipeline::run(scope, request, key.request));
-            let render = Arc::new(scope.finish(request, product.unwrap_or_else(Product::of_failure)));
+            let render =
+                Arc::new(scope.finish(request, product.unwrap_or_else(|problem| Product::of_failure(*problem))));
             self.engine.renders.keep(&key, &render, |input| self.input(input));
             render
         });
