@@ -101,6 +101,7 @@ impl Mask {
             }
             _ if is_secret => MASK.into(),
             Kind::Str(text) if hides && secret::looks_secret(text) => MASK.into(),
+            Kind::Str(text) if hides && let Some(shown) = redacted_lines(text) => unknown::readable(&shown).into(),
             Kind::Str(text) if value.is_unknown() => unknown::readable(text).into(),
             Kind::Bytes(bytes) => String::from_utf8_lossy(bytes).into(),
             Kind::Object(_) | Kind::Undefined(_) => value.to_text().into(),
@@ -109,6 +110,12 @@ impl Mask {
         let marks = if text == MASK { value.marks | Marks::SECRET } else { value.marks };
         Some(Value { kind: Value::from(text).kind, marks, ..*value })
     }
+}
+
+/// A file that is written out in a value, such as `contents`, if it has credentials to hide.
+fn redacted_lines(text: &str) -> Option<String> {
+    let lines = text.contains('\n').then(|| redact::lines(text, false))?;
+    lines.iter().any(|line| line.contains(MASK)).then(|| lines.join("\n"))
 }
 
 /// All the items, if any of them changed.

@@ -20,6 +20,7 @@ pub mod search;
 mod select;
 mod session;
 mod snapshot;
+mod spelt_out;
 pub mod survey;
 mod unanswered;
 mod watch;

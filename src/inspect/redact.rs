@@ -4,13 +4,15 @@ use std::borrow::Cow;
 
 use crate::salt::{Release, signatures};
 use crate::source::marked::MASK;
-use crate::value::secret::{is_kind_of_key, is_private_half, key_is_secret, looks_secret};
+use crate::value::secret::{
+    AUTHORIZATIONS, is_kind_of_key, is_private_half, key_is_secret, looks_secret, starts_with_token,
+};
 
 /// Each line of `text`, without its ending. With `everything`, all values are hidden and only keys stay.
 pub fn lines(text: &str, everything: bool) -> Vec<Cow<'_, str>> {
     // The indentation of a credential's key while its value goes on over more lines.
     let mut under_key: Option<usize> = None;
-    let mut in_private_key = false;
+    let (mut in_private_key, mut follows_name) = (false, false);
     // The indentation of a key such as `encryption`, beneath which a plain `key` is a credential.
     let mut under_kind: Option<usize> = None;
     let redact = |line| {
@@ -39,7 +41,10 @@ pub fn lines(text: &str, everything: bool) -> Vec<Cow<'_, str>> {
         if content.split_once(':').is_some_and(|(name, _)| is_kind_of_key(name)) {
             under_kind = under_kind.or(Some(indent));
         }
-        if let Some((start, end)) = credential(line, under_kind.is_some()) {
+        let has_name = names_credential(content);
+        let is_named = std::mem::replace(&mut follows_name, has_name) || has_name;
+        let is_telling = |name: &str| under_kind.is_some() && name == "key" || is_named && name == "value";
+        if let Some((start, end)) = credential(line, is_telling) {
             under_key = Some(start.min(line.len() - content.trim_start_matches("- ").len()));
             return hide_from(line, end);
         }
@@ -53,21 +58,39 @@ fn names_state_function(content: &str) -> bool {
     name.is_some_and(|(module, function)| signatures::state_function(Release::V3006, module, function).is_some())
 }
 
-/// Hides each word that is a password hash or a URL with a password.
+/// Hides each word that [looks secret](looks_secret), and the token after `Bearer`.
 pub fn words(text: &str) -> Cow<'_, str> {
-    if !looks_secret(text) {
+    let is_break = |character: char| character.is_whitespace() || "'\"`".contains(character);
+    if !looks_secret(text) && !text.split(is_break).any(looks_secret) {
         return text.into();
     }
-    let is_break = |character: char| character.is_whitespace() || "'\"`".contains(character);
-    let hide = |piece: &str| {
-        let word = piece.trim_end_matches(is_break);
-        if looks_secret(word) { format!("{MASK}{}", &piece[word.len()..]) } else { piece.into() }
+    let mut previous = "";
+    let hide = |piece| {
+        let word = str::trim_end_matches(piece, is_break);
+        let is_token = AUTHORIZATIONS.contains(&std::mem::replace(&mut previous, piece)) && starts_with_token(word);
+        if is_token || looks_secret(word) { format!("{MASK}{}", &piece[word.len()..]) } else { piece.into() }
     };
     text.split_inclusive(is_break).map(hide).collect::<String>().into()
 }
 
+/// Hides `secret` where it stands as a whole value in a line of YAML or Jinja.
+pub fn literal(line: &str, secret: &str) -> String {
+    let (mut shown, mut from) = (String::new(), 0);
+    for (start, _) in line.match_indices(secret) {
+        let (before, after) = (&line[..start], &line[start + secret.len()..]);
+        if (before.is_empty() || before.ends_with([' ', '\'', '"', '[', ',', '=']))
+            && (after.is_empty() || after.starts_with([' ', '\'', '"', ']', '}', ',', ')']))
+        {
+            shown.extend([&line[from..start], MASK]);
+            from = start + secret.len();
+        }
+    }
+    shown + &line[from..]
+}
+
 /// Where the first `password:`, `'token' =` or the like starts, and where its value does.
-fn credential(line: &str, counts_plain_key: bool) -> Option<(usize, usize)> {
+/// `is_telling` says which plain names count too, given the lines before.
+fn credential(line: &str, is_telling: impl Fn(&str) -> bool) -> Option<(usize, usize)> {
     let is_name = |character: char| character.is_alphanumeric() || "_-./".contains(character);
     line.match_indices([':', '=']).find_map(|(at, _)| {
         let before = line[..at].trim_end().trim_end_matches(['\'', '"', ']']);
@@ -79,9 +102,15 @@ fn credential(line: &str, counts_plain_key: bool) -> Option<(usize, usize)> {
         } else {
             !after.starts_with('=')
         };
-        let is_secret = key_is_secret(name) || counts_plain_key && name == "key" || is_private_half(name, after.trim());
+        let is_secret = key_is_secret(name) || is_telling(name) || is_private_half(name, after.trim());
         (assigns && is_secret).then(|| (before.len() - name.len(), line.len() - after.trim_start().len()))
     })
+}
+
+/// Whether a line has `name: DB_PASSWORD` or the like.
+fn names_credential(line: &str) -> bool {
+    let names = line.split("name: ").skip(1).filter_map(|rest| rest.split([',', '}']).next());
+    names.map(str::trim).any(|name| !name.contains(' ') && key_is_secret(name))
 }
 
 /// Hides the value of a line of YAML, or all of a line that has no key.

@@ -32,6 +32,7 @@ impl Snapshot {
     pub(super) fn take(workspace: &Arc<Workspace>, minion: &str) -> Result<Self> {
         workspace.engine.favour(minion);
         let compiled = workspace.compile(workspace.site.minion(minion)?, Stage::Files, None);
+        workspace.trace_secrets(&compiled);
         Ok(Self { workspace: workspace.clone(), compiled, outlines: Default::default(), rendered: Mutex::default() })
     }
 

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Mask;
+use super::spelt_out::SpeltOut;
 use crate::salt::Engine;
 use crate::site::{Choices, Site};
 use crate::source::{Changes, FileId, Result};
@@ -20,6 +21,7 @@ pub struct Workspace {
     pub mask: Mask,
     /// Masking a line takes the lines before it, so each file is masked once.
     pub(super) masked_files: Mutex<MaskedFiles>,
+    pub(super) spelt_out: Arc<Mutex<SpeltOut>>,
 }
 
 impl Workspace {
@@ -31,7 +33,7 @@ impl Workspace {
         let site = Arc::new(site);
         let engine = Engine::new(site.sources(), site.options.clone(), site.host());
         let mask = if site.options.mask_all && mask == Mask::Secrets { Mask::All } else { mask };
-        Self { choices, site, engine, mask, masked_files: Mutex::default() }
+        Self { choices, site, engine, mask, masked_files: Mutex::default(), spelt_out: Arc::default() }
     }
 
     /// The same site after some of the tree's files changed. A change to one of [`Site::inputs`] needs a new `open`.
@@ -58,6 +60,7 @@ impl Workspace {
             engine,
             mask: self.mask,
             masked_files: Mutex::default(),
+            spelt_out: self.spelt_out.clone(),
         }
     }
 

@@ -1,10 +1,10 @@
 //! What looks like a secret: by the key that it stands under, or by its own shape.
 
-use super::{Kind, Marks, Value};
+use super::{Entries, Kind, Marks, StrKey, Value};
 use crate::source::{Problem, marked};
 
 /// A key that ends in one of these holds a credential, whatever comes before: `dbpassword`, `authToken`.
-const ENDINGS: [&str; 13] = [
+const ENDINGS: [&str; 19] = [
     "password",
     "passwd",
     "passphrase",
@@ -18,6 +18,12 @@ const ENDINGS: [&str; 13] = [
     "authkey",
     "credential",
     "bindpw",
+    "dbpass",
+    "adminpass",
+    "rootpass",
+    "storepass",
+    "requirepass",
+    "masterauth",
 ];
 /// These do so only as words of their own: `db_pass`, but not `bypass`.
 const WORDS: [&str; 7] = ["pass", "pw", "pwd", "psk", "rootpw", "community", "keytab"];
@@ -55,6 +61,18 @@ const SETTINGS: [&str; 13] = [
     "enforce", "empty", "hash", "use", "allow", "permit", "require", "no", "proxy", "fastcgi", "uwsgi", "grpc", "scgi",
 ];
 
+/// How the tokens of well-known services start. A chat hook's address is its own credential.
+const TOKEN_STARTS: [&str; 8] = [
+    "ghp_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "sk_live_",
+    "https://hooks.slack.com/services/",
+    "https://discord.com/api/webhooks/",
+];
+
 /// Whether a key such as `db_password` or `apiKey` names a credential. `password_file` does not.
 pub fn key_is_secret(key: &str) -> bool {
     if !might_name_a_credential(key) {
@@ -88,22 +106,60 @@ pub fn key_is_secret(key: &str) -> bool {
 /// Every key of every file is asked about, so most are turned away by two letters that each telling word has.
 fn might_name_a_credential(key: &str) -> bool {
     let is_telling = |pair: &[u8]| {
-        matches!(&[pair[0] | 0x20, pair[1] | 0x20], b"ss" | b"pw" | b"sk" | b"ey" | b"cr" | b"ok" | b"mm")
+        matches!(&[pair[0] | 0x20, pair[1] | 0x20], b"ss" | b"pw" | b"sk" | b"ey" | b"cr" | b"ok" | b"mm" | b"au")
     };
     key.as_bytes().windows(2).any(is_telling)
 }
 
-/// Whether text is, or holds, a private key, a password hash, ciphertext or a URL with a password.
+/// Whether text is, or holds, a private key, a password hash, a token, or a URL or an assignment with a password.
 pub fn looks_secret(text: &str) -> bool {
-    text.len() >= 12
-        && memchr::memchr3_iter(b'$', b'@', b'-', text.as_bytes()).any(|at| match text.as_bytes()[at] {
-            b'$' => is_password_hash(&text[at + 1..]),
-            b'@' => ends_in_url_password(&text[..at]),
-            _ => text[at..].strip_prefix("-----BEGIN ").is_some_and(|rest| {
-                let label = rest.split('-').next().unwrap_or_default();
-                label.contains("PRIVATE KEY") || label.contains("Static key")
-            }),
-        })
+    text.len() >= 12 && (has_secret_shape(text) || is_service_token(text) || spells_out_credential(text))
+}
+
+fn is_service_token(text: &str) -> bool {
+    TOKEN_STARTS.iter().any(|start| text.strip_prefix(start).is_some_and(starts_with_token))
+}
+
+/// Whether text starts with something that is no mere word: it is long enough, and has a digit or padding.
+pub fn starts_with_token(text: &str) -> bool {
+    let token = || text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"+/=._-".contains(byte)).take(64);
+    token().count() >= 8 && token().any(|byte| byte.is_ascii_digit() || byte == b'=')
+}
+
+/// `DB_PASSWORD=abc`, `?token=abc` or `Bearer abc`. Text of several lines is instead masked line by line when shown.
+fn spells_out_credential(text: &str) -> bool {
+    let is_at = |at: usize| match text.split_at(at) {
+        (before, rest) if rest.starts_with('=') => assigns_credential(before, &rest[1..]),
+        (_, rest) => AUTHORIZATIONS.iter().any(|scheme| rest.strip_prefix(scheme).is_some_and(starts_with_token)),
+    };
+    memchr::memchr2_iter(b'=', b'B', text.as_bytes()).any(is_at) && !text.trim_end().contains('\n')
+}
+
+/// What comes before the credential in an HTTP `Authorization` header.
+pub const AUTHORIZATIONS: [&str; 2] = ["Bearer ", "Basic "];
+
+fn assigns_credential(before: &str, after: &str) -> bool {
+    let is_name = |character: char| character.is_ascii_alphanumeric() || "_-./".contains(character);
+    let name = &before[before.trim_end_matches(is_name).len()..];
+    if !key_is_secret(name) {
+        return false;
+    }
+    let mut words = after.trim_start_matches(['\'', '"']).split([' ', '\n', '\'', '"', '&', ';', ',']);
+    let value = words.next().unwrap_or_default();
+    // A placeholder, a variable, a path or a pattern stands for the credential, and a switch is none.
+    value.starts_with(|first: char| first.is_ascii_alphanumeric() || "!@#+".contains(first))
+        && !["yes", "no", "true", "false", "none", "0", "1"].iter().any(|word| value.eq_ignore_ascii_case(word))
+}
+
+fn has_secret_shape(text: &str) -> bool {
+    memchr::memchr3_iter(b'$', b'@', b'-', text.as_bytes()).any(|at| match text.as_bytes()[at] {
+        b'$' => is_password_hash(&text[at + 1..]),
+        b'@' => ends_in_url_password(&text[..at]),
+        _ => text[at..].strip_prefix("-----BEGIN ").is_some_and(|rest| {
+            let label = rest.split('-').next().unwrap_or_default();
+            label.contains("PRIVATE KEY") || label.contains("Static key")
+        }),
+    })
 }
 
 fn is_password_hash(after_dollar: &str) -> bool {
@@ -146,6 +202,22 @@ pub fn is_kind_of_key(name: &str) -> bool {
 /// Whether this is the `private` of a key pair, and not an address, a host or a path.
 pub fn is_private_half(key: &str, text: &str) -> bool {
     matches!(key, "private" | "priv") && text.len() >= 16 && !text.contains(['.', ':']) && !text.starts_with('/')
+}
+
+/// Marks the default of a look-up if the key, or the last step of its path, names a credential.
+pub fn default_for(key: &Value, default: Value) -> Value {
+    let last = key.as_str().and_then(|path| path.rsplit(':').next());
+    // A list or mapping must stay the same object.
+    if !default.is_container() && last.is_some_and(key_is_secret) { conceal(&default) } else { default }
+}
+
+/// Marks the value of `{name: DB_PASSWORD, value: abc}`, which is how lists of variables are written.
+pub fn beside_name(entries: &Entries, key: &Value, value: Value) -> Value {
+    let name = (key.as_str() == Some("value")).then(|| entries.get(&StrKey("name"))).flatten();
+    match name {
+        Some(name) => under_key(name, value),
+        None => value,
+    }
 }
 
 /// Under `passwords:` every value is one. Under `secrets:` or `token:`, a key such as `file` or `user` is not.
@@ -235,6 +307,26 @@ mod tests {
         assert!(
             under("private", "bm90IGEgcmVhbCBrZXk=".into()) && !under("private", "db1.internal.example.org".into())
         );
+    }
+
+    #[test]
+    fn credentials_inside_a_line() {
+        for text in
+            ["DB_PASSWORD=abc", "host=x password='abc'", "jdbc:x?u=a&token=abc", "Bearer abcdefg1", "ghp_abcdefg1"]
+        {
+            assert!(looks_secret(text), "{text}");
+        }
+        for text in [
+            "DB_PASSWORD=$OTHER",
+            "--password=%s",
+            "^password=.*",
+            "password_file=secret.txt",
+            "ask-password=no",
+            "login --password= x",
+            "Basic authentication",
+        ] {
+            assert!(!looks_secret(text), "{text}");
+        }
     }
 
     #[test]

@@ -379,7 +379,7 @@ impl<'a> Loader<'a> {
             let position = Position { is_key: false, under: Some(&under), ..position };
             // On a key, `!aggregate` takes the place of the value's own tag.
             let value = self.tagged_node(&event, key_tag.filter(|tag| *tag == "!aggregate"), position)?;
-            let value = secret::under_key(&key, value);
+            let value = secret::beside_name(&entries, &key, secret::under_key(&key, value));
             let value = match self.options.schema {
                 Schema::Yamlex
                     if key_tag != Some("!reset")

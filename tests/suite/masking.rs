@@ -67,3 +67,25 @@ fn what_is_no_secret_stays_readable() {
     }
     assert!(all_output(&tree, &["--reveal"]).contains("hunter2hunter2"));
 }
+
+#[test]
+fn a_credential_inside_a_value_is_hidden() {
+    for argument in [
+        "env: [DB_PASSWORD=hunter2]",
+        "env: [{name: DB_PASSWORD, value: hunter2}]",
+        "env:\n      - name: DB_PASSWORD\n        value: hunter2",
+        "dsn: host=db password=hunter2",
+        "url: 'https://x/?user=a&token=hunter2'",
+        "headers: {Authorization: Bearer hunter2hunter2}",
+        "hook: https://hooks.slack.com/services/T0/B0/hunter2",
+        "requirepass: hunter2",
+        "contents: |\n        user = app\n        password = hunter2",
+        "x: {{ salt['pillar.get']('mail:password', 'hunter2') }}",
+        "x: {{ pillar.get('api_key', 'hunter2') }}",
+    ] {
+        let tree = Tree::new(&format!("{TREE}\n--- salt/a.sls\na:\n  test.nop:\n    - {argument}"));
+        let shown = all_output(&tree, &[]);
+        assert!(!shown.contains("hunter"), "{argument}\n{shown}");
+        assert!(tree.run(&["lowstate", "m", "--reveal"]).stdout.contains("hunter2"), "{argument}");
+    }
+}

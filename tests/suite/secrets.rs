@@ -169,3 +169,27 @@ fn no_command_shows_it_without_reveal() {
         }
     }
 }
+
+#[test]
+fn the_line_that_spells_it_out_under_a_plain_name_hides_it_too() {
+    for (key, mask_all) in WAYS {
+        let definition = format!(
+            "{{% set word = 'zebrafish-set' %}}\n{{% import_yaml 'words.yaml' as words %}}\n\
+             db:\n  {key}: {{{{ word }}}}\nmail:\n  {key}: {{{{ words.mail }}}}\n"
+        );
+        let tree = Tree::new(&format!(
+            "--- salt/top.sls\n--- pillar/top.sls\nbase: {{'*': [db]}}\n\
+             --- pillar/words.yaml\nmail: zebrafish-imported\n--- pillar/db.sls\n{definition}"
+        ));
+        let mask = if mask_all { "all" } else { "secrets" };
+        let told = tree.run(&["explain", "web1", &format!("mail:{key}"), "--mask", mask]).stdout;
+        assert!(told.contains("pillar/words.yaml:1") && !leaks(&told), "{told}");
+
+        let mut dashboard =
+            open(Choices { cwd: tree.path(""), mask_all, ..Choices::default() }, Settings::default(), (150, 44));
+        assert!(dashboard.text().contains("set word"), "{}", dashboard.text());
+        look(&mut dashboard, "j");
+        tree.write("pillar/db.sls", &format!("{definition}{{{{ broken }}}}\n"));
+        look(dashboard.saved(tree.path("pillar/db.sls")), "x");
+    }
+}

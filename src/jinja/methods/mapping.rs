@@ -3,7 +3,7 @@
 use super::Call;
 use crate::jinja::python::{collections, flag_or};
 use crate::source::{Problem, Result};
-use crate::value::{Entries, Map, Mapping, Marks, Sequence, Value, exception};
+use crate::value::{Entries, Map, Mapping, Marks, Sequence, Value, exception, secret};
 
 pub const NAMES: [&str; 11] =
     ["get", "items", "update", "keys", "values", "setdefault", "pop", "popitem", "clear", "copy", "fromkeys"];
@@ -15,6 +15,7 @@ pub(super) fn call(mut call: Call, map: &Map) -> Result<Value> {
             let takes_keywords = is_ordered && call.name != "get";
             let bind = if takes_keywords { Call::bind } else { Call::positional };
             let ([key], [default]) = bind(&mut call, ["key"], ["default"])?;
+            let default = default.map(|default| secret::default_for(&key, default));
             look_up(&call, map, &key, default)?.marked(key.marks & (Marks::GUESSED | Marks::ASSUMED))
         }
         "update" => update(call, map).map(|()| Value::NONE)?,

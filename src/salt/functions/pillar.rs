@@ -4,7 +4,7 @@ use super::{Needs, Table, delimiter, filter_by, given, is_wholly_unknown, look_u
 use crate::jinja::python::flag_or;
 use crate::salt::{Scope, Side};
 use crate::source::{Place, Problem, Result};
-use crate::value::{Args, Kind, Map, Marks, Value, data, exception};
+use crate::value::{Args, Kind, Map, Marks, Value, data, exception, secret};
 
 pub const FUNCTIONS: Table = &[
     ("get", get, Needs::Some),
@@ -44,7 +44,7 @@ fn get(scope: &mut Scope, mut args: Args) -> Result<Value> {
     let (pillar, separator) = (of_environment(scope, pillarenv, saltenv), delimiter(&separator)?);
     let found = find(scope, &pillar, &key, separator)?;
     let default = match default {
-        Some(default) => default,
+        Some(default) => secret::default_for(&key, default),
         None if found.is_none() && scope.engine.options.flag(scope.side, "pillar_raise_on_missing", false) => {
             return Err(missing(scope, &key).with_help("`pillar_raise_on_missing` is set, so give it a default"));
         }
