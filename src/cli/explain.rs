@@ -41,7 +41,8 @@ pub fn print(workspace: &Workspace, options: &Options, explain: &Explain) -> Out
     if let Some(question) = &explain.function {
         return super::function::print(workspace, options, question);
     }
-    let compiled = workspace.compile(workspace.site.minion(&explain.minion)?, Stage::Files, None);
+    let compiled = workspace.compile(workspace.one_minion(&explain.minion)?, Stage::Files, None);
+    workspace.trace_secrets(&compiled);
     let told = match explain {
         Explain { state: Some(id), .. } => state(workspace, &compiled, id),
         Explain { uses_grain: Some(name), .. } => grain(workspace, &compiled, name),

@@ -8,7 +8,8 @@ use crate::value::Value;
 
 pub fn print(workspace: &Workspace, options: &Options, minion: &str, file: &str) -> Outcome {
     let format = options.format(&output::DATA_FORMATS)?;
-    let compiled = workspace.compile(workspace.site.minion(minion)?, Stage::Files, None);
+    let compiled = workspace.compile(workspace.one_minion(minion)?, Stage::Files, None);
+    workspace.trace_secrets(&compiled);
     let render = workspace.render_of(&compiled, file)?;
     let lines = render.text.as_ref().map(|text| workspace.rendered_lines(text)).unwrap_or_default();
     if format == Format::Nested {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Compiled, Mask, Workspace};
+use crate::salt::files::SaltUrl;
 use crate::salt::{Render, Renderer, Request, Role, Side};
 use crate::source::{FileId, Place, Problem, Result, normalize};
 use crate::value::{Locator, Map, Text};
@@ -31,15 +32,22 @@ impl Workspace {
         text.as_str().split_inclusive('\n').map(describe).collect()
     }
 
-    /// The render of a file, given by its path or SLS name. If the minion does not get it, it is rendered all the same.
+    /// The render of a file, given by its path, URL or SLS name. If the minion does not get it, it is rendered all the same.
     pub fn render_of(&self, compiled: &Compiled, name: &str) -> Result<Arc<Render>> {
         let (engine, options) = (&self.engine, &self.site.options);
         let path = FileId::of(normalize(&self.choices.cwd.join(name)));
-        let env = options.saltenv().unwrap_or_else(|| "base".into());
+        let url = SaltUrl::parse(&name.into());
+        let env = url.as_ref().and_then(|url| url.env.as_deref().map(String::from)).or_else(|| options.saltenv());
+        let env = env.unwrap_or_else(|| "base".into());
         let all_roots = [&options.file_roots, &options.pillar_roots];
         let by_name = || all_roots.iter().find_map(|roots| Some(engine.find_sls(roots, &env, name)?.file));
-        let file = engine.sources.exists(path).then_some(path).or_else(by_name);
-        let file = file.ok_or_else(|| engine.no_sls(&options.file_roots, &env, name))?;
+        let in_roots = url.as_ref().map_or(name, |url| &url.path);
+        let by_url = || all_roots.iter().find_map(|roots| Some(engine.find_file(roots, &env, in_roots)?.file));
+        let file = engine.sources.exists(path).then_some(path).or_else(by_name).or_else(by_url);
+        let file = file.ok_or_else(|| match name.contains('/') {
+            true => Problem::error("usage", format!("there is no file `{name}`, here or in a root")),
+            false => engine.no_sls(&options.file_roots, &env, name),
+        })?;
         if let Some(render) = compiled.renders().find(|render| render.file == file) {
             return Ok(render.clone());
         }

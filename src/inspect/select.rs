@@ -1,11 +1,13 @@
 //! Which minions a target on the command line means.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use smol_str::SmolStr;
 
 use super::Workspace;
-use crate::salt::Side;
 use crate::salt::target::{Subject, Target, Verdict};
+use crate::salt::{Minion, Side};
 use crate::source::{Problem, Result};
 use crate::value::{Map, Value, glob};
 
@@ -27,6 +29,17 @@ impl Selection {
 }
 
 impl Workspace {
+    /// For a question about one minion. A glob is no name, so it must match just one.
+    pub fn one_minion(&self, name: &str) -> Result<Arc<Minion>> {
+        match &self.select(&Selection::glob(name))?[..] {
+            [first, second, rest @ ..] => {
+                let problem = Problem::error("usage", format!("`{name}` matches {} minions", rest.len() + 2));
+                Err(problem.with_help(format!("name one, such as `{first}` or `{second}`")))
+            }
+            one => self.site.minion(one.first().map_or(name, SmolStr::as_str)),
+        }
+    }
+
     /// At least one minion. A literal name counts even if no inventory knows it.
     pub fn select(&self, selection: &Selection) -> Result<Vec<SmolStr>> {
         let Selection { expression, matcher } = selection;

@@ -113,6 +113,8 @@ impl Site {
             word => word.is_some_and(|word| word.to_text() == "all"),
         };
 
+        found.problems.extend(unknown_environments(choices, &options));
+
         let Discovery { reader, consent, settings, config, problems, decisions, .. } = found;
         let mut site = Self {
             options: Arc::new(options),
@@ -304,4 +306,21 @@ fn distinct(mentions: impl Iterator<Item = Known>) -> Vec<Known> {
         first.entry(known.id.clone()).or_insert(known);
     }
     first.into_values().collect()
+}
+
+/// Salt compiles nothing in an environment that it does not have, which would pass for an answer.
+fn unknown_environments(choices: &Choices, options: &Options) -> Vec<Problem> {
+    // An external pillar may have environments of its own.
+    let has_external = options.master.get("ext_pillar").is_some_and(|listed| listed.is_true());
+    let asked = [
+        ("states", choices.saltenv.as_deref(), &options.file_roots),
+        ("pillar", choices.pillarenv.as_deref().filter(|_| !has_external), &options.pillar_roots),
+    ];
+    let unknown = asked.into_iter().filter_map(|(what, env, roots)| {
+        let env = env.filter(|env| !roots.serves(env))?;
+        let known = roots.names().collect::<Vec<_>>().join(", ");
+        let problem = Problem::warning("bad-setting", format!("there is no environment `{env}` of {what}"));
+        Some(*problem.with_help(format!("the environments are: {known}")))
+    });
+    unknown.collect()
 }

@@ -122,3 +122,61 @@ fn names_stay_text_in_a_graph() {
     let graph = tree.run(&["lowstate", "web1", "--out", "dot"]).stdout;
     assert!(graph.contains(r#"s0 [label="a\"]; x\ntest.nop"];"#) && graph.contains("s0 -> s1"), "{graph}");
 }
+
+#[test]
+fn a_key_is_found_wherever_pillar_get_finds_it() {
+    let tree = Tree::new(SITE);
+    tree.write("pillar/site.sls", "users:\n  - uid: 1\n  - name: ada\nports: [80, 443]\n");
+    for (key, value, at) in
+        [("users:name", json!("ada"), "pillar/site.sls:3"), ("ports:-1", json!(443), "pillar/site.sls:4")]
+    {
+        let answer = tree.run(&["explain", "web1", key, "--out", "json"]).json();
+        assert_eq!((&answer["value"], place(&answer["origins"][0])), (&value, at.into()));
+        assert_eq!(tree.run(&["pillar", "web1", key, "--out", "json"]).json()["web1"][key], value);
+    }
+}
+
+#[test]
+fn a_key_with_dots_or_without_its_parents_is_pointed_out() {
+    for key in ["app.workers", "workers"] {
+        assert_eq!(explain(&[key])["absent"][0]["text"], "did you mean `app:workers`?");
+    }
+}
+
+#[test]
+fn a_state_that_names_a_key_uses_it() {
+    let tree = Tree::new(SITE);
+    tree.write("salt/app.sls", "/etc/n:\n  file.managed:\n    - contents_pillar: app:workers\n");
+    let uses = &tree.run(&["explain", "web1", "app:workers", "--out", "json"]).json()["uses"];
+    assert_eq!((place(&uses[0]), &uses[0]["states"]), ("salt/app.sls:3".into(), &json!(["/etc/n"])));
+    assert_eq!(tree.run(&["explain", "web1", "app:ports", "--out", "json"]).json()["uses"], json!([]));
+    let state = &tree.run(&["explain", "web1", "--state", "/etc/n", "--out", "json"]).json()["states"][0];
+    assert_eq!(place(&state["arguments"][0]["inputs"][0]), "pillar/site.sls:2");
+}
+
+#[test]
+fn a_glob_is_not_taken_for_a_name() {
+    let tree = Tree::new(SITE);
+    assert_eq!(tree.run(&["explain", "w*", "app:workers", "--out", "json"]).json()["value"], 8);
+    tree.write("grains.yaml", "web1: {cpus: 1}\nweb2: {cpus: 2}\n");
+    let run = tree.run(&["render", "w*", "app"]);
+    assert!(run.status == 2 && run.stderr.contains("matches 2 minions"), "{}", run.stderr);
+}
+
+#[test]
+fn render_takes_a_file_as_a_state_would_name_it() {
+    let tree = Tree::new(SITE);
+    tree.write("salt/files/motd.j2", "{{ grains.role }}\n");
+    for name in ["salt/files/motd.j2", "salt://files/motd.j2", "files/motd.j2"] {
+        assert_eq!(tree.run(&["render", "web1", name]).stdout, "1 | web\n");
+    }
+}
+
+#[test]
+fn an_environment_that_does_not_exist_is_reported() {
+    let tree = Tree::new(SITE);
+    for option in ["--saltenv", "--pillarenv"] {
+        assert!(tree.run(&["pillar", "web1", option, "bsae"]).stderr.contains("no environment `bsae`"));
+        assert_eq!(tree.run(&["pillar", "web1", option, "base"]).stderr, "");
+    }
+}

@@ -1,5 +1,7 @@
 //! Why a pillar key is absent.
 
+use std::collections::VecDeque;
+
 use indexmap::IndexSet;
 
 use super::origins::definitions;
@@ -36,6 +38,9 @@ impl Workspace {
             reasons.insert(
                 self.mention(gap.place, format!("it might be set, given the answer to `{}`", gap.unknown.question())),
             );
+        }
+        if reasons.is_empty() {
+            reasons.extend(self.elsewhere(compiled, path));
         }
         if reasons.is_empty() {
             reasons.insert(self.mention(Place::NONE, "no pillar file sets it"));
@@ -124,10 +129,35 @@ impl Workspace {
         format!("does not match {} ({details})", minion.id)
     }
 
+    /// Keys whose path ends in the one that was typed, which may have dots in place of colons.
+    fn elsewhere(&self, compiled: &Compiled, path: &[Value]) -> Vec<Mention> {
+        let dotted: Vec<Value> =
+            path.iter().flat_map(|key| key.to_text().split('.').map(Value::from).collect::<Vec<_>>()).collect();
+        let (mut found, mut queue) = (vec![], VecDeque::from([(vec![], compiled.pillar.data.clone())]));
+        while let Some((above, here)) = queue.pop_front().filter(|_| found.len() < MOST_UNLISTED) {
+            found.extend([path, &dotted].into_iter().find_map(|tail| {
+                let meant = || self.key_text(&[&above[..], tail].concat());
+                Some(self.mention(look_up(&here, tail)?.0.origin, format!("did you mean `{}`?", meant())))
+            }));
+            if let Some(map) = here.as_map() {
+                for (key, value) in map.inspect().iter().filter(|(_, value)| value.as_map().is_some()) {
+                    queue.push_back(([&above[..], std::slice::from_ref(key)].concat(), value.clone()));
+                }
+            }
+        }
+        found
+    }
+
     fn near_miss(&self, compiled: &Compiled, path: &[Value]) -> Option<Mention> {
         let data = &compiled.pillar.data;
         let (depth, (key, parent)) =
             (0..path.len()).rev().find_map(|depth| Some((depth, look_up(data, &path[..depth])?)))?;
+        if let Some(list) = parent.as_sequence() {
+            let (above, lacking) = (self.key_text(&path[..depth]), path[depth].named());
+            let text =
+                format!("`{above}` is a list of {}, and none of its items is or has `{lacking}`", list.inspect().len());
+            return Some(self.mention(key.origin, text));
+        }
         let Some(map) = parent.as_map() else {
             return Some(self.mention(
                 key.origin,

@@ -41,15 +41,25 @@ impl Workspace {
 
 /// Like [`Workspace::key_path`] in any data.
 pub fn path_in(data: &Value, typed: &str) -> Vec<Value> {
-    let mut here = Some(data.clone());
-    let step = |part: &str| {
-        let typed = [Value::from(part), crate::yaml::load_scalar_or_flow(part)];
-        let found = typed.iter().find_map(|key| Some((key, step(here.as_ref()?, key)?.1)));
-        let key = found.as_ref().map_or(&typed[0], |(key, _)| key).clone();
-        here = found.map(|(_, value)| value);
-        key
-    };
-    typed.split(':').map(step).collect()
+    let mut path = vec![];
+    for part in typed.split(':') {
+        let here = look_up(data, &path).map(|(_, here)| here).unwrap_or_default();
+        let keys = [Value::from(part), crate::yaml::load_scalar_or_flow(part)];
+        let steps = keys.iter().find_map(|key| steps_to(&here, key));
+        path.extend(steps.unwrap_or_else(|| vec![part.into()]));
+    }
+    path
+}
+
+/// As `pillar.get` does, it looks for a key in the mappings of a list, and counts a negative index from the end.
+fn steps_to(here: &Value, key: &Value) -> Option<Vec<Value>> {
+    let Some(list) = here.as_sequence() else { return step(here, key).map(|_| vec![key.clone()]) };
+    let items = list.inspect();
+    if let Some(holder) = items.iter().position(|item| item.as_map().is_some() && step(item, key).is_some()) {
+        return Some(vec![Value::from(holder as i64), key.clone()]);
+    }
+    let index = key.as_int().map(|index| Value::from(if index < 0 { index + items.len() as i64 } else { index }))?;
+    step(here, &index).map(|_| vec![index])
 }
 
 /// The key as the data holds it, which knows its line, and the value at a path. An item of a list is its own key.

@@ -1,5 +1,6 @@
 //! How a state came to be: the lines that brought it in, the source of each argument, and its requisites.
 
+use super::uses::keys_named_by;
 use super::{Mention, Trace};
 use crate::inspect::{Compiled, Location, Workspace};
 use crate::salt::lowstate::{Chunk, ChunkId, Edge, Via};
@@ -115,11 +116,14 @@ impl Workspace {
                 .map(|before| format!("; it was {}", crate::value::secret::under_key(name, before.clone()).shown()));
             self.mention(change.key.site, format!("set by `{how}`{}", before.unwrap_or_default()))
         });
+        let mut trace = self.trace(compiled, value);
+        let named = keys_named_by(compiled, chunk, name, value);
+        trace.inputs.extend(named.iter().map(|key| self.describe_read(compiled, key.input, &key.path, false)));
         Argument {
             name: self.label(name),
             value: self.mask.value_under(name, value),
             location: self.locate(name.site),
-            trace: self.trace(compiled, value),
+            trace,
             changes: changes.collect(),
         }
     }

@@ -42,7 +42,12 @@ impl Workspace {
                 other.input == read.input && other.path.len() > read.path.len() && other.path.starts_with(&read.path)
             })
         };
-        inputs.extend(reads.iter().filter(|read| !is_step(read)).map(|read| self.describe_read(compiled, read)));
+        inputs.extend(
+            reads
+                .iter()
+                .filter(|read| !is_step(read))
+                .map(|read| self.describe_read(compiled, read.input, &read.path, read.extent == Extent::Absent)),
+        );
 
         // Pillar keeps no deeper origin on its values, but the text that they were loaded from does.
         let pieces = renders.iter().filter_map(|render| render.text.as_ref()).flat_map(|text| text.pieces());
@@ -73,20 +78,18 @@ impl Workspace {
         Mention { location: self.locate(place), text: self.source_line(place).trim().into() }
     }
 
-    fn describe_read(&self, compiled: &Compiled, read: &Read) -> Mention {
-        let (what, data) = match read.input {
+    pub(super) fn describe_read(&self, compiled: &Compiled, input: Input, path: &[Value], was_absent: bool) -> Mention {
+        let (what, data) = match input {
             Input::Pillar => ("pillar", &compiled.pillar.data),
             Input::Grains => ("grain", &compiled.minion.grains),
             Input::Options => ("option", &self.site.options.master),
         };
-        let name = format!("{what} {}", self.key_text(&read.path));
-        match look_up(data, &read.path).filter(|_| read.extent != Extent::Absent) {
+        let name = format!("{what} {}", self.key_text(path));
+        match look_up(data, path).filter(|_| !was_absent) {
             Some((key, value)) => {
                 self.mention(key.origin, format!("{name} = {}", crate::value::secret::under_key(&key, value).shown()))
             }
-            None if read.extent == Extent::Absent => {
-                self.mention(Place::NONE, format!("{name}, which is absent there"))
-            }
+            None if was_absent => self.mention(Place::NONE, format!("{name}, which is absent there")),
             None => self.mention(Place::NONE, name),
         }
     }

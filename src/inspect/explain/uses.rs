@@ -3,9 +3,10 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use super::look_up;
+use super::{look_up, path_in};
 use crate::inspect::{Compiled, Location, Workspace};
-use crate::salt::Render;
+use crate::salt::lowstate::Chunk;
+use crate::salt::{Lowstate, Render};
 use crate::source::Place;
 use crate::value::{Extent, Input, Kind, Read, Value};
 
@@ -59,12 +60,46 @@ impl Workspace {
                 }
             }
         }
+        for chunk in compiled.lowstate.iter().flat_map(Lowstate::chunks) {
+            let named = chunk.arguments().flat_map(|(name, value)| keys_named_by(compiled, chunk, name, value));
+            for key in
+                named.filter(|key| key.input == input && (key.path.starts_with(path) || path.starts_with(&key.path)))
+            {
+                let (_, states) = printed.entry(line_of(key.site)).or_insert((key.site, IndexSet::new()));
+                states.insert(self.mask.message(&chunk.id().named()));
+            }
+        }
         read.retain(|line, _| !printed.contains_key(line));
         let describe = |(site, states): (Place, IndexSet<String>)| {
             let mention = self.source_mention(site);
             Some(Use { location: mention.location?, text: mention.text, states: states.into_iter().collect() })
         };
         printed.into_values().chain(read.into_values()).filter_map(describe).collect()
+    }
+}
+
+/// A key that a state function reads by itself as it runs.
+pub(super) struct NamedKey {
+    pub input: Input,
+    pub path: Vec<Value>,
+    pub site: Place,
+}
+
+/// The keys that an argument such as `contents_pillar` names.
+pub(super) fn keys_named_by(compiled: &Compiled, chunk: Chunk, name: &Value, value: &Value) -> Vec<NamedKey> {
+    let (input, data) = match name.as_str() {
+        Some("contents_pillar" | "dataset_pillar") => (Input::Pillar, &compiled.pillar.data),
+        Some("contents_grains") => (Input::Grains, &compiled.minion.grains),
+        _ => return vec![],
+    };
+    let delimiter = chunk.argument("contents_delimiter").and_then(Value::as_str).unwrap_or(":");
+    let named = |key: &Value| {
+        let typed = key.as_str().filter(|_| !key.is_secret())?.replace(delimiter, ":");
+        Some(NamedKey { input, path: path_in(data, &typed), site: key.site })
+    };
+    match value.as_list() {
+        Some(keys) => keys.inspect().iter().filter_map(named).collect(),
+        None => named(value).into_iter().collect(),
     }
 }
 
