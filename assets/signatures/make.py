@@ -7,6 +7,8 @@ reader can bisect it for a line's first two words without building a table.
 
     k WORD...                     the keywords that every state accepts (one line)
     m MODULE [mod_watch] [*]      a state module; `mod_watch` if it reacts to `watch`
+    p NAME                        an external pillar
+    r NAME                        a renderer
     s MODULE.FUNCTION PARAM...    a state function and its parameters, in their order
     x MODULE FUNCTION... [*]      an execution module and its functions, sorted
 
@@ -129,12 +131,18 @@ def execution_lines() -> Iterator[list[str]]:
             yield ["x", module, *sorted(functions)]
 
 
+def name_lines(letter: str, package: str) -> Iterator[list[str]]:
+    names = {name for plugin in plugins(package) for name in plugin.names()}
+    return ([letter, name] for name in names)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Lists the functions of the Salt that runs it.")
     parser.add_argument("--check", action="store_true", help="fail if the file is out of date, and write nothing")
     check = parser.parse_args().check
     logging.disable(logging.CRITICAL)
-    text = "".join(sorted(" ".join(words) + "\n" for words in [*state_lines(), *execution_lines()]))
+    lines = [*state_lines(), *execution_lines(), *name_lines("p", "pillar"), *name_lines("r", "renderers")]
+    text = "".join(sorted(" ".join(words) + "\n" for words in lines))
     path = Path(__file__).with_name(f"{salt.version.__version_info__[0]}.txt")
     if not check:
         path.write_text(text, encoding="ascii")

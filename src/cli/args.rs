@@ -140,6 +140,9 @@ pub enum Command {
 pub struct Target {
     /// The minions: a name or a glob, unless an option says otherwise
     pub target: String,
+    /// Print what did compile for a minion that Salt would refuse; the exit status stays 1
+    #[arg(long)]
+    pub partial: bool,
     #[command(flatten)]
     pub matcher: Matcher,
 }

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{Format, Matcher, Options};
-use super::problems::Printer;
+use super::problems::{Printer, print_slip};
 use super::{Outcome, Status, check_formats, output};
 use crate::inspect::check::{Finding, Review, Subjects, catalogue};
 use crate::inspect::{Report, Workspace};
@@ -105,6 +105,7 @@ fn subjects(workspace: &Workspace, check: &Check) -> Result<Subjects> {
     let mut minions = indexmap::IndexSet::new();
     for selection in &selections {
         minions.extend(workspace.select(selection)?);
+        print_slip(workspace, selection);
     }
     Ok(Subjects::Minions(minions.into_iter().collect()))
 }

@@ -16,6 +16,7 @@ const BATCH: usize = 64;
 struct Printed {
     text: Option<String>,
     is_complete: bool,
+    is_refused: bool,
     problems: Vec<Problem>,
 }
 
@@ -29,7 +30,8 @@ pub fn print(
 ) -> Outcome {
     let extra = (stage == Stage::Lowstate).then_some(Format::Dot);
     let format = options.format(&DATA_FORMATS.into_iter().chain(extra).collect::<Vec<_>>())?;
-    let minions = workspace.select(&target.matcher.select(&target.target))?;
+    let selection = target.matcher.select(&target.target);
+    let minions = workspace.select(&selection)?;
     if let [only] = &minions[..] {
         workspace.engine.favour(only);
     }
@@ -37,18 +39,19 @@ pub fn print(
         let compiled = workspace.compile(workspace.site.minion(id)?, stage, sls);
         // Data that is shared costs little until it is printed, once for each place that holds it.
         let printed = budget::within(|| {
-            let answer = workspace.answer(&compiled, stage, only);
+            let ask = if target.partial { Workspace::partial_answer } else { Workspace::answer };
+            let answer = ask(workspace, &compiled, stage, only);
             let text = match (answer.data, &compiled.lowstate) {
                 (Some(_), Some(lowstate)) if format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
                 (data, _) => data.map(|data| Stream::entry(format, id, data)).transpose()?,
             };
             let problems = workspace.reasons(&compiled, answer.is_complete);
-            Ok(Printed { text, is_complete: answer.is_complete, problems })
+            Ok(Printed { text, is_complete: answer.is_complete, is_refused: compiled.refused_at().is_some(), problems })
         });
         printed.map_err(|problem| problem.with_help(format!("the data of `{id}` is too large to print")))?
     };
 
-    let (mut stream, mut is_complete) = (Stream::new(format), true);
+    let (mut stream, mut is_complete, mut refused) = (Stream::new(format), true, vec![]);
     let mut found: IndexMap<Problem, Vec<SmolStr>> = IndexMap::new();
     found.extend(
         workspace
@@ -66,10 +69,16 @@ pub fn print(
                 None => {}
             }
             is_complete &= printed.is_complete;
+            refused.extend(printed.is_refused.then(|| id.clone()));
             printed.problems.into_iter().for_each(|problem| found.entry(problem).or_default().push(id.clone()));
         }
     }
     stream.finish()?;
     problems::print_to_stderr(workspace, found);
+    if !refused.is_empty() {
+        let then = if target.partial { "This is only what did compile" } else { "--partial prints what did compile" };
+        problems::print_remark(&format!("Salt would refuse {}. {then}.", problems::some_of(&refused)));
+    }
+    problems::print_slip(workspace, &selection);
     Ok(Status::findings_if(!is_complete))
 }

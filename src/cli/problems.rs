@@ -5,7 +5,7 @@ use std::io::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use smol_str::SmolStr;
 
-use crate::inspect::{Location, Report, Workspace};
+use crate::inspect::{Location, Report, Selection, Workspace};
 use crate::source::{Problem, Severity, printable};
 
 /// How many affected minions are named before the rest are counted.
@@ -31,6 +31,17 @@ pub fn print_to_stderr(workspace: &Workspace, problems: impl IntoIterator<Item =
 /// What is wrong with the configuration and settings, notes included.
 pub fn print_of_site(workspace: &Workspace) {
     print_to_stderr(workspace, workspace.site.problems.iter().map(|problem| (problem.clone(), vec![])));
+}
+
+/// Any name is a minion, so a misspelt one would pass unseen.
+pub fn print_slip(workspace: &Workspace, selection: &Selection) {
+    if let Some(near) = workspace.near_minion(selection) {
+        print_remark(&format!("No inventory knows `{}`: did you mean `{near}`?", selection.expression));
+    }
+}
+
+pub fn print_remark(text: &str) {
+    write_to_stderr(&printable(text));
 }
 
 fn write_to_stderr(text: &str) {

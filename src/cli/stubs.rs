@@ -11,7 +11,7 @@ const HOW_TO: &str = "# Remove the `#` before each `returns` that you know, and 
 
 pub fn print(workspace: &Workspace, options: &Options, selection: &Selection) -> Outcome {
     let format = options.format(&[Format::Yaml])?;
-    let (unanswered, is_cut_short) = workspace.unanswered(&workspace.select(selection)?)?;
+    let (unanswered, is_cut_short) = workspace.unanswered(selection)?;
     let (calls, others): (Vec<_>, Vec<_>) = unanswered.iter().partition(|unanswered| unanswered.stub.is_some());
     let mut text = String::from(if calls.is_empty() { "# No call lacks an answer.\n" } else { HOW_TO });
     for call in calls {

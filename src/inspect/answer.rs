@@ -17,9 +17,15 @@ pub struct Answer {
 impl Workspace {
     /// `only` picks a pillar key such as `a:b`, or a managed file by its path.
     pub fn answer(&self, compiled: &Compiled, stage: Stage, only: Option<&str>) -> Answer {
-        let Some(all) = compiled.data(stage).filter(|_| compiled.refused_at().is_none()) else {
-            return Answer { data: None, is_complete: false };
-        };
+        match compiled.refused_at() {
+            Some(_) => Answer { data: None, is_complete: false },
+            None => self.partial_answer(compiled, stage, only),
+        }
+    }
+
+    /// Whatever did compile, even if Salt would refuse the minion. A mapping then says so under `_refused`.
+    pub fn partial_answer(&self, compiled: &Compiled, stage: Stage, only: Option<&str>) -> Answer {
+        let Some(all) = compiled.data(stage) else { return Answer { data: None, is_complete: false } };
         let picked = match only {
             None => all,
             Some(key) if stage == Stage::Pillar => {
@@ -31,7 +37,13 @@ impl Workspace {
         let has_failed_file =
             stage == Stage::Files && picked.as_map().is_some_and(|files| files.inspect().values().any(Value::is_none));
         let picked = if gaps.is_empty() { picked } else { self.with_gaps(&picked, &gaps) };
-        Answer { data: Some(self.mask.value(&picked)), is_complete: gaps.is_empty() && !has_failed_file }
+        let refused_at = compiled.refused_at();
+        let picked = match refused_at.filter(|_| picked.as_map().is_some()) {
+            Some(at) => Value::map(picked.pairs().into_iter().chain([("_refused".into(), at.name().into())])),
+            None => picked,
+        };
+        let is_complete = gaps.is_empty() && !has_failed_file && refused_at.is_none();
+        Answer { data: Some(self.mask.value(&picked)), is_complete }
     }
 
     /// A mapping lists all gaps under `_unknown`. A lowstate lists under each chunk those that touch it.

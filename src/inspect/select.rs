@@ -8,7 +8,8 @@ use smol_str::SmolStr;
 use super::Workspace;
 use crate::salt::target::{Subject, Target, Verdict};
 use crate::salt::{Minion, Side};
-use crate::source::{Problem, Result};
+use crate::site::Evidence;
+use crate::source::{Problem, Result, suggest};
 use crate::value::{Map, Value, glob};
 
 #[derive(Clone, Debug)]
@@ -25,6 +26,25 @@ impl Selection {
 
     pub fn is_everyone(&self) -> bool {
         self.matcher == "glob" && self.expression == "*"
+    }
+
+    /// The one name that it consists of, if it is no pattern.
+    pub fn literal(&self) -> Option<&str> {
+        (self.matcher == "glob" && !glob::is_pattern(&self.expression)).then_some(&*self.expression)
+    }
+
+    /// What to type instead, if this glob looks like something other than minions' names.
+    fn advice(&self) -> Option<&'static str> {
+        match &self.expression {
+            _ if self.matcher != "glob" => None,
+            text if text.contains(['@', ' ']) => Some("pass -C for a compound target"),
+            text if text.contains('/') => {
+                Some("name minions here; `saltscope check FILE` takes files, and -S a subnet")
+            }
+            text if text.contains(',') => Some("pass -L for a list of names"),
+            text if text.contains(':') => Some("pass -G for a grain, or -I for a pillar key"),
+            _ => None,
+        }
     }
 }
 
@@ -44,7 +64,9 @@ impl Workspace {
     pub fn select(&self, selection: &Selection) -> Result<Vec<SmolStr>> {
         let Selection { expression, matcher } = selection;
         match *matcher {
-            "glob" if !glob::is_pattern(expression) => return Ok(vec![expression.into()]),
+            "glob" if selection.literal().is_some() && selection.advice().is_none() => {
+                return Ok(vec![expression.into()]);
+            }
             "list" => return Ok(expression.split(',').map(str::trim).map(SmolStr::from).collect()),
             _ => {}
         }
@@ -73,13 +95,22 @@ impl Workspace {
         if !chosen.is_empty() {
             return Ok(chosen);
         }
-        let help = match (target.flaw(), known.is_empty()) {
-            (Some(flaw), _) => flaw.message,
+        let has_none = self.site.known_minions()?.iter().all(|known| known.evidence == Evidence::Placeholder);
+        let advice = selection.advice().map(String::from).or_else(|| Some(target.flaw()?.message));
+        let help = match (advice, has_none) {
+            (Some(advice), _) => advice,
             (None, true) => {
                 "no minions are known: name one, or pass --grains with the output of `salt '*' grains.items`".into()
             }
-            (None, false) => format!("`saltscope minions` lists the {} that are known", known.len()),
+            (None, false) => "`saltscope minions` lists those that are known".into(),
         };
         Err(Problem::error("no-minion", format!("no minion matches `{expression}`")).with_help(help))
+    }
+
+    /// The known minion that a name which no inventory knows may be a slip for.
+    pub fn near_minion(&self, selection: &Selection) -> Option<SmolStr> {
+        let id = selection.literal().filter(|id| self.site.minion(id).is_ok_and(|minion| minion.assumed))?;
+        let known = self.site.minion_ids().ok().filter(|known| known.iter().all(|other| other != id))?;
+        suggest::nearest(id, known)
     }
 }

@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use indexmap::IndexMap;
-use rayon::prelude::*;
+use indexmap::{IndexMap, IndexSet};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::{Location, Mask, Stage, Workspace};
+use super::check::Subjects;
+use super::{Compiled, Location, Mask, Selection, Workspace};
 use crate::salt::{Gap, GapKind};
 use crate::source::{Place, Result};
 use crate::value::{Args, Kind, Marks, Value};
@@ -21,30 +23,33 @@ pub struct Unanswered {
     pub minions: Vec<SmolStr>,
 }
 
+/// Its wording, the stub that would answer it, and where it is asked.
+type Question = (String, Option<Value>, Place);
+
 impl Workspace {
     /// The first stub that fits wins, so of those for one function the most particular come first.
     /// Also says whether an error stopped some file, which may have had more to ask.
-    pub fn unanswered(&self, ids: &[SmolStr]) -> Result<(Vec<Unanswered>, bool)> {
-        let is_cut_short = AtomicBool::new(false);
-        let of_minion = |id: &SmolStr| -> Result<Vec<(String, Option<Value>, Place)>> {
-            let compiled = self.compile(self.site.minion(id)?, Stage::Files, None);
-            is_cut_short.fetch_or(compiled.refused_at().is_some(), Relaxed);
-            let described = |gap: &Gap| {
-                let stub = if let GapKind::Call { function, args } = &gap.kind {
-                    Some(self.stub(function, args))
-                } else {
-                    None
-                };
-                (stub.as_ref().map_or_else(|| self.mask.message(&gap.unknown.question()), Value::repr), stub, gap.place)
-            };
-            // A guess about a call is settled by answering the call.
-            let is_call = |gap: &&Gap| matches!(gap.kind, GapKind::Call { .. });
-            let calls: rustc_hash::FxHashSet<_> = compiled.gaps().filter(is_call).map(|gap| gap.unknown).collect();
-            Ok(compiled.gaps().filter(|gap| is_call(gap) || !calls.contains(&gap.unknown)).map(described).collect())
+    /// For everyone, it includes the calls of the minions that `check` makes up.
+    pub fn unanswered(&self, selection: &Selection) -> Result<(Vec<Unanswered>, bool)> {
+        let ids: IndexSet<_> = self.select(selection)?.into_iter().collect();
+        let (is_cut_short, asked) = (AtomicBool::new(false), Mutex::new(vec![]));
+        let gather = |id: &SmolStr, compiled: &Compiled| {
+            let (rank, mut questions) = (ids.get_index_of(id), self.questions(compiled));
+            is_cut_short.fetch_or(rank.is_some() && compiled.refused_at().is_some(), Relaxed);
+            questions.retain(|(_, stub, _)| rank.is_some() || stub.is_some());
+            asked.lock().push((rank.unwrap_or(usize::MAX), id.clone(), questions));
         };
+        let subjects =
+            if selection.is_everyone() { Subjects::Everyone } else { Subjects::Minions(ids.iter().cloned().collect()) };
+        self.review_before(&gather, &subjects, &|_, _| {})?;
+        let mut asked = asked.into_inner();
+        asked.sort_by_cached_key(|(rank, id, questions)| {
+            let place = |(_, _, place): &Question| (place.file().path().to_path_buf(), place.line());
+            (*rank, id.clone(), questions.first().map(place))
+        });
         let mut all = IndexMap::<String, Unanswered>::new();
-        for (id, gaps) in ids.iter().zip(ids.par_iter().map(of_minion).collect::<Result<Vec<_>>>()?) {
-            for (question, stub, place) in gaps {
+        for (_, id, gaps) in &mut asked {
+            for (question, stub, place) in gaps.drain(..) {
                 let new = |question: &String| Unanswered {
                     stub,
                     question: question.clone(),
@@ -52,7 +57,7 @@ impl Workspace {
                     minions: vec![],
                 };
                 let minions = &mut all.entry(question).or_insert_with_key(new).minions;
-                if minions.last() != Some(id) {
+                if minions.last() != Some(&*id) {
                     minions.push(id.clone());
                 }
             }
@@ -65,6 +70,22 @@ impl Workspace {
             (unanswered.stub.is_none(), part("call").to_text().into_owned(), Reverse(conditions))
         });
         Ok((all, is_cut_short.into_inner()))
+    }
+
+    fn questions(&self, compiled: &Compiled) -> Vec<Question> {
+        let described = |gap: &Gap| {
+            let question = gap.unknown.question();
+            let stub = match &gap.kind {
+                GapKind::Call { function, args } => Some(self.stub(function, args)),
+                GapKind::Source if question.starts_with("ext_pillar.") => Some(self.stub(&question, &Args::default())),
+                _ => None,
+            };
+            (stub.as_ref().map_or_else(|| self.mask.message(&question), Value::repr), stub, gap.place)
+        };
+        // A guess about a call is settled by answering the call.
+        let is_call = |gap: &&Gap| matches!(gap.kind, GapKind::Call { .. });
+        let calls: FxHashSet<_> = compiled.gaps().filter(is_call).map(|gap| gap.unknown).collect();
+        compiled.gaps().filter(|gap| is_call(gap) || !calls.contains(&gap.unknown)).map(described).collect()
     }
 
     /// It names only the arguments that can be written down: none that is secret or unknown.

@@ -182,8 +182,14 @@ impl Engine {
         if let Some(other) = roots.names().find(|other| *other != env && self.find_sls(roots, other, sls).is_some()) {
             return problem.with_help(format!("the environment `{other}` has one"));
         }
+        let first = sls.split('.').next().unwrap_or_default();
+        let is_elsewhere = listing.folders.iter().all(|folder| folder != first);
+        let option = if roots.side == Side::Master { "--pillar-root" } else { "--file-root" };
         match suggest::nearest(sls, &listing.states) {
             Some(near) => problem.meaning(sls, near),
+            None if is_elsewhere => problem.with_help(format!(
+                "no root has {path}.sls or {path}/init.sls; if it is kept elsewhere, name every root with {option}"
+            )),
             None => problem.with_help(format!("no root has {path}.sls or {path}/init.sls")),
         }
     }

@@ -105,6 +105,14 @@ pub fn has_execution_function(release: Release, module: &str, function: &str) ->
     entry(release, &["x ", module]).map(|rest| rest.ends_with('*') || words(rest).any(|known| known == function))
 }
 
+pub fn has_external_pillar(release: Release, name: &str) -> bool {
+    entry(release, &["p ", name]).is_some()
+}
+
+pub fn has_renderer(release: Release, name: &str) -> bool {
+    entry(release, &["r ", name]).is_some()
+}
+
 fn index(release: Release) -> &'static Index {
     static INDEXES: [OnceLock<Index>; Release::ALL.len()] = [const { OnceLock::new() }; Release::ALL.len()];
     let function = |line: &'static str| {

@@ -67,7 +67,7 @@ pub fn site(files: &str) -> Tree {
     Tree::new(&format!("{SITE}{files}"))
 }
 
-fn committed(files: &str) -> Tree {
+pub fn committed(files: &str) -> Tree {
     let tree = site(files);
     commit(&tree, ".");
     tree

@@ -10,6 +10,7 @@ mod diff_against;
 mod expected;
 mod explain;
 mod external;
+mod first_run;
 mod functions;
 mod fuzz;
 mod layers;

@@ -9,9 +9,9 @@ use clap::Args;
 
 use super::args::{Format, Matcher, Options};
 use super::{Outcome, Status, output, problems};
-use crate::inspect::Workspace;
 use crate::inspect::diff::{Against, Baseline};
-use crate::source::Severity;
+use crate::inspect::{Selection, Workspace};
+use crate::source::{Problem, Repository, Result, Severity};
 
 #[derive(Args)]
 pub struct Diff {
@@ -27,8 +27,14 @@ pub struct Diff {
 
 pub fn print(workspace: &Workspace, options: &Options, diff: &Diff) -> Outcome {
     let format = options.format(&[Format::Nested, Format::Json, Format::Markdown])?;
+    let selection = diff.matcher.select(&diff.target);
+    refuse_bare_revision(workspace, &selection, &diff.against)?;
     let baseline = Baseline::open(workspace, diff.against.clone())?;
-    let found = baseline.compare_fleet(workspace, &diff.matcher.select(&diff.target))?;
+    let found = baseline.compare_fleet(workspace, &selection)?;
+    problems::print_slip(workspace, &selection);
+    if let Against::Minion(id) = &diff.against {
+        problems::print_slip(workspace, &Selection::glob(id));
+    }
     let of_site = workspace.site.problems.iter().filter(|problem| problem.severity < Severity::Note);
     problems::print_to_stderr(workspace, of_site.map(|problem| (problem.clone(), vec![])));
     // An edit is the cause only between revisions. Otherwise, it is where each side's value comes from that tells.
@@ -39,4 +45,22 @@ pub fn print(workspace: &Workspace, options: &Options, diff: &Diff) -> Outcome {
         _ => output::print(&terminal::format(workspace, &found, shows_origins))?,
     }
     Ok(Status::findings_if(found.changed + found.failing > 0))
+}
+
+/// Out of git's habit, `diff main` is typed for a revision. As a minion of that name it would show no change.
+fn refuse_bare_revision(workspace: &Workspace, selection: &Selection, against: &Against) -> Result<()> {
+    let target = selection.literal().filter(|name| workspace.site.minion(name).is_ok_and(|minion| minion.assumed));
+    let known = if target.is_some() { workspace.site.minion_ids()? } else { vec![] };
+    let target = target.filter(|name| known.iter().all(|id| id != name));
+    let file = match against {
+        Against::File(path) if !workspace.choices.cwd.join(path).exists() => path.to_str(),
+        _ => None,
+    };
+    let is_revision =
+        |name: &str| Repository::around(&workspace.site.checkout).is_some_and(|around| around.commit(name).is_ok());
+    match [(target, "known minion"), (file, "file")].into_iter().find(|(name, _)| name.is_some_and(is_revision)) {
+        Some((Some(name), what)) => Err(Problem::error("usage", format!("`{name}` is a git revision, and no {what}"))
+            .with_help(format!("to compare with it, pass `--against git:{name}`"))),
+        _ => Ok(()),
+    }
 }

@@ -32,9 +32,25 @@ impl Standing {
             Self::MadeUp => true,
         };
         if in_doubt && rests_on_data(workspace, problem) {
-            problem.severity = Severity::Note;
+            problem.severity =
+                if is_misspelt_requisite(workspace, problem) { Severity::Warning } else { Severity::Note };
         }
     }
+}
+
+/// A real minion might get another file with that state, but hardly one whose name is a slip away from a state here.
+/// Names that differ in their digits, or in their length alone, are often those of siblings.
+fn is_misspelt_requisite(workspace: &Workspace, problem: &Problem) -> bool {
+    let Some(fix) = problem.fix.as_ref() else { return false };
+    if problem.code != "unknown-requisite" || problem.severity != Severity::Error {
+        return false;
+    }
+    let [wrong, right] = [&fix.wrong, &fix.right].map(|name| name.replace(|letter: char| letter.is_ascii_digit(), ""));
+    let Ok(Some(file)) = workspace.engine.sources.read(problem.place.file()) else { return false };
+    !wrong.starts_with(&right)
+        && !right.starts_with(&wrong)
+        && file.line(problem.place.line()).is_some_and(|line| line.contains(&*fix.wrong))
+        && file.text.contains(&*fix.right)
 }
 
 impl Workspace {

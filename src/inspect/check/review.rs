@@ -45,6 +45,9 @@ pub struct Review {
 /// Is told how many minions are done, and of how many.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
+/// Is shown each minion's compile, with its name, in no particular order.
+pub type Onlooker<'a> = &'a (dyn Fn(&SmolStr, &Compiled) + Sync);
+
 enum Subject {
     Named(SmolStr, Standing),
     Example(Example),
@@ -72,6 +75,7 @@ struct Tried {
 
 struct Reviewer<'a> {
     workspace: &'a Workspace,
+    onlooker: Onlooker<'a>,
     /// Only the minions that use one of these count.
     within: Option<FxHashSet<FileId>>,
     review: Review,
@@ -84,7 +88,11 @@ struct Reviewer<'a> {
 
 impl Workspace {
     pub fn review(&self, subjects: &Subjects, progress: Progress) -> Result<Review> {
-        let mut reviewer = Reviewer::new(self);
+        self.review_before(&|_, _| {}, subjects, progress)
+    }
+
+    pub fn review_before(&self, onlooker: Onlooker, subjects: &Subjects, progress: Progress) -> Result<Review> {
+        let mut reviewer = Reviewer::new(self, onlooker);
         match subjects {
             Subjects::Minions(ids) => {
                 let named: Vec<_> = ids.iter().map(|id| Subject::Named(id.clone(), Standing::Known)).collect();
@@ -131,9 +139,9 @@ impl Workspace {
 }
 
 impl<'a> Reviewer<'a> {
-    fn new(workspace: &'a Workspace) -> Self {
+    fn new(workspace: &'a Workspace, onlooker: Onlooker<'a>) -> Self {
         let (within, review, merged, guesses, targets, usage, owners) = Default::default();
-        Self { workspace, within, review, merged, guesses, targets, usage, owners }
+        Self { workspace, onlooker, within, review, merged, guesses, targets, usage, owners }
     }
 
     /// A problem of the site as a whole.
@@ -231,6 +239,7 @@ impl<'a> Reviewer<'a> {
                 None => return Ok(Visit::default()),
             },
         };
+        (self.onlooker)(&name, &compiled);
         let (targets, usage) = (self.new_targets(&compiled), self.usage.news(&compiled));
         if self.within.as_ref().is_some_and(|files| !rules::uses_any(workspace, &compiled, files)) {
             return Ok(Visit { targets, usage, ..Visit::default() });

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use super::compare::{Comparer, View};
 use super::states::Step;
-use super::values::STARS;
+use super::values;
 use super::{Difference, Failure, When};
 use crate::inspect::Stage;
 use crate::source::{Disk, FileId, Place, Problem, Result, Store, limits};
@@ -82,11 +82,11 @@ pub fn compare_saved(answer: &Value, view: View) -> Difference {
     let Some(errors) = errors else {
         let mut is_masked = false;
         answer.transformed(&mut |value| {
-            is_masked |= value.as_str() == Some(STARS);
+            is_masked |= values::is_masked(&value);
             value
         });
         let remark = is_masked.then(|| {
-            "Salt masked some values, so those are not compared: save with `pillar.items unmask=True`.".into()
+            "Some saved values are masked, so those are not compared: save with `pillar.items unmask=True`.".into()
         });
         return Difference { remark, ..compare(stage, answer, view, as_json) };
     };

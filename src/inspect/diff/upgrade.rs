@@ -9,8 +9,8 @@ use super::{Change, ChangeKind};
 use crate::inspect::Stage;
 use crate::inspect::check::is_installed;
 use crate::salt::lowstate::Chunk;
-use crate::salt::{GapKind, Minion, Release, signatures};
-use crate::site::{Plugin, plugins};
+use crate::salt::{GapKind, Minion, Release, Side, signatures};
+use crate::site::{Plugin, plugins_on};
 use crate::source::Place;
 use crate::value::{Marks, Value};
 
@@ -38,6 +38,7 @@ struct Survey<'a> {
 pub fn unsupported(before: View, after: View) -> Vec<Change> {
     let mut survey =
         Survey { view: before, releases: [before.minion.release, after.minion.release], found: IndexSet::new() };
+    survey.external_pillars();
     for (stage, outcome) in before.outcomes() {
         let unanswered = outcome.all_gaps().filter_map(|gap| match &gap.kind {
             // Asking whether a function exists is how a template copes with its absence.
@@ -63,6 +64,20 @@ pub fn unsupported(before: View, after: View) -> Vec<Change> {
 }
 
 impl Survey<'_> {
+    fn external_pillars(&mut self) {
+        let options = &self.view.workspace.engine.options;
+        let excluded = options.names(Side::Master, "exclude_ext_pillar");
+        let entries = options.get(Side::Master, "ext_pillar").unwrap_or_default();
+        let entries = entries.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default();
+        for (key, _) in entries.iter().flat_map(Value::pairs) {
+            let name = key.to_text().into_owned();
+            let is_shipped = self.releases.map(|release| signatures::has_external_pillar(release, &name));
+            if is_shipped == [true, false] && !excluded.contains(&name) {
+                self.add(Stage::Pillar, Plugin::Pillar, name, "external pillar module", key.site);
+            }
+        }
+    }
+
     fn state(&mut self, chunk: Chunk) {
         let (module, function) = (chunk.module(), chunk.function());
         let name = || format!("{module}.{function}");
@@ -102,6 +117,11 @@ impl Survey<'_> {
 
     fn call(&mut self, stage: Stage, name: &str, place: Place) {
         let Some((module, function)) = name.split_once('.') else { return };
+        if module == "renderer"
+            && self.releases.map(|release| signatures::has_renderer(release, function)) == [true, false]
+        {
+            return self.add(stage, Plugin::Renderers, function.into(), "renderer module", place);
+        }
         let what = match self.releases.map(|release| signatures::has_execution_function(release, module, function)) {
             [Some(true), None] => "execution module",
             [Some(true), Some(false)] => "execution function",
@@ -113,7 +133,9 @@ impl Survey<'_> {
     /// Unless the settings name the module as an extension, or the tree has its own.
     fn add(&mut self, stage: Stage, plugin: Plugin, name: String, what: &'static str, place: Place) {
         let (workspace, module) = (self.view.workspace, name.split('.').next().unwrap_or_default());
-        if !is_installed(workspace, module) && !plugins(&workspace.engine, plugin).contains_key(module) {
+        let is_own = |side| plugins_on(&workspace.engine, side, plugin).contains_key(module);
+        let has_own = is_own(Side::Minion) || stage == Stage::Pillar && is_own(Side::Master);
+        if !has_own && !is_installed(workspace, module) {
             self.found.insert((stage, name, what, place));
         }
     }

@@ -3,10 +3,11 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use crate::source::marked::MASK;
 use crate::value::{Entries, Kind, Value};
 
 /// What Salt 3008 prints in place of a pillar value.
-pub const STARS: &str = "**********";
+const STARS: &str = "**********";
 
 /// A key with its value, as one side has it.
 pub type Entry<'a> = Option<(&'a Value, &'a Value)>;
@@ -22,7 +23,7 @@ pub enum Rule {
 impl Rule {
     pub fn is_same(self, before: &Value, after: &Value) -> bool {
         match (&before.kind, &after.kind) {
-            _ if self == Self::Lenient && (after.is_unknown() || before.as_str() == Some(STARS)) => true,
+            _ if self == Self::Lenient && (after.is_unknown() || is_masked(before)) => true,
             (Kind::List(before), Kind::List(after)) => {
                 let (before, after) = (before.inspect(), after.inspect());
                 Arc::ptr_eq(&before, &after)
@@ -95,4 +96,9 @@ impl Rule {
 /// Most keys are at the same index on both sides.
 fn find<'a>(entries: &'a Entries, index: usize, key: &Value) -> Entry<'a> {
     entries.get_index(index).filter(|(known, _)| *known == key).or_else(|| entries.get_key_value(key))
+}
+
+/// Whether a saved value was masked before it was saved, by Salt or by saltscope.
+pub fn is_masked(saved: &Value) -> bool {
+    saved.as_str().is_some_and(|text| text == STARS || text.contains(MASK))
 }

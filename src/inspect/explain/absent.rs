@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use indexmap::IndexSet;
 
 use super::origins::definitions;
-use super::{Mention, look_up};
+use super::{Mention, look_up, path_in};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::pillar::{Merger, Source};
 use crate::salt::target::{Subject, Verdict};
@@ -150,6 +150,11 @@ impl Workspace {
 
     fn near_miss(&self, compiled: &Compiled, path: &[Value]) -> Option<Mention> {
         let data = &compiled.pillar.data;
+        let parts = path.iter().map(Value::to_text).collect::<Vec<_>>().join(":").replace(['.', '/'], ":");
+        let with_colons = path_in(data, &parts);
+        if let Some((key, _)) = look_up(data, &with_colons) {
+            return Some(self.mention(key.origin, format!("did you mean `{}`?", self.key_text(&with_colons))));
+        }
         let (depth, (key, parent)) =
             (0..path.len()).rev().find_map(|depth| Some((depth, look_up(data, &path[..depth])?)))?;
         if let Some(list) = parent.as_sequence() {

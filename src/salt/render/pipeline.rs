@@ -281,6 +281,8 @@ impl Run<'_, '_> {
 
     fn on_host(&mut self, renderer: &str, arguments: &str, input: Flow) -> Result<Flow> {
         let (engine, place): (_, Place) = (self.scope.engine, self.scope.site());
+        let name = format!("renderer.{renderer}");
+        self.scope.record.hosted.push((name.as_str().into(), place));
         if let Some(output) =
             engine.host.render(self.scope, renderer, arguments, &input.into_value(), &self.variables)?
         {
@@ -288,7 +290,7 @@ impl Run<'_, '_> {
             self.product.has_aliases = true;
             return Ok(Flow::Data(output));
         }
-        let unknown = Unknown::new(&format!("renderer.{renderer}"));
+        let unknown = Unknown::new(&name);
         self.scope.gap(place, unknown, GapKind::Source);
         let message =
             format!("this file needs the `{renderer}` renderer, which was not run, so what it holds is unknown");

@@ -36,7 +36,9 @@ pub fn no_nodegroup(name: &Value, nodegroups: &Value, is_circular: bool) -> Box<
     }
     let known = nodegroups.as_map().map(|groups| groups.names()).unwrap_or_default();
     let problem = dead(format!("there is no nodegroup called `{name}`")).missing(&name);
-    problem.with_help("nodegroups are defined in the master's configuration").suggesting(&name, known)
+    problem
+        .with_help("define it under `nodegroups:` in the master's configuration or in .saltscope.yaml")
+        .suggesting(&name, known)
 }
 
 /// `found` is the word that does not fit after `before`; nothing at either end.

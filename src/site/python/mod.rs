@@ -220,7 +220,12 @@ impl Answer {
 
 /// The minions' modules of one kind, by each name that they might go by. They are read, and not run.
 pub fn plugins(engine: &Engine, plugin: Plugin) -> &catalog::Index {
-    catalog(engine).index(engine, Side::Minion, plugin)
+    plugins_on(engine, Side::Minion, plugin)
+}
+
+/// Those that the master or a minion has.
+pub fn plugins_on(engine: &Engine, side: Side, plugin: Plugin) -> &catalog::Index {
+    catalog(engine).index(engine, side, plugin)
 }
 
 /// Every Python file of the tree that Salt might load.

@@ -1,0 +1,109 @@
+//! What a new user meets: a checkout that lacks its private parts, and commands typed from habit.
+
+use serde_json::json;
+
+use crate::diff::{changes, committed, diff, site};
+use crate::support::Tree;
+
+const LACKS_PRIVATE: &str = "--- pillar/top.sls\nbase:\n  '*': [common, private.db]\n\
+    --- pillar/common.sls\nport: 80\npassword: hunter2\n\
+    --- salt/top.sls\nbase:\n  '*': [base]\n--- salt/base.sls\nvim: pkg.installed";
+
+#[test]
+fn a_refused_minion_is_told_what_to_supply_and_how_to_see_the_rest() {
+    let run = Tree::new(LACKS_PRIVATE).run(&["pillar", "web1", "--out", "json"]);
+    assert_eq!((run.status, run.json()), (1, json!({})));
+    assert!(run.stderr.contains("name every root with --pillar-root"), "{}", run.stderr);
+    assert!(run.stderr.contains("Salt would refuse web1. --partial prints"), "{}", run.stderr);
+}
+
+#[test]
+fn partial_data_is_labelled_masked_and_fails_the_run() {
+    let tree = Tree::new(LACKS_PRIVATE);
+    let run = tree.run(&["pillar", "web1", "--partial", "--out", "json"]);
+    assert_eq!(
+        (run.status, run.json()),
+        (1, json!({"web1": {"port": 80, "password": "••••••", "_refused": "pillar"}}))
+    );
+    let run = tree.run(&["lowstate", "web1", "--partial", "--out", "json"]);
+    assert_eq!((run.status, &run.json()["web1"][0]["name"]), (1, &json!("vim")));
+    assert!(run.stderr.contains("This is only what did compile"), "{}", run.stderr);
+}
+
+#[test]
+fn a_target_of_another_kind_is_not_taken_for_a_name() {
+    let tree = site("");
+    for (target, advice) in
+        [("G@os:Debian", "-C"), ("web1,web2", "-L"), ("os:Debian", "-G"), ("pillar/web.sls", "check FILE")]
+    {
+        let run = tree.run(&["pillar", target]);
+        assert!(run.status == 2 && run.stderr.contains(advice), "{target}: {}", run.stderr);
+    }
+    tree.write("grains.yaml", "'rack:1': {os: Debian}\n");
+    assert!(tree.run(&["pillar", "rack:1"]).stdout.starts_with("rack:1:"));
+}
+
+#[test]
+fn a_misspelt_minion_or_key_gets_a_suggestion() {
+    let tree = committed("");
+    for command in ["pillar", "check", "diff"] {
+        assert!(tree.run(&[command, "wbe1"]).stderr.contains("did you mean `web1`?"), "{command}");
+        assert!(!tree.run(&[command, "web2"]).stderr.contains("did you mean"), "{command}");
+    }
+    assert!(tree.run(&["explain", "web1", "nginx.workers"]).stdout.contains("did you mean `nginx:workers`?"));
+}
+
+#[test]
+fn a_bare_revision_is_neither_a_minion_nor_a_file() {
+    let tree = committed("");
+    for words in [&["diff", "HEAD"][..], &["diff", "--against", "HEAD"]] {
+        let run = tree.run(words);
+        assert!(run.status == 2 && run.stderr.contains("--against git:HEAD"), "{}", run.stderr);
+    }
+    assert_eq!(tree.run(&["diff", "new1"]).status, 0);
+}
+
+#[test]
+fn saved_output_with_masked_secrets_shows_no_change() {
+    let tree = site("--- pillar/common.sls\npassword: hunter2");
+    tree.write("saved.json", &tree.run(&["pillar", "*", "--out", "json"]).stdout);
+    let run = tree.run(&["diff", "--against", "saved.json"]);
+    assert!(run.status == 0 && run.stdout.contains("masked"), "{}", run.stdout);
+}
+
+#[test]
+fn stubs_cover_external_pillar_and_the_minions_that_check_makes_up() {
+    let tree = Tree::new(
+        "--- .saltscope.yaml\next_pillar: [netbox: {api_url: x}]\n--- salt/top.sls\nbase:\n  'web*': [web]\n\
+         --- salt/web.sls\na:\n  test.nop: [name: {{ salt['cmd.run']('uname') }}]",
+    );
+    let stubs = tree.run(&["stubs"]).stdout;
+    assert!(stubs.contains("- call: ext_pillar.netbox") && stubs.contains("- call: cmd.run"), "{stubs}");
+    tree.write("stubs.yaml", &stubs.replace("# returns:", "returns: {rack: r7}"));
+    let run = tree.run(&["pillar", "web1", "--stubs", "stubs.yaml", "--out", "json"]);
+    assert_eq!((run.status, run.json()), (0, json!({"web1": {"rack": "r7"}})));
+}
+
+#[test]
+fn a_misspelt_requisite_fails_the_check_without_an_inventory() {
+    let status = |declared: &str, required: &str| {
+        let files = format!(
+            "--- salt/top.sls\nbase:\n  'web*': [web]\n\
+             --- salt/web.sls\n{declared}: pkg.installed\na:\n  test.nop:\n    - require:\n      - pkg: {required}"
+        );
+        Tree::new(&files).run(&["check"]).status
+    };
+    assert_eq!(status("nginx-full", "ngnix-full"), 1);
+    assert_eq!((status("php7-fpm", "php8-fpm"), status("nginx", "from-another-role")), (0, 0));
+}
+
+#[test]
+fn an_upgrade_names_external_pillars_and_renderers_that_left_the_core() {
+    let tree = site(
+        "--- .saltscope.yaml\ngrains: grains.yaml\nextensions: [consul]\n\
+         ext_pillar: [netbox: {}, consul: x, cmd_yaml: x, hiera: x]\n\
+         --- salt/_pillar/hiera.py\ndef ext_pillar(minion_id, pillar, conf): return {}\n--- salt/base.sls\n#!pydsl\nstate('a')",
+    );
+    let found = changes(&diff(&tree, &["db1", "--against", "salt:3008"]));
+    assert_eq!(found, ["db1 unsupported netbox @ .saltscope.yaml:3", "db1 unsupported pydsl @ salt/base.sls:1"]);
+}
