@@ -189,9 +189,9 @@ fn the_cause_is_the_edited_line_and_not_the_value() {
         edit(&tree, path, old, new);
         changes(&diff(&tree, &["-L", "web1,db1"]))
     };
-    assert_eq!(after("salt/base.sls", "80", "90"), ["web1,db1 changed first:test.nop:port @ salt/base.sls:1"]);
+    assert_eq!(after("salt/base.sls", "80", "90"), ["db1,web1 changed first:test.nop:port @ salt/base.sls:1"]);
     assert_eq!(after("salt/base.sls", "> 9", "> 4"), ["db1 added big:test.nop @ salt/base.sls:8"]);
-    assert_eq!(after("pillar/common.sls", "false", "true")[1], "web1,db1 added sync:test.nop @ pillar/common.sls:3");
+    assert_eq!(after("pillar/common.sls", "false", "true")[1], "db1,web1 added sync:test.nop @ pillar/common.sls:3");
     assert_eq!(
         after("salt/top.sls", "'web*'", "'*1'"),
         [
@@ -297,7 +297,7 @@ fn settings_grains_and_stubs_come_from_the_revision() {
     assert_eq!(changes(&after("stubs.yaml", ": a", ": b")), ["web1,web2 changed host @ stubs.yaml:1"]);
     assert_eq!(
         changes(&after(".saltscope.yaml", "stubs:", "pillar: {x: 1}\nstubs:")),
-        ["web1,web2,db1 added x @ .saltscope.yaml:2"]
+        ["db1,web1,web2 added x @ .saltscope.yaml:2"]
     );
     let renamed = after("grains.yaml", "web2", "web3").json();
     assert_eq!(
@@ -337,7 +337,7 @@ fn each_repository_is_taken_at_the_revision() {
     let state = "db1 added w:test.nop @ salt/vendor/init.sls:2";
     assert_eq!(changes(&diff(&tree, &[])), [state]);
     let run = diff(&tree, &["--against", "git:release"]);
-    assert_eq!(changes(&run), ["web1,web2,db1 changed ntp @ pillar/common.sls:1", state]);
+    assert_eq!(changes(&run), ["db1,web1,web2 changed ntp @ pillar/common.sls:1", state]);
     assert!(run.stdout.contains("salt/vendor is taken at HEAD, since it has no `release`"), "{}", run.stdout);
 }
 

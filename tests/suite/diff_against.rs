@@ -104,18 +104,18 @@ fn the_cache_is_a_hint_with_an_age_and_gives_no_secret_away() {
     let words = ["-c", ".", "--against", "cache"];
     let run = diff(&tree, &words);
     let found: Vec<_> = changes(&run).iter().map(|change| change.split(" @").next().unwrap().to_string()).collect();
-    assert_eq!(found, ["web1 removed dropped", "db1 changed ntp", "db1 changed password", "db1 removed once"]);
+    assert_eq!(found, ["db1 changed ntp", "db1 changed password", "db1 removed once", "web1 removed dropped"]);
     assert!(
         run.stdout.contains("typed") && !run.stdout.contains("old-") && !run.stdout.contains("new-"),
         "{}",
         run.stdout
     );
     let text = tree.run(&[&["diff"], &words[..]].concat()).stdout;
-    for part in ["as a hint", "web1, db1: Its cached pillar is 3 hours old.", "web2: The master has no cached pillar"] {
+    for part in ["as a hint", "db1, web1: Its cached pillar is 3 hours old.", "web2: The master has no cached pillar"] {
         assert!(text.contains(part), "{text}");
     }
     edit(&tree, "pillar/common.sls", "ntp: b", "ntp: [");
-    assert_eq!(diff(&tree, &words).json()["failed"][0]["minions"], json!(["web1", "db1"]));
+    assert_eq!(diff(&tree, &words).json()["failed"][0]["minions"], json!(["db1", "web1"]));
 }
 
 #[test]
