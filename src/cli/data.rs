@@ -41,12 +41,19 @@ pub fn print(
         let printed = budget::within(|| {
             let ask = if target.partial { Workspace::partial_answer } else { Workspace::answer };
             let answer = ask(workspace, &compiled, stage, only);
+            let absence = only.filter(|_| answer.data.as_ref().is_some_and(|data| !data.is_true())).map(|name| absent(stage, name));
             let text = match (answer.data, &compiled.lowstate) {
                 (Some(_), Some(lowstate)) if format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
                 (data, _) => data.map(|data| Stream::entry(format, id, data)).transpose()?,
             };
-            let problems = workspace.reasons(&compiled, answer.is_complete);
-            Ok(Printed { text, is_complete: answer.is_complete, is_refused: compiled.refused_at().is_some(), problems })
+            let mut problems = workspace.reasons(&compiled, answer.is_complete);
+problems.extend(absence);
+            let is_refused = compiled.refused_at().is_some();
+            if minions.len() == 1 {
+                // The process is about to end, and freeing takes time.
+                std::mem::forget(compiled);
+            }
+            Ok(Printed { text, is_complete: answer.is_complete, is_refused, problems })
         });
         printed.map_err(|problem| problem.with_help(format!("the data of `{id}` is too large to print")))?
     };
@@ -81,4 +88,12 @@ pub fn print(
     }
     problems::print_slip(workspace, &selection);
     Ok(Status::findings_if(!is_complete))
+}
+
+fn absent(stage: Stage, name: &str) -> Problem {
+    let (code, help) = match stage {
+        Stage::Pillar => ("missing-pillar", "`saltscope explain MINION KEY` says why"),
+        _ => ("missing-template", "without a path, `files` prints every managed template"),
+    };
+    *Problem::note(code, format!("`{name}` is absent")).with_help(help)
 }

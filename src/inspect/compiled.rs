@@ -38,7 +38,8 @@ impl Stage {
 impl Workspace {
     /// `sls` stands in for the state top file.
     pub fn compile(&self, minion: Arc<Minion>, until: Stage, sls: Option<&[String]>) -> Compiled {
-        let pillar = self.engine.pillar(&minion);
+        let needs_top = until > Stage::Pillar && sls.is_none();
+        let pillar = if needs_top { self.engine.pillar_before_states(&minion) } else { self.engine.pillar(&minion) };
         self.compile_states(minion, pillar, until, sls)
     }
 

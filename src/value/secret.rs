@@ -196,7 +196,7 @@ pub fn under_key(key: &Value, value: Value) -> Value {
 
 /// Whether a plain `key` beneath this one is a credential, as under `encryption`.
 pub fn is_kind_of_key(name: &str) -> bool {
-    KEY_KINDS.contains(&name)
+    matches!(name, "encryption" | "encrypt" | "api" | "signing" | "hmac" | "tsig" | "license" | "licence")
 }
 
 /// Whether this is the `private` of a key pair, and not an address, a host or a path.

@@ -6,14 +6,33 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use smol_str::SmolStr;
 
 use super::gather::Gatherer;
-use crate::salt::{Renderer, Side};
-use crate::value::Value;
+use crate::salt::top::state_top;
+use crate::salt::{Engine, Minion, Pillar, Renderer, Side};
+use crate::value::{Map, Value};
+
+impl Engine {
+    /// The pillar of a minion whose states are wanted next. The state top seldom reads pillar, so it is rendered
+    /// meanwhile.
+    pub fn pillar_before_states(&self, minion: &Minion) -> Pillar {
+        if !self.may_work_ahead(minion) {
+            return self.pillar(minion);
+        }
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| drop(state_top(&mut Renderer::new(self, minion, Side::Minion, Map::default().into()))));
+            self.pillar(minion)
+        })
+    }
+
+    /// In a fleet, every core has minions of its own.
+    fn may_work_ahead(&self, minion: &Minion) -> bool {
+        self.renders.favours(&minion.id) && !self.host.runs_code()
+    }
+}
 
 /// `listed` is each name that the top file gives the minion, with its environment.
 pub(super) fn gather(gatherer: &mut Gatherer, listed: &[(&SmolStr, &Value)]) {
     let Renderer { engine, minion, .. } = gatherer.renderer;
-    // In a fleet, every core has minions of its own.
-    if !engine.renders.favours(&minion.id) || engine.host.runs_code() {
+    if !engine.may_work_ahead(minion) {
         return listed.iter().for_each(|(env, name)| gatherer.add_from_top(env, name));
     }
     let (pillar, envs) = (gatherer.renderer.pillar.clone(), gatherer.matched_envs.clone());
