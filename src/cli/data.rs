@@ -41,13 +41,15 @@ pub fn print(
         let printed = budget::within(|| {
             let ask = if target.partial { Workspace::partial_answer } else { Workspace::answer };
             let answer = ask(workspace, &compiled, stage, only);
-            let absence = only.filter(|_| answer.data.as_ref().is_some_and(|data| !data.is_true())).map(|name| absent(stage, name));
+            let absence = only
+                .filter(|_| answer.data.as_ref().is_some_and(|data| !data.is_true()))
+                .map(|name| absent(stage, name));
             let text = match (answer.data, &compiled.lowstate) {
                 (Some(_), Some(lowstate)) if format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
                 (data, _) => data.map(|data| Stream::entry(format, id, data)).transpose()?,
             };
             let mut problems = workspace.reasons(&compiled, answer.is_complete);
-problems.extend(absence);
+            problems.extend(absence);
             let is_refused = compiled.refused_at().is_some();
             if minions.len() == 1 {
                 // The process is about to end, and freeing takes time.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RenameMode};
 use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
@@ -59,8 +59,12 @@ struct Interests {
     has_moved: bool,
 }
 
+type Stamps = Vec<(String, Option<Stamp>)>;
+
 enum Signal {
     Event(notify::Event),
+    /// An input is followed from now on, and the site read it at this time.
+    Input(PathBuf, SystemTime),
     Poll,
     Stop,
 }
@@ -155,8 +159,11 @@ impl Watcher {
             folders.insert(input.clone());
         }
         drop(interests);
-        self.inputs = inputs;
         folders.into_iter().for_each(|folder| self.watch(folder));
+        for input in inputs.iter().filter(|input| !self.inputs.contains(input)) {
+            self.signals.send(Signal::Input(input.clone(), workspace.opened)).ok();
+        }
+        self.inputs = inputs;
         !self.is_polling()
     }
 
@@ -226,7 +233,7 @@ struct Gatherer {
     /// The files that are in the middle of a save, and until when to wait for each.
     unfinished: FxHashMap<PathBuf, Instant>,
     is_polling: bool,
-    input_stamps: FxHashMap<PathBuf, Vec<(String, Option<Stamp>)>>,
+    input_stamps: FxHashMap<PathBuf, Stamps>,
 }
 
 impl Gatherer {
@@ -243,6 +250,7 @@ impl Gatherer {
             for signal in first.into_iter().chain(signals.try_iter()) {
                 match signal {
                     Signal::Event(event) => self.note(&event),
+                    Signal::Input(input, opened) => self.begin(input, opened),
                     Signal::Poll => self.is_polling = true,
                     Signal::Stop => return,
                 }
@@ -301,21 +309,33 @@ impl Gatherer {
         }
     }
 
+    /// An edit between the reading of an input and the start of its watch shows only in its time.
+    fn begin(&mut self, input: PathBuf, opened: SystemTime) {
+        let now = stamps(&input);
+        self.saves.reopen |= now.iter().any(|(_, stamp)| stamp.and_then(|stamp| stamp.modified) >= Some(opened));
+        self.input_stamps.entry(input).or_insert(now);
+    }
+
     fn poll(&mut self) {
-        let inputs = self.interests.lock().inputs.clone();
         self.saves.anywhere = true;
+        let inputs = self.interests.lock().inputs.clone();
         for input in inputs {
-            let mut names: Vec<_> = Disk.list(&input).unwrap_or_default().into_iter().map(|entry| entry.name).collect();
-            names.retain(|name| !is_scratch(Path::new(name)));
-            names.sort_unstable();
-            let stamp = |path: &Path| Disk.stamp(path).filter(|stamp| !stamp.is_folder);
-            let entries = names.into_iter().map(|name| {
-                let stamp = if name.ends_with(".sls") { None } else { stamp(&input.join(&name)) };
-                (name, stamp)
-            });
-            let now: Vec<_> = entries.chain([(String::new(), stamp(&input))]).collect();
+            let now = stamps(&input);
             self.saves.reopen |= self.input_stamps.get(&input).is_some_and(|before| *before != now);
             self.input_stamps.insert(input, now);
         }
     }
+}
+
+/// The stamp of an input, and if it is a folder, of each file in it.
+fn stamps(input: &Path) -> Stamps {
+    let mut names: Vec<_> = Disk.list(input).unwrap_or_default().into_iter().map(|entry| entry.name).collect();
+    names.retain(|name| !is_scratch(Path::new(name)));
+    names.sort_unstable();
+    let stamp = |path: &Path| Disk.stamp(path).filter(|stamp| !stamp.is_folder);
+    let entries = names.into_iter().map(|name| {
+        let stamp = if name.ends_with(".sls") { None } else { stamp(&input.join(&name)) };
+        (name, stamp)
+    });
+    entries.chain([(String::new(), stamp(input))]).collect()
 }

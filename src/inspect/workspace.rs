@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -19,6 +20,8 @@ pub struct Workspace {
     pub site: Arc<Site>,
     pub engine: Engine,
     pub mask: Mask,
+    /// When the site began to read its inputs.
+    pub opened: SystemTime,
     /// Masking a line takes the lines before it, so each file is masked once.
     pub(super) masked_files: Mutex<MaskedFiles>,
     pub(super) spelt_out: Arc<Mutex<SpeltOut>>,
@@ -26,14 +29,23 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(choices: Choices, mask: Mask) -> Result<Self> {
-        Ok(Self::of(Site::open(&choices)?, choices, mask))
+        let opened = SystemTime::now();
+        Ok(Self { opened, ..Self::of(Site::open(&choices)?, choices, mask) })
     }
 
     pub(super) fn of(site: Site, choices: Choices, mask: Mask) -> Self {
         let site = Arc::new(site);
         let engine = Engine::new(site.sources(), site.options.clone(), site.host());
         let mask = if site.options.mask_all && mask == Mask::Secrets { Mask::All } else { mask };
-        Self { choices, site, engine, mask, masked_files: Mutex::default(), spelt_out: Arc::default() }
+        Self {
+            choices,
+            site,
+            engine,
+            mask,
+            opened: SystemTime::now(),
+            masked_files: Mutex::default(),
+            spelt_out: Arc::default(),
+        }
     }
 
     /// The same site after some of the tree's files changed. A change to one of [`Site::inputs`] needs a new `open`.
@@ -59,6 +71,7 @@ impl Workspace {
             site: self.site.clone(),
             engine,
             mask: self.mask,
+            opened: self.opened,
             masked_files: Mutex::default(),
             spelt_out: self.spelt_out.clone(),
         }
