@@ -37,7 +37,14 @@ impl Gpg {
 
     pub fn decrypt(&self, ciphertext: &str) -> Result<String> {
         let ask = || {
-            let failure = |cause: String| Problem::error("decrypt-failed", format!("gpg cannot decrypt this: {cause}"));
+            let tried = self
+                .keyring
+                .as_ref()
+                .map_or("your own keyring".into(), |folder| format!("the keyring in {}", folder.display()));
+            let failure = |cause: String| {
+                Problem::error("decrypt-failed", format!("gpg cannot decrypt this: {cause}"))
+                    .with_help(format!("it used {tried}; `gpg_keydir` names another"))
+            };
             // Salt lets the armour be written on one line.
             self.run(&ciphertext.replace("\\n", "\n")).map_err(|error| failure(error.to_string()))
         };

@@ -188,3 +188,29 @@ fn a_rule_is_explained_without_a_tree() {
     let misspelt = nowhere.run(&["check", "--explain", "dead-targt"]);
     assert!(misspelt.status == 2 && misspelt.stderr.contains("did you mean `dead-target`?"));
 }
+
+#[test]
+fn the_files_of_one_absent_folder_are_one_finding() {
+    let tree = site(&format!(
+        "{NEEDS_PILLAR}--- grains.yaml\nweb1: {{os: Debian}}\ndb1: {{os: Debian}}\n--- pillar/roles/all.sls\n\
+         --- pillar/top.sls\nbase:\n  web1: [private.mail, private.tls.web]\n  db1: [private.db]\n  \
+         '*': [roles.first, roles.second, roles.third]"
+    ));
+    let mut found = problems(&tree, &[]);
+    found.retain(|problem| problem["code"] == "missing-sls");
+    assert_eq!((found.len(), &found[0]["message"]), (4, &json!("there is no pillar folder `private`")), "{found:#?}");
+    assert_eq!(found[0]["minions"].as_array().unwrap().len(), 2);
+    let follows = found[0]["follows"].as_array().unwrap();
+    assert_eq!(follows[2]["message"], "there is no pillar file `private.db`");
+    assert!(follows.iter().any(|later| later["file"] == "salt/a.sls"), "{follows:#?}");
+}
+
+#[test]
+fn a_requisite_that_is_indented_like_a_module_says_what_salt_does() {
+    let tree = site("--- salt/a.sls\na:\n  test.nop: []\n  require:\n    - test: b\nb: test.nop");
+    for (release, severity) in [("3008", "error"), ("3006", "warning")] {
+        let found = problems(&tree, &["--salt-version", release]);
+        assert_eq!(found[0]["severity"], severity);
+        assert!(found[0]["help"].as_str().unwrap().starts_with("Salt 3008 refuses the highstate, and 3006 ignores"));
+    }
+}

@@ -471,3 +471,36 @@ fn a_site_that_does_not_open_is_explained_and_tried_again_on_a_save() {
     client.notify("textDocument/didSave", json!({"textDocument": client.document(WEB)}));
     client.diagnostics(WEB, &["undefined-variable"]);
 }
+
+#[test]
+fn the_trees_own_states_are_completed_with_their_arguments() {
+    let module =
+        "import os\n\ndef present(name, port, tls=False): pass\ndef _helper(): pass\ndef mod_watch(name): pass";
+    let mut client = Client::start(&format!("{SITE}--- salt/_states/vhost.py\n{module}"));
+    assert_has(&client.labels("salt/db.sls", "a:\n  vh^"), &["vhost.present", "file.managed"]);
+    assert_eq!(client.labels("salt/db.sls", "a:\n  vhost:\n    - ^"), ["present"]);
+    assert_eq!(client.labels("salt/db.sls", "a:\n  vhost.present:\n    - ^")[..3], ["name", "port", "tls"]);
+}
+
+#[test]
+fn an_argument_that_names_a_key_is_completed() {
+    let mut client = Client::start(SITE);
+    let mut labels = |argument: &str| client.labels("salt/db.sls", &format!("/a:\n  file.managed:\n    - {argument}"));
+    assert_eq!(labels("contents_pillar: ^"), ["web", "users"]);
+    assert_eq!(labels("contents_pillar: web:tls:^"), ["cert"]);
+    assert_has(&labels("contents_pillar: 'web:p^'"), &["password"]);
+    assert_has(&labels("contents_grains: o^"), &["os_family"]);
+    assert!(labels("contents_pillar:^").is_empty());
+    assert!(!client.heard.contains("hunter2"));
+}
+
+#[test]
+fn a_misspelt_relative_include_has_a_quick_fix_that_stays_relative() {
+    let mut client = Client::start(SITE);
+    client.set(WEB, "include:\n  - .servce\n");
+    client.diagnostics(WEB, &["missing-sls"]);
+    let params = json!({"textDocument": client.document(WEB), "range": range(1, 0, 0), "context": {"diagnostics": []}});
+    let actions = client.request("textDocument/codeAction", params).unwrap();
+    let edit = &actions[0]["edit"]["changes"][client.document(WEB)["uri"].as_str().unwrap()][0];
+    assert_eq!(edit, &json!({"range": range(1, 4, 11), "newText": ".service"}));
+}

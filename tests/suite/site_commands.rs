@@ -156,11 +156,17 @@ fn gpg_values_are_decrypted_on_request_and_stay_masked() {
         tree.run(&[&["pillar", "a", "-c", ".", "--out", "json"], more].concat()).json()["a"]["word"].clone()
     };
     let words = [word(&["--reveal"]), word(&["--decrypt"]), word(&["--decrypt", "--reveal"])];
+    tree.write(
+        "pillar/a.sls",
+        &format!("#!yaml|gpg\nword: |\n  {}", armour.trim_end().replace('\n', "\n  ").to_uppercase()),
+    );
+    let damaged = tree.run(&["pillar", "a", "-c", ".", "--decrypt"]).stderr;
     tree.write(".git/HEAD", "");
     let as_a_strangers = tree.run(&["pillar", "a", "-c", ".", "--decrypt"]);
     gpg("gpgconf", "--kill gpg-agent", "");
 
     assert!(words[0].as_str().unwrap().starts_with("<unknown"), "{words:?}");
     assert_eq!(words[1..], ["••••••", "hunter2"]);
+    assert!(damaged.contains("gpgkeys; `gpg_keydir` names another"), "{damaged}");
     assert!(as_a_strangers.status == 2 && as_a_strangers.stderr.contains("only with trust"));
 }

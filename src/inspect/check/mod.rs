@@ -5,6 +5,7 @@
 
 pub mod catalogue;
 mod fold;
+mod folders;
 mod made_up;
 mod merge;
 mod review;

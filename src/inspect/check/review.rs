@@ -11,7 +11,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::made_up::Standing;
 use super::merge::{Finding, Merged};
 use super::rules::{self, resources, unused};
-use super::{Folded, silence};
+use super::{Folded, folders, silence};
 use crate::inspect::{Compiled, Selection, Stage, Workspace};
 use crate::salt::target::Example;
 use crate::salt::top::Block;
@@ -113,7 +113,8 @@ impl Workspace {
             }
         }
         self.site.problems.iter().cloned().chain(silence::misspelt_rules(self)).for_each(|own| reviewer.add(own));
-        Ok(Review { findings: reviewer.merged.finish(), guesses: reviewer.guesses.len(), ..reviewer.review })
+        let findings = folders::gather(self, reviewer.merged.finish());
+        Ok(Review { findings, guesses: reviewer.guesses.len(), ..reviewer.review })
     }
 
     fn files_under(&self, paths: &[PathBuf]) -> IndexSet<FileId> {

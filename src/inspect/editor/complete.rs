@@ -8,13 +8,13 @@ use super::expression::{Cursor, Lookup};
 use super::layout::{self, Line};
 use super::tags::{Tag, TagKind, Token, is_in_name};
 use super::view::View;
-use crate::inspect::explain::{look_up, path_in};
+use crate::inspect::explain::{data_named_by, look_up, path_in};
 use crate::inspect::{Stage, preview};
 use crate::jinja;
 use crate::salt::highstate::RequisiteKind;
 use crate::salt::target::MATCHERS;
 use crate::salt::{Release, Roots, signatures};
-use crate::value::{Kind, Value};
+use crate::value::{Kind, Marks, Value};
 
 const DETAIL_WIDTH: usize = 60;
 const SCHEME: &str = "salt://";
@@ -155,13 +155,17 @@ impl View<'_> {
         let (line, above) = self.line_until(offset).filter(|_| self.is_sls())?;
         let key = line.key.clone().map(|key| &self.text()[key]);
         let typed = &self.text()[line.value.start..offset];
+        let data = key.filter(|_| line.is_item && !self.is_pillar()).and_then(|key| data_named_by(self.compiled, key));
         if typed.contains([' ', '#', '{'])
-            || self.text()[..offset].ends_with(':')
+            || self.text()[..offset].ends_with(':') && (data.is_none() || typed.is_empty())
             || line.is_item && self.text()[..offset].ends_with('-') && typed.is_empty()
         {
             return None;
         }
         let (roots, start) = (self.home.roots, line.value.start + usize::from(typed.starts_with(['\'', '"'])));
+        if let Some((_, data)) = data {
+            return self.complete_path(data, start..offset);
+        }
         let found = match (&above[..], key) {
             ([_, _, ..], Some("match")) if self.is_top() => offers(OfferKind::Keyword, MATCHERS),
             ([env, _, ..], _) if self.is_top() && line.is_item => self.sls_names(roots, key.unwrap_or(env)),
@@ -177,14 +181,29 @@ impl View<'_> {
         Some((start, found))
     }
 
+    /// The next key of a path such as `a:b`.
+    fn complete_path(&self, data: &Value, typed: Range<usize>) -> Option<(usize, Vec<Offer>)> {
+        let (path, start) = match self.text()[typed.clone()].rsplit_once(':') {
+            Some((above, _)) => (path_in(data, above), typed.start + above.len() + 1),
+            None => (vec![], typed.start),
+        };
+        let owner = look_up(data, &path)?.1;
+        let inherited = (data.marks | owner.marks) & Marks::CONTAGIOUS;
+        let parts: Vec<_> = owner.pairs().into_iter().map(|(key, part)| (key, part.marked(inherited))).collect();
+        Some((start, self.keys(OfferKind::Key, &parts)))
+    }
+
     fn complete_state(&self, offset: usize, line: &Line, above: &[&str], key: Option<&str>) -> Option<Vec<Offer>> {
         let release = self.release();
-        let functions = |module: &'static str| {
-            signatures::state_functions(release, module).map(move |function| format!("{module}.{function}"))
+        let functions = |module| {
+            self.workspace
+                .state_functions(release, module)
+                .into_iter()
+                .map(move |function| format!("{module}.{function}"))
         };
         Some(match (above, key) {
             ([_], None) if !line.is_item => {
-                offers(OfferKind::Function, signatures::state_modules(release).flat_map(functions))
+                offers(OfferKind::Function, self.workspace.state_modules(release).flat_map(functions))
             }
             ([_, function], None) if line.is_item => self.arguments(offset, function),
             ([id, .., requisite], _) if line.is_item && RequisiteKind::parse(requisite).is_some() => {
@@ -204,21 +223,22 @@ impl View<'_> {
         let written = |(_, line): (usize, &Line)| &text[line.key.clone().unwrap_or(line.value.clone())];
         let given: Vec<_> = lines.iter().enumerate().filter(is_beside).map(written).collect();
         let signature = match declared.split_once('.') {
-            Some((module, function)) => signatures::state_function(release, module, function),
-            None => given.iter().find_map(|function| signatures::state_function(release, declared, function)),
+            Some((module, function)) => self.workspace.state_parameters(release, module, function),
+            None => given.iter().find_map(|function| self.workspace.state_parameters(release, declared, function)),
         };
         if signature.is_none() && !declared.contains('.') {
-            return offers(OfferKind::Function, signatures::state_functions(release, declared));
+            return offers(OfferKind::Function, self.workspace.state_functions(release, declared));
         }
-        let own = signature.into_iter().flat_map(|signature| {
-            let is_required = move |name| name != "name" && signature.required().any(|required| required == name);
+        let own = signature.iter().flat_map(|signature| {
+            let is_required = move |name| name != "name" && signature.required.contains(&name);
             signature
-                .parameters()
-                .map(move |name| (name, OfferKind::Argument, if is_required(name) { "required" } else { "" }))
+                .names
+                .iter()
+                .map(move |&name| (name, OfferKind::Argument, if is_required(name) { "required" } else { "" }))
         });
         let public =
             signatures::keywords(release).filter(|name| !name.starts_with('_') && !matches!(*name, "fun" | "state"));
-        let all = own.chain(public.map(|name| (name, OfferKind::Keyword, "for any state")));
+        let all = own.chain(public.map(|name| -> (&str, _, _) { (name, OfferKind::Keyword, "for any state") }));
         let has_colon = text[offset..].trim_start_matches(is_in_name).starts_with(':');
         let suffix = if has_colon { "" } else { ": " };
         let wanted = all.filter(|(name, ..)| !given.contains(name));

@@ -12,8 +12,8 @@ use crate::value::Value;
 pub use origins::{Explanation, Origin, OriginRole};
 pub use state::{Argument, Link, StateExplanation};
 pub use trace::Trace;
-pub use uses::Use;
 pub(super) use uses::each_value;
+pub use uses::{Use, data_named_by};
 
 /// Masked words about a place.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -85,13 +85,18 @@ pub(super) struct NamedKey {
     pub site: Place,
 }
 
+/// The data in which an argument such as `contents_pillar` names keys.
+pub fn data_named_by<'c>(compiled: &'c Compiled, argument: &str) -> Option<(Input, &'c Value)> {
+    match argument {
+        "contents_pillar" | "dataset_pillar" => Some((Input::Pillar, &compiled.pillar.data)),
+        "contents_grains" => Some((Input::Grains, &compiled.minion.grains)),
+        _ => None,
+    }
+}
+
 /// The keys that an argument such as `contents_pillar` names.
 pub(super) fn keys_named_by(compiled: &Compiled, chunk: Chunk, name: &Value, value: &Value) -> Vec<NamedKey> {
-    let (input, data) = match name.as_str() {
-        Some("contents_pillar" | "dataset_pillar") => (Input::Pillar, &compiled.pillar.data),
-        Some("contents_grains") => (Input::Grains, &compiled.minion.grains),
-        _ => return vec![],
-    };
+    let Some((input, data)) = name.as_str().and_then(|name| data_named_by(compiled, name)) else { return vec![] };
     let delimiter = chunk.argument("contents_delimiter").and_then(Value::as_str).unwrap_or(":");
     let named = |key: &Value| {
         let typed = key.as_str().filter(|_| !key.is_secret())?.replace(delimiter, ":");

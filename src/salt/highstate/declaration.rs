@@ -224,9 +224,15 @@ impl Declaration {
                 Flaw::fatal(malformed(function, message).with_help("an argument needs `: ` after its name"))
             }
             (None, []) if RequisiteKind::parse(self.module.text()).is_some() => {
-                let message = format!("`{}` is indented like a module, so it has no effect", module.named());
-                let problem = malformed(module, message).with_help("put it among the arguments, after `- `");
+                let message = format!("`{}` is indented like a module, so it is not a requisite", module.named());
                 let is_tolerated = matches!(self.module.text(), "require" | "watch");
+                let fate = if is_tolerated {
+                    "3008 refuses the highstate, and 3006 ignores the requisite"
+                } else {
+                    "refuses the highstate"
+                };
+                let help = format!("Salt {fate}: put it among the arguments, after `- `");
+                let problem = malformed(module, message).with_help(help);
                 Flaw::new(if is_tolerated { Refusal::IfStrict(Severity::Warning) } else { Refusal::Always }, problem)
             }
             (None, []) => {

@@ -91,7 +91,7 @@ impl<'a> Gatherer<'a> {
             Some(("", _)) if rest == written => problem,
             Some(("", _)) => problem.meaning(&written, rest),
             Some((_, dots)) => problem.meaning(&written, &format!("{}{rest}", ".".repeat(dots))),
-            None => problem,
+            None => respelt(problem, &written),
         }
     }
 
@@ -255,4 +255,13 @@ fn conflict(id: &Value, file: &SlsFile, owner: &SlsFile, first: Place) -> Box<Pr
 
 pub(crate) fn id_is_no_text(id: &Value) -> Box<Problem> {
     malformed(id, format!("the ID {} is {}, not a string", id.shown(), id.described())).with_help("put it in quotes")
+}
+
+/// Puts a suggestion for a relative include in the terms in which it is written, so that the fix applies.
+fn respelt(problem: Box<Problem>, written: &str) -> Box<Problem> {
+    let (dots, rest) = written.split_at(written.len() - written.trim_start_matches('.').len());
+    let Some(fix) = problem.fix.as_ref().filter(|_| !dots.is_empty()) else { return problem };
+    let relative = fix.wrong.strip_suffix(rest).and_then(|package| fix.right.strip_prefix(package));
+    let right = relative.map_or_else(|| fix.right.clone(), |relative| format!("{dots}{relative}"));
+    problem.meaning(written, &right)
 }

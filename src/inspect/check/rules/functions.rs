@@ -59,6 +59,32 @@ impl From<Signature> for Parameters<'_> {
     }
 }
 
+impl Workspace {
+    /// The tree's own state modules, and then Salt's.
+    pub(in crate::inspect) fn state_modules(&self, release: Release) -> impl Iterator<Item = &str> {
+        let own = plugins(&self.engine, Plugin::States).keys().map(String::as_str);
+        own.chain(signatures::state_modules(release).map(|name| -> &str { name }))
+    }
+
+    pub(in crate::inspect) fn state_functions(&self, release: Release, module: &str) -> Vec<&str> {
+        let files = plugins(&self.engine, Plugin::States).get(module).into_iter().flatten();
+        let own = files.flat_map(|file| python::functions(&file.text)).filter(|name| !name.starts_with("mod_"));
+        own.chain(signatures::state_functions(release, module).map(|name| -> &str { name })).collect()
+    }
+
+    /// What a state function most likely takes: the tree's own comes before Salt's.
+    pub(in crate::inspect) fn state_parameters(
+        &self,
+        release: Release,
+        module: &str,
+        function: &str,
+    ) -> Option<Parameters<'_>> {
+        let mut files = plugins(&self.engine, Plugin::States).get(module).into_iter().flatten();
+        let own = files.find_map(|file| python::parameters(&file.text, function));
+        own.or_else(|| signatures::state_function(release, module, function).map(Parameters::from))
+    }
+}
+
 /// The function's parameters, if it exists and they can be known.
 pub fn resolve<'a>(state: State<'a>, problems: &mut Vec<Problem>) -> Option<Parameters<'a>> {
     let (written, module, function) = (&state.declaration.module.value, state.module(), state.function());
