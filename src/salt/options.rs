@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
+
 use super::{Environments, Minion, Roots};
 use crate::source::Place;
 use crate::value::{Entries, Map, Mapping, Text, Value};
@@ -50,7 +52,24 @@ pub struct Options {
     /// Every pillar value counts as a secret.
     pub mask_all: bool,
     /// By side and by whether the defaults are the older ones.
-    with_defaults: [[OnceLock<Entries>; 2]; 2],
+    with_defaults: [[OnceLock<Arc<Complete>>; 2]; 2],
+}
+
+/// All options of one side. They are hundreds and only three differ between minions, so the copies are recycled.
+struct Complete {
+    entries: Entries,
+    copies: Mutex<Vec<Map>>,
+}
+
+impl Complete {
+    fn unused_copy(&self) -> Map {
+        let mut copies = self.copies.lock();
+        copies.iter().find(|copy| !copy.has_aliases()).cloned().unwrap_or_else(|| {
+            let copy = Map::new(Mapping::Plain, self.entries.clone());
+            copies.push(copy.clone());
+            copy
+        })
+    }
 }
 
 impl Options {
@@ -109,17 +128,16 @@ impl Options {
     /// The `opts` of a template.
     pub fn seen_by(&self, minion: &Minion, side: Side, pillar: &Value) -> Value {
         let older = minion.release.has_older_defaults();
-        let shared = self.with_defaults[side as usize][usize::from(older)].get_or_init(|| self.complete(side, older));
-        let mut entries = shared.clone();
-        entries.extend([
-            ("id".into(), minion.id.clone().into()),
-            ("grains".into(), minion.grains_for_templates().clone()),
-        ]);
+        let shared = self.with_defaults[side as usize][usize::from(older)]
+            .get_or_init(|| Arc::new(Complete { entries: self.complete(side, older), copies: Mutex::default() }));
+        let options = shared.unused_copy();
+        options.insert("id", minion.id.clone());
+        options.insert("grains", minion.grains_for_templates());
         match side {
-            Side::Master => entries.insert("minion_id".into(), minion.id.clone().into()),
-            Side::Minion => entries.insert("pillar".into(), pillar.clone()),
-        };
-        Map::new(Mapping::Plain, entries).into()
+            Side::Master => options.insert("minion_id", minion.id.clone()),
+            Side::Minion => options.insert("pillar", pillar),
+        }
+        options.into()
     }
 
     fn configured(&self, side: Side) -> &Value {

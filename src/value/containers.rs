@@ -177,6 +177,11 @@ impl Map {
         self.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
+    /// Whether anything else refers to this very mapping. A view of it does not.
+    pub fn has_aliases(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     /// The key as the mapping holds it, which knows its own line. It does not count as a read.
     pub fn key(&self, key: &Value) -> Option<Value> {
         self.0.peek(|entries| entries.get_key_value(key).map(|(key, _)| key.clone()))

@@ -14,12 +14,13 @@ use editor::Editor;
 use indexmap::IndexMap;
 use saltscope::inspect::{Mask, Session};
 use saltscope::site::Choices;
+use saltscope::source::Metered;
 use saltscope::tui::{Headless, Settings};
 use site::Size;
 
 /// The program's own, so that the dashboard is as fast here as it is there.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Metered<mimalloc::MiMalloc> = Metered(mimalloc::MiMalloc);
 
 const BASE: Size = Size { name: "Base", minions: 100, services: 50, pillar_keys: 10_000, is_personal: false };
 const SIZES: [Size; 6] = [

@@ -21,7 +21,7 @@ use crate::source::{FileId, Place, Problem, Result, Severity};
 use crate::value::Value;
 
 /// Minions for each core between two merges of their findings.
-const BATCH: usize = 64;
+const BATCH: usize = 256;
 
 pub enum Subjects {
     /// Every known minion, and one made up for each target that none of them matches.

@@ -16,7 +16,8 @@ use super::{Product, Render, Reuse};
 use crate::source::{Changes, FileId};
 use crate::value::{Extent, Input, Read, Text, Value, fingerprinter};
 
-/// Roughly the most memory that cached renders take. Past it, new ones are not kept.
+/// Roughly the most memory that cached renders take. Past it they are all dropped: like minions come
+/// together, so the next ones need few of them.
 const BUDGET_BYTES: usize = 256 << 20;
 /// A file with this many variants depends on something that minions do not share.
 const MOST_VARIANTS: usize = 4096;
@@ -113,7 +114,7 @@ impl RenderCache {
         } else {
             record.reuse
         } {
-            Reuse::AnyMinion if self.bytes.load(Relaxed) < BUDGET_BYTES => key.variables,
+            Reuse::AnyMinion => key.variables,
             Reuse::Never => return,
             _ if self.favours(key.minion) => mix(key.variables, key.minion),
             _ => return,
@@ -128,6 +129,10 @@ impl RenderCache {
         let text = render.text.as_ref().map(|text| (FxBuildHasher.hash_one(text.as_str()), text.len()));
 
         let mut files = self.files.write();
+        if self.bytes.load(Relaxed) >= BUDGET_BYTES {
+            files.clear();
+            self.bytes.store(0, Relaxed);
+        }
         let variants = Arc::make_mut(files.entry(key.request).or_default());
         if variants.count >= MOST_VARIANTS && start == key.variables {
             return;
