@@ -6,7 +6,7 @@ use super::args::{Format, Options};
 use super::output::{self, DATA_FORMATS};
 use super::{Outcome, Status, problems};
 use crate::inspect::explain::{Explanation, Link, Mention, StateExplanation, Trace, Use, look_up, path_in};
-use crate::inspect::{Compiled, Location, Stage, Workspace};
+use crate::inspect::{Compiled, Location, Stage, Workspace, preview};
 use crate::source::printable;
 use crate::value::{Input, Value};
 
@@ -220,7 +220,7 @@ fn use_list(uses: &[Use]) -> Value {
 
 /// A masked value on one line.
 fn inline(value: &Value) -> String {
-    crate::inspect::preview(value, 100)
+    preview(value, 100)
 }
 
 /// Lines of a label, a place and some words, with the places lined up.

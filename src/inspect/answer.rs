@@ -79,9 +79,7 @@ impl Workspace {
         });
         Value::map([(kind, Value::from(&*gap.unknown.question()))].into_iter().chain(place))
     }
-}
 
-impl Workspace {
     /// What a reader of an answer must be told: every error, and why the answer is incomplete or assumed.
     /// Warnings are left to `check`.
     pub fn reasons(&self, compiled: &Compiled, is_complete: bool) -> Vec<Problem> {

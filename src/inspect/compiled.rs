@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Workspace;
 use crate::salt::{Files, Gap, Highstate, Lowstate, Minion, Outcome, Pillar, Render};
 use crate::source::Problem;
@@ -119,7 +121,7 @@ impl Compiled {
         {
             return vec![];
         }
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         gaps.retain(|gap| seen.insert((gap.place, gap.unknown, gap.hides_data())));
         gaps
     }

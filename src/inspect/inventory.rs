@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::{Location, ManagedType, Workspace};
 use crate::salt::Release;
-use crate::site::{Evidence, Reason};
+use crate::site::{Decision, Evidence, Reason};
 use crate::source::Result;
 use crate::value::Value;
 
@@ -66,7 +66,7 @@ impl Workspace {
     }
 
     pub fn settings(&self) -> Vec<Setting> {
-        let setting = |decision: crate::site::Decision| {
+        let setting = |decision: Decision| {
             let source = match decision.reason {
                 Reason::Typed(words) | Reason::Because(words) => words.into(),
                 Reason::Written(place) => self.locate(place).map(|location| location.to_string()).unwrap_or_default(),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::redact;
 use crate::source::marked::{self, MASK};
-use crate::value::{Kind, List, Map, Marks, Str, Text, Value, secret, unknown};
+use crate::value::{Entries, Kind, List, Map, Marks, Str, Text, Value, secret, unknown};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mask {
@@ -128,7 +128,7 @@ fn with_changes<T>(changes: impl Iterator<Item = Option<T>>, original: impl Fn(u
 
 /// Two secret keys look the same once masked, and neither may be lost.
 fn distinct(like: &Map, pairs: Vec<(Value, Value)>) -> Map {
-    let mut entries = crate::value::Entries::default();
+    let mut entries = Entries::default();
     for (mut key, value) in pairs {
         if entries.contains_key(&key) {
             key.kind = Value::from(format!("{} ({})", key.to_text(), entries.len() + 1)).kind;

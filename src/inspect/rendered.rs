@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Compiled, Mask, Workspace};
 use crate::salt::files::SaltUrl;
-use crate::salt::{Render, Renderer, Request, Role, Side};
+use crate::salt::{Found, Render, Renderer, Request, Role, Side, sls_name};
 use crate::source::{FileId, Place, Problem, Result, normalize};
 use crate::value::{Locator, Map, Text};
 
@@ -57,8 +57,8 @@ impl Workspace {
         let home = homes.min_by_key(|(.., name)| name.as_os_str().len());
         let (roots, env, relative) =
             home.ok_or_else(|| Problem::error("usage", format!("`{name}` is in no root of states or pillar")))?;
-        let found = crate::salt::Found { file, name: relative.to_string_lossy().into() };
-        let role = crate::salt::sls_name(&found.name).map_or(Role::Managed, Role::Sls);
+        let found = Found { file, name: relative.to_string_lossy().into() };
+        let role = sls_name(&found.name).map_or(Role::Managed, Role::Sls);
         let pillar = if roots.side == Side::Master { Map::default().into() } else { compiled.pillar.data.clone() };
         let request = Request { found, roots: roots.clone(), env: env.into(), role, variables: None };
         Ok(Renderer::new(engine, &compiled.minion, roots.side, pillar).render(&request))

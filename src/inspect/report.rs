@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Workspace;
+use super::{Mask, Workspace};
 use crate::source::{FileId, Fix, Place, Problem, Severity, marked};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +34,7 @@ impl fmt::Display for Location {
 
 impl Report {
     /// For a problem that arose before there was a workspace.
-    pub fn new(problem: &Problem, mask: super::Mask, cwd: &Path) -> Self {
+    pub fn new(problem: &Problem, mask: Mask, cwd: &Path) -> Self {
         let message = |text: &String| mask.message(text);
         Self {
             code: problem.code,

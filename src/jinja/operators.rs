@@ -61,7 +61,7 @@ pub fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Result<V
             limits::check_text(a.len() + b.len())?;
             [&**a, b].concat().as_slice().into()
         }
-        (Add, Kind::List(a), Kind::List(b)) if a.flavour() == b.flavour() && is_list_or_tuple(a) => {
+        (Add, Kind::List(a), Kind::List(b)) if a.flavour() == b.flavour() && a.is_list_or_tuple() => {
             limits::check_items(a.len() + b.len())?;
             Value::sequence(a.flavour(), a.read().iter().chain(b.read().iter()))
         }
@@ -81,10 +81,6 @@ pub fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Result<V
     };
     let shared = (left.all_own_marks() | right.all_own_marks()) & Marks::CONTAGIOUS;
     Ok(result.derived_from(left).derived_from(right).marked(shared))
-}
-
-fn is_list_or_tuple(list: &List) -> bool {
-    matches!(list.flavour(), Sequence::List | Sequence::Tuple)
 }
 
 fn mismatch(operator: Arithmetic, left: &Value, right: &Value) -> Box<Problem> {
@@ -110,7 +106,7 @@ fn repeated(sequence: &Value, times: &Value) -> Result<Value> {
             limits::check_text(bytes.len().saturating_mul(times))?;
             bytes.repeat(times).as_slice().into()
         }
-        Kind::List(list) if is_list_or_tuple(list) => {
+        Kind::List(list) if list.is_list_or_tuple() => {
             let count = list.len().saturating_mul(times);
             limits::check_items(count)?;
             Value::sequence(list.flavour(), list.read().iter().cycle().take(count))
@@ -248,7 +244,7 @@ pub fn slice(owner: &Value, bounds: [Option<Value>; 3]) -> Result<Value> {
                 Value::from(pick(&characters, &bounds)?.collect::<String>()).marked(owner.marks & Marks::MARKUP)
             }
             (Kind::Bytes(bytes), _) => pick(bytes, &bounds)?.copied().collect::<Vec<_>>().as_slice().into(),
-            (Kind::List(list), _) if is_list_or_tuple(list) || list.flavour() == Sequence::Range => {
+            (Kind::List(list), _) if list.is_list_or_tuple() || list.flavour() == Sequence::Range => {
                 Value::sequence(list.flavour(), pick(&list.read(), &bounds)?)
                     .marked(owner.all_own_marks() & Marks::CONTAGIOUS)
             }

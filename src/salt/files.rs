@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::highstate::{Call, Declaration, Highstate};
+use super::highstate::{Call, Declaration, Highstate, malformed};
 use super::lowstate::{Chunk, ChunkId, Lowstate};
 use super::{Engine, Found, Minion, Outcome, Release, Render, Renderer, Request, Role, Side, signatures};
 use crate::source::{Place, Problem, suggest};
@@ -90,11 +90,6 @@ impl Files {
         self.managed.iter().chain(&self.recursed)
     }
 
-    /// Whether each `file.managed` has its text.
-    pub fn all_rendered(&self) -> bool {
-        self.managed.iter().all(|file| file.render.as_ref().is_some_and(|render| !render.failed))
-    }
-
     /// Each path of a `file.managed` with its text, or with null where it does not render.
     pub fn to_value(&self) -> Value {
         Value::map(self.managed.iter().map(|file| (&file.path, file.text())))
@@ -172,13 +167,10 @@ fn variables(declaration: &Declaration, call: &Call, release: Release) -> Result
     let mode = normal_mode(&argument(if is_recursive { "file_mode" } else { "mode" }));
     let own = [("user", argument("user")), ("group", argument("group")), ("mode", mode), ("attrs", argument("attrs"))];
     let mut variables: Entries = own.into_iter().map(|(name, value)| (name.into(), value)).collect();
-    let refusal = |value: &Value, message: String| {
-        Problem::error("malformed-state", message).at(value.site).doubted(value.marks.in_doubt())
-    };
     for (key, value) in declaration.arguments(call) {
         let name = key.as_str().unwrap_or_default();
         if matches!(name, "salt" | "pillar" | "grains" | "opts") {
-            let problem = refusal(key, format!("`{name}` clashes with a variable that Salt gives every template"));
+            let problem = malformed(key, format!("`{name}` clashes with a variable that Salt gives every template"));
             return Err(problem.with_help("move it under `context`"));
         }
         let takes = |function| signatures::takes(release, function, name);
@@ -191,7 +183,7 @@ fn variables(declaration: &Declaration, call: &Call, release: Release) -> Result
         if let Some(map) = value.as_map() {
             variables.extend(map.read().iter().map(|(name, value)| (name.clone(), value.clone())));
         } else if value.is_true() || value.is_unknown() {
-            let problem = refusal(&value, format!("`{key}` must be a mapping, not {}", value.described()));
+            let problem = malformed(&value, format!("`{key}` must be a mapping, not {}", value.described()));
             return Err(problem.with_help("indent `name: value` lines under it by four spaces, without `- `"));
         }
     }
@@ -302,9 +294,8 @@ impl Maker<'_> {
         let (Some(path), Some(text)) = (chunk.argument("filename"), chunk.argument("text")) else { return };
         let gathered = self.accumulators.entry(path.clone()).or_insert_with(|| Map::default().into());
         let Some(gathered) = gathered.as_map() else { return };
-        let mut lines =
-            gathered.get(chunk.name()).and_then(|lines| Some(lines.as_list()?.read().to_vec())).unwrap_or_default();
-        for line in text.as_list().map_or_else(|| vec![text.clone()], |list| list.inspect().to_vec()) {
+        let mut lines = gathered.get(chunk.name()).map(|lines| lines.items()).unwrap_or_default();
+        for line in text.items_or_itself() {
             if !lines.contains(&line) {
                 lines.push(line);
             }

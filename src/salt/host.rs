@@ -50,14 +50,8 @@ pub trait Host: Send + Sync {
         Ok(None)
     }
 
-    /// One entry of `ext_pillar`, given the pillar so far.
-    fn ext_pillar(
-        &self,
-        _renderer: &mut Renderer,
-        _name: &Value,
-        _settings: &Value,
-        _pillar: &Value,
-    ) -> Result<Option<External>> {
+    /// One entry of `ext_pillar`. The pillar so far is the renderer's.
+    fn ext_pillar(&self, _renderer: &mut Renderer, _name: &Value, _settings: &Value) -> Result<Option<External>> {
         Ok(None)
     }
 }

@@ -4,7 +4,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::Release;
 use crate::source::{FileId, Place};
-use crate::value::{Map, Value};
+use crate::value::Value;
 
 #[derive(Clone, Debug)]
 pub struct Minion {
@@ -23,7 +23,7 @@ impl Minion {
             let place = place_of_grain(&name);
             (name.at(place), value.transformed(&mut |part| part.at(place)))
         };
-        let for_templates = Value::map(grains.as_map().map(Map::pairs).unwrap_or_default().into_iter().map(by_name));
+        let for_templates = Value::map(grains.pairs().into_iter().map(by_name));
         Self { id, grains, assumed, release, for_templates }
     }
 

@@ -76,11 +76,8 @@ impl Options {
     /// `saltenv` and `pillarenv` belong in `minion_options`: the minion asks for them.
     pub fn new(master: Value, minion_options: Value, file_roots: Environments, pillar_roots: Environments) -> Self {
         let sent = SENT_TO_MINIONS.iter().filter_map(|name| Some((Value::from(*name), master.get(name)?)));
-        let own = minion_options
-            .as_map()
-            .map(|own| own.read().iter().map(|(k, v)| (k.clone(), v.clone())).collect::<Vec<_>>());
         Self {
-            minion: Value::map(sent.chain(own.unwrap_or_default())),
+            minion: Value::map(sent.chain(minion_options.pairs())),
             file_roots: Arc::new(Roots::new(Side::Minion, file_roots, &master)),
             pillar_roots: Arc::new(Roots::new(Side::Master, pillar_roots, &master)),
             master,

@@ -65,11 +65,4 @@ impl Outcome {
     pub fn all_gaps(&self) -> impl Iterator<Item = &Gap> {
         self.renders.iter().flat_map(|render| &render.record.gaps).chain(&self.gaps)
     }
-
-    pub fn absorb(&mut self, other: Outcome) {
-        self.failed |= other.failed;
-        self.problems.extend(other.problems);
-        self.gaps.extend(other.gaps);
-        self.renders.extend(other.renders);
-    }
 }

@@ -1,7 +1,7 @@
 //! `file_roots` and `pillar_roots`: folders laid over each other, in which the first to have a path hides the rest.
 
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -11,7 +11,7 @@ use super::Side;
 use super::options::names_in;
 use crate::source::{FileId, Sources, normalize};
 use crate::value::regex::{self, Flags};
-use crate::value::{Value, glob};
+use crate::value::{Value, fingerprinter, glob};
 
 /// Each environment's folders, which are absolute.
 pub type Environments = IndexMap<String, Vec<PathBuf>>;
@@ -53,7 +53,7 @@ impl Found {
 
 impl Roots {
     pub fn new(side: Side, environments: Environments, master: &Value) -> Self {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = fingerprinter();
         (side, environments.as_slice()).hash(&mut hasher);
         let (ignored_globs, ignored_regexes) =
             (names_in(master.get("file_ignore_glob")), names_in(master.get("file_ignore_regex")));

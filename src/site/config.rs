@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::decisions::Reason;
-use super::reader::{Authority, Reader, one_or_many, text_of};
+use super::reader::{Authority, Reader, one_or_many, text_of, unreadable};
 use crate::source::{Disk, FileId, Problem, Result, Store, limits};
 use crate::value::{Map, Value, data};
 use crate::yaml::Schema;
@@ -53,7 +53,7 @@ pub fn host_folder() -> Option<PathBuf> {
         .ok()
 }
 
-/// The settings that a `Saltfile` gives to Salt's commands, those of the first command winning.
+/// The settings that a `Saltfile` gives to Salt's commands. Where they differ, the later in the list below wins.
 pub fn saltfile(path: &Path, reader: &mut Reader) -> Result<Map> {
     let commands = reader.read_mapping(path, Schema::Salt)?.unwrap_or_default();
     let settings = Map::default();
@@ -75,7 +75,7 @@ impl Config {
     ) -> Result<Self> {
         reader.admit(&folder, authority).map_err(|problem| problem.at(reason.place()))?;
         let Some(role) = Role::of_folder(&*reader.store, &folder) else {
-            folder.read_dir().map_err(|error| super::reader::unreadable(&folder, &error).at(reason.place()))?;
+            folder.read_dir().map_err(|error| unreadable(&folder, &error).at(reason.place()))?;
             let message = format!("`{}` has no `master` or `minion` file", folder.display());
             return Err(Problem::error("no-tree", message).at(reason.place()));
         };
@@ -135,7 +135,7 @@ impl Includes<'_> {
         if let Some(Err(error)) = pattern.parent().map(Path::read_dir)
             && error.kind() == std::io::ErrorKind::PermissionDenied
         {
-            return Err(super::reader::unreadable(pattern.parent().unwrap_or(&pattern), &error));
+            return Err(unreadable(pattern.parent().unwrap_or(&pattern), &error));
         }
         self.reader.expand(&pattern, self.authority)
     }

@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::reader::{Authority, Reader, unreadable};
 use super::settings::{self, Settings};
 use super::trust::{self, Consent};
-use crate::source::{Problem, Result, Store, normalize};
+use crate::source::{FileId, Problem, Result, Store, normalize};
 use crate::value::Value;
 
 /// A site while it is being opened.
@@ -133,7 +133,7 @@ impl<'a> Discovery<'a> {
         let at_home = (saltfile.is_none() && self.layout.is_none()).then(at_home).flatten();
         if let Some(file) = &at_home {
             self.reader.admit(file, Authority::Host)?;
-            self.reader.host_files.push(crate::source::FileId::of(file));
+            self.reader.host_files.push(FileId::of(file));
         }
         if let Some(file) = saltfile.or(at_home.as_deref()) {
             let (written, base) = (config::saltfile(file, &mut self.reader)?, file.parent().unwrap_or(file));

@@ -60,13 +60,7 @@ impl Host for SiteHost {
         self.python.render(scope, renderer, arguments, input, variables)
     }
 
-    fn ext_pillar(
-        &self,
-        renderer: &mut Renderer,
-        name: &Value,
-        settings: &Value,
-        _pillar: &Value,
-    ) -> Result<Option<External>> {
+    fn ext_pillar(&self, renderer: &mut Renderer, name: &Value, settings: &Value) -> Result<Option<External>> {
         self.externals.answer(renderer, name, settings, &self.stubs, &self.python)
     }
 

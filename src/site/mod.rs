@@ -28,7 +28,7 @@ use indexmap::IndexMap;
 use smol_str::SmolStr;
 
 use crate::salt::{Environments, Host, Minion, Options, Side};
-use crate::source::{Disk, Place, Problem, Result, Sources, Store};
+use crate::source::{Disk, Place, Problem, Result, Severity, Sources, Store};
 use crate::value::{Map, Value, data};
 pub use choices::Choices;
 use config::{Role, replace_options};
@@ -284,7 +284,7 @@ fn keyring(found: &mut Discovery, options: &Value) -> Result<Option<PathBuf>> {
 }
 
 fn no_tree(found: Discovery) -> Box<Problem> {
-    if let Some(refused) = found.problems.iter().find(|problem| problem.severity == crate::source::Severity::Error) {
+    if let Some(refused) = found.problems.iter().find(|problem| problem.severity == Severity::Error) {
         return Box::new(refused.clone());
     }
     let message = match &found.config {

@@ -35,7 +35,7 @@ fn assignment(option: &str, text: &str, place: Place) -> Result<Value> {
     let data = match (whole, text.split_once('=')) {
         (Some(mapping), _) => mapping,
         (None, Some((path, _))) if path.matches(':').count() > limits::DATA_DEPTH => {
-            return Err(limits::exceeded(limits::DATA_DEPTH, "levels of nested data").at(place));
+            return Err(limits::too_deep().at(place));
         }
         (None, Some((path, value))) if !path.split(':').any(str::is_empty) => {
             path.rsplit(':').fold(yaml::load_scalar_or_flow(value), |inner, key| Value::map([(key, inner)]))

@@ -46,12 +46,12 @@ pub fn managed_by(site: &Site, minion: &Minion, pillar: &Value) -> Vec<ResourceT
     for (kind, id) in site.master.iter().flat_map(|master| master.resources(&minion.id)) {
         cached.entry(kind.clone()).or_default().push(id.as_str().into());
     }
-    for (kind, ids) in entries(minion.grains.get("salt_resources")) {
+    for (kind, ids) in minion.grains.get("salt_resources").unwrap_or_default().pairs() {
         cached.entry(kind.to_text().into()).or_insert_with(|| one_or_many(&ids));
     }
     let key = site.options.minion.get("resource_pillar_key").filter(Value::is_true).unwrap_or("resources".into());
     let mut types = vec![];
-    for (kind, settings) in entries(pillar.get(&key.to_text())) {
+    for (kind, settings) in pillar.get(&key.to_text()).unwrap_or_default().pairs() {
         let name = kind.to_text().into_owned();
         let registered = cached.shift_remove(&name);
         let listed = ID_KEYS.iter().find(|(own, _)| *own == name).map(|(_, key)| settings.get(key).unwrap_or_default());
@@ -111,9 +111,4 @@ fn functions_in(python: &str, file: FileId) -> Vec<(String, Place)> {
         (!name.starts_with('_')).then(|| (public.to_string(), Place::new(file, index as u32 + 1, 5)))
     };
     python.lines().enumerate().filter_map(function).collect()
-}
-
-fn entries(value: Option<Value>) -> Vec<(Value, Value)> {
-    let map = value.and_then(|value| value.as_map().cloned()).unwrap_or_default();
-    map.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
 }

@@ -7,7 +7,7 @@ use super::discovery::Discovery;
 use super::layout::Layout;
 use super::reader::{Authority, mapping_of, misshapen, text_of};
 use crate::salt::Environments;
-use crate::source::{FileId, Problem, Result, normalize};
+use crate::source::{FileId, Problem, Result, Severity, normalize};
 use crate::value::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,10 +98,10 @@ impl Discovery<'_> {
             let (env, mut roots) = (env.to_text().into_owned(), vec![]);
             if list.as_list().is_none() && !list.is_none() {
                 let mut problem = misshapen(list, "the roots of an environment", "a list");
-                problem.severity = crate::source::Severity::Warning;
+                problem.severity = Severity::Warning;
                 self.problems.push(*problem.with_help("Salt serves nothing from it: write the folder as `- folder`"));
             }
-            for root in list.as_list().map(|list| list.read().to_vec()).unwrap_or_default() {
+            for root in list.items() {
                 let found = self.written_root(text_of(&root, "a root")?, base, by).unwrap_or_else(|problem| {
                     self.problems.push(*problem.at(root.site));
                     vec![]

@@ -7,12 +7,10 @@ use smol_str::SmolStr;
 
 use super::reader::{self, Reader, mapping_of, misshapen, text_of};
 use crate::source::{Problem, Result};
-use crate::value::{Args, Map, Value, glob};
+use crate::value::{Args, Map, Value, glob, secret};
 use crate::yaml::Schema;
 
 const KEYS: [&str; 5] = ["call", "args", "kwargs", "minions", "returns"];
-/// Modules whose every answer is a secret.
-const SECRET_MODULES: [&str; 4] = ["vault.", "sdb.", "nacl.", "gpg."];
 
 /// By function, in the order of the file.
 #[derive(Default)]
@@ -58,7 +56,7 @@ impl Stubs {
         let minions = written.get("minions").map(|glob| text_of(&glob, "`minions`").map(String::from)).transpose()?;
         // A stub that has not been filled in answers nothing, so its call stays unknown.
         let Some(mut returns) = written.get("returns") else { return Ok(()) };
-        if SECRET_MODULES.iter().any(|module| call.starts_with(module)) {
+        if secret::answer_is_secret(call) {
             returns = returns.all_secret();
         }
         self.0.entry(call.into()).or_default().push(Stub {

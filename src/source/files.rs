@@ -164,11 +164,6 @@ impl Sources {
         self.store_of(file.path()).original(file.path()).map_or(file, FileId::of)
     }
 
-    /// Every file that has been read so far.
-    pub fn files_read(&self) -> Vec<FileId> {
-        self.files.read().iter().filter(|(_, seen)| seen.stamp.is_some()).map(|(file, _)| *file).collect()
-    }
-
     /// Every path that has been read, looked for or listed, and whether it was as a folder.
     pub fn paths_seen(&self) -> Vec<(FileId, bool)> {
         let (files, probes, folders) = (self.files.read(), self.probes.read(), self.folders.read());
@@ -239,11 +234,6 @@ impl Sources {
             Some(text) => self.buffers.insert(file, SourceFile::new(file, text)),
             None => self.buffers.remove(&file),
         };
-    }
-
-    /// Lets `store` stand in for a folder. Call it before anything beneath is read, or forget that with `without`.
-    pub fn mount(&mut self, folder: PathBuf, store: Arc<dyn Store>) {
-        self.mounts.push((folder, store));
     }
 
     fn store_of(&self, path: &Path) -> &dyn Store {

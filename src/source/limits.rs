@@ -62,6 +62,11 @@ pub fn exceeded(limit: impl std::fmt::Display, unit: &str) -> Box<Problem> {
     Problem::error("limit-exceeded", format!("this goes past the limit of {limit} {unit}"))
 }
 
+/// The problem for data that nests past [`DATA_DEPTH`].
+pub fn too_deep() -> Box<Problem> {
+    exceeded(DATA_DEPTH, "levels of nested data")
+}
+
 /// Refuses a text of this many bytes if it is too long. Ask before building it.
 pub fn check_text(bytes: usize) -> super::Result<()> {
     if bytes > TEXT_BYTES { Err(exceeded(TEXT_BYTES, "bytes in one text")) } else { Ok(()) }

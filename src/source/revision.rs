@@ -50,11 +50,6 @@ impl Revision {
         Self { folder, root: Node::deferred(move || Node::of_commit(&repository, &revision)) }
     }
 
-    /// The id of the blob at `path`: two files with the same id have the same content.
-    pub fn blob_id(&self, path: &Path) -> Option<&str> {
-        if let Node::File(blob) = self.find(path).ok()?.1 { Some(&blob.id) } else { None }
-    }
-
     /// The folder or file at `path`, and its path without links.
     fn find(&self, path: &Path) -> io::Result<(PathBuf, &Node)> {
         let mut rest = path.strip_prefix(&self.folder).map_err(|_| io::ErrorKind::NotFound)?.to_path_buf();

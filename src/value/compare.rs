@@ -74,9 +74,7 @@ impl Value {
         match (&self.defined()?.kind, &other.defined()?.kind) {
             (Kind::Str(a), Kind::Str(b)) => Ok(Some((**a).cmp(b))),
             (Kind::Bytes(a), Kind::Bytes(b)) => Ok(Some(a.cmp(b))),
-            (Kind::List(a), Kind::List(b))
-                if a.flavour() == b.flavour() && matches!(a.flavour(), Sequence::List | Sequence::Tuple) =>
-            {
+            (Kind::List(a), Kind::List(b)) if a.flavour() == b.flavour() && a.is_list_or_tuple() => {
                 let (a, b) = (a.inspect(), b.inspect());
                 match a.iter().zip(b.iter()).find(|(x, y)| x != y) {
                     Some((x, y)) => x.compare(y),

@@ -138,6 +138,10 @@ container!(List, Sequence, Vec<Value>);
 container!(Map, Mapping, Entries);
 
 impl List {
+    pub fn is_list_or_tuple(&self) -> bool {
+        matches!(self.flavour(), Sequence::List | Sequence::Tuple)
+    }
+
     pub fn get(&self, index: usize) -> Option<Value> {
         self.0.note_read();
         self.0.child(|items| Some((index, None, items.get(index)?)))
@@ -399,7 +403,7 @@ impl Value {
         match &self.kind {
             Kind::List(list) if list.identity() != holder && depth < limits::DATA_DEPTH => children(&list.0, check),
             Kind::Map(map) if map.identity() != holder && depth < limits::DATA_DEPTH => children(&map.0, check),
-            Kind::List(_) | Kind::Map(_) => Err(limits::exceeded(limits::DATA_DEPTH, "levels of nested data")),
+            Kind::List(_) | Kind::Map(_) => Err(limits::too_deep()),
             _ => Ok(()),
         }
     }

@@ -177,6 +177,11 @@ fn typed_key(name: &str) -> Option<Value> {
     }
 }
 
+/// A path for a message, such as `a:b:0`. It is marked text.
+pub fn path_named(path: &[Value]) -> String {
+    path.iter().map(Value::named).collect::<Vec<_>>().join(":")
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;

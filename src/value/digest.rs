@@ -1,6 +1,7 @@
 //! Hashes and base 64 of values, as Salt's `hashutils` computes them.
 
 use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Digest;
 
@@ -44,4 +45,34 @@ pub fn hex(bytes: &[u8]) -> String {
 
 pub fn base64(bytes: &[u8]) -> String {
     base64::engine::general_purpose::STANDARD.encode(bytes)
+}
+
+/// What a value spells in base 64: a string if that is UTF-8, and bytes if not.
+pub fn from_base64(value: &Value) -> Result<Value> {
+    let refusal = || exception(format!("{} is not valid base 64", value.shown()));
+    let bytes = decode_base64(bytes_of(value)?).ok_or_else(refusal)?;
+    Ok(str::from_utf8(&bytes).map_or_else(|_| bytes.as_slice().into(), Value::from))
+}
+
+/// Base 64 as Python reads it: other characters are skipped, and the first complete padding ends it.
+pub fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {
+    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    let (mut digits, mut padding) = (Vec::with_capacity(text.len()), 0);
+    for &byte in text {
+        if byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/' {
+            digits.push(byte);
+            padding = 0;
+        } else if byte == b'=' && digits.len() % 4 >= 2 {
+            padding += 1;
+            if (digits.len() + padding) % 4 == 0 {
+                break;
+            }
+        }
+    }
+    GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT)
+        .decode(&digits)
+        .ok()
+        .filter(|_| (digits.len() + padding) % 4 == 0)
 }

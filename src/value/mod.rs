@@ -220,8 +220,22 @@ impl Value {
 
     /// Each key with its value, if this is a mapping.
     pub fn pairs(&self) -> Vec<(Value, Value)> {
-        let cloned = |map: &Map| map.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect();
-        self.as_map().map(cloned).unwrap_or_default()
+        self.as_map().map(Map::pairs).unwrap_or_default()
+    }
+
+    /// Each item, if this is a `list`.
+    pub fn items(&self) -> Vec<Value> {
+        self.as_list().map(|list| list.read().to_vec()).unwrap_or_default()
+    }
+
+    /// Like [`Value::items`] but cheaper, on the terms of [`List::inspect`].
+    pub fn inspect_items(&self) -> Vec<Value> {
+        self.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default()
+    }
+
+    /// Like [`Value::inspect_items`], where Salt takes anything but a `list` for a list of one.
+    pub fn items_or_itself(&self) -> Vec<Value> {
+        self.as_list().map_or_else(|| vec![self.clone()], |list| list.inspect().to_vec())
     }
 
     /// Python's truth. An unknown or undefined value is false.

@@ -1,8 +1,10 @@
-//! What looks like a secret: by the key that it stands under, or by its own shape.
+//! What looks like a secret: by the key that it stands under, the function that gave it, or its own shape.
 
 use super::{Entries, Kind, Marks, StrKey, Value};
 use crate::source::{Problem, marked};
 
+/// Execution modules whose every answer is a secret.
+const SECRET_MODULES: [&str; 4] = ["vault.", "sdb.", "nacl.", "gpg."];
 /// A key that ends in one of these holds a credential, whatever comes before: `dbpassword`, `authToken`.
 const ENDINGS: [&str; 19] = [
     "password",
@@ -72,6 +74,11 @@ const TOKEN_STARTS: [&str; 8] = [
     "https://hooks.slack.com/services/",
     "https://discord.com/api/webhooks/",
 ];
+
+/// Whether all that a function such as `vault.read_secret` gives is secret, known or not.
+pub fn answer_is_secret(function: &str) -> bool {
+    SECRET_MODULES.iter().any(|module| function.starts_with(module))
+}
 
 /// Whether a key such as `db_password` or `apiKey` names a credential. `password_file` does not.
 pub fn key_is_secret(key: &str) -> bool {

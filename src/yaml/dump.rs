@@ -113,7 +113,7 @@ impl Representer<'_> {
     /// Says whether it wrote a scalar in no particular style.
     fn represent(&mut self, value: &Value, parent: &Run, depth: usize) -> Result<bool> {
         if depth > limits::DATA_DEPTH {
-            return Err(limits::exceeded(limits::DATA_DEPTH, "levels of nested data"));
+            return Err(limits::too_deep());
         }
         let run = node_run(value, parent);
         match &value.kind {

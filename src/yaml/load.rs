@@ -10,7 +10,7 @@ use super::scalar::{self, Type};
 use super::surprises::{self, Under};
 use super::{diagnose, yamlex};
 use crate::source::{Place, Problem, Result, limits};
-use crate::value::{Entries, Kind, List, Map, Mapping, Sequence, Text, Value, secret};
+use crate::value::{Entries, Kind, List, Map, Mapping, Sequence, Text, Value, digest, secret};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
@@ -236,7 +236,7 @@ impl<'a> Loader<'a> {
         self.nodes += nodes;
         self.deepest = self.deepest.max(self.depth + height);
         let problem = if self.deepest > limits::DATA_DEPTH {
-            limits::exceeded(limits::DATA_DEPTH, "levels of nested data")
+            limits::too_deep()
         } else if self.nodes > limits::YAML_NODES {
             limits::exceeded(limits::YAML_NODES, "YAML nodes, counting each alias as all that it stands for")
         } else {
@@ -325,7 +325,7 @@ impl<'a> Loader<'a> {
             (Type::Binary, schema) if text.is_ascii() => {
                 let pads = self.options.pads_binary && schema == Schema::Salt;
                 let padding = &"==="[..if pads { text.len().next_multiple_of(4) - text.len() } else { 0 }];
-                scalar::decode_base64([text, padding].concat().as_bytes()).map(|bytes| bytes.as_slice().into())
+                digest::decode_base64([text, padding].concat().as_bytes()).map(|bytes| bytes.as_slice().into())
             }
             _ => None,
         }

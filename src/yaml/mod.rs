@@ -19,4 +19,4 @@ pub use dump::{DumpOptions, Dumper, dump};
 pub use libyaml::{Layout, Style};
 pub use load::{Document, LoadOptions, Schema, load, load_all, load_decoded, load_scalar_or_flow};
 pub use quote::{double_quoted, encode_scalar, single_quoted};
-pub use scalar::{decode_base64, reads_as_other_type};
+pub use scalar::reads_as_other_type;

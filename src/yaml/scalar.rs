@@ -1,7 +1,5 @@
 //! YAML 1.1 scalars as PyYAML reads them: which type a plain one has, and the number that it spells.
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use num_bigint::BigInt;
 
 use crate::source::limits;
@@ -162,27 +160,4 @@ pub fn float(text: &str) -> Option<f64> {
         }
     };
     Some(if text.starts_with('-') { -size } else { size })
-}
-
-/// Base 64 as Python reads it: other characters are skipped, and the first complete padding ends it.
-pub fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {
-    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
-        .with_decode_allow_trailing_bits(true)
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    let (mut digits, mut padding) = (Vec::with_capacity(text.len()), 0);
-    for &byte in text {
-        if byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/' {
-            digits.push(byte);
-            padding = 0;
-        } else if byte == b'=' && digits.len() % 4 >= 2 {
-            padding += 1;
-            if (digits.len() + padding) % 4 == 0 {
-                break;
-            }
-        }
-    }
-    GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT)
-        .decode(&digits)
-        .ok()
-        .filter(|_| (digits.len() + padding) % 4 == 0)
 }

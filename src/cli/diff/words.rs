@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use crate::cli::problems::some_of;
 use crate::inspect::diff::{Change, FleetDiff, Group, When};
+use crate::inspect::outline::counted;
 use crate::inspect::{Location, Stage};
 use crate::source::printable;
 
@@ -24,7 +25,7 @@ pub fn one_line(text: &str) -> String {
 }
 
 pub fn minions(count: usize) -> String {
-    if count == 1 { "1 minion".into() } else { format!("{count} minions") }
+    counted(count, "minion")
 }
 
 pub fn sections(diff: &FleetDiff) -> Vec<Section<'_>> {

@@ -68,7 +68,7 @@ impl Survey<'_> {
         let options = &self.view.workspace.engine.options;
         let excluded = options.names(Side::Master, "exclude_ext_pillar");
         let entries = options.get(Side::Master, "ext_pillar").unwrap_or_default();
-        let entries = entries.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default();
+        let entries = entries.inspect_items();
         for (key, _) in entries.iter().flat_map(Value::pairs) {
             let name = key.to_text().into_owned();
             let is_shipped = self.releases.map(|release| signatures::has_external_pillar(release, &name));

@@ -11,7 +11,7 @@ use crate::salt::pillar::{Merger, Source};
 use crate::salt::target::{Subject, Verdict};
 use crate::salt::top::Block;
 use crate::source::{FileId, Place, suggest};
-use crate::value::{Map, Value};
+use crate::value::{Map, Value, secret};
 
 /// A key in every host's own file is explained well enough by a few of them.
 const MOST_UNLISTED: usize = 5;
@@ -57,7 +57,7 @@ impl Workspace {
                 .iter()
                 .filter_map(|hidden| look_up(&hidden.data, path))
             {
-                let (first, value) = (self.name_of(layer), crate::value::secret::under_key(&key, value).shown());
+                let (first, value) = (self.name_of(layer), secret::under_key(&key, value).shown());
                 let text = format!(
                     "it is set here, but {first} hides this whole file; merged key by key, the roots would give {value}"
                 );

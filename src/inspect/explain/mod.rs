@@ -9,6 +9,8 @@ mod uses;
 use super::{Compiled, Location, Workspace};
 use crate::source::Place;
 use crate::value::Value;
+use crate::value::data::path_named;
+use crate::yaml;
 pub use origins::{Explanation, Origin, OriginRole};
 pub use state::{Argument, Link, StateExplanation};
 pub use trace::Trace;
@@ -30,7 +32,7 @@ impl Workspace {
 
     /// A path as the user would type it.
     pub fn key_text(&self, path: &[Value]) -> String {
-        self.mask.message(&path.iter().map(Value::named).collect::<Vec<_>>().join(":"))
+        self.mask.message(&path_named(path))
     }
 
     /// `text` is marked text.
@@ -44,7 +46,7 @@ pub fn path_in(data: &Value, typed: &str) -> Vec<Value> {
     let mut path = vec![];
     for part in typed.split(':') {
         let here = look_up(data, &path).map(|(_, here)| here).unwrap_or_default();
-        let keys = [Value::from(part), crate::yaml::load_scalar_or_flow(part)];
+        let keys = [Value::from(part), yaml::load_scalar_or_flow(part)];
         let steps = keys.iter().find_map(|key| steps_to(&here, key));
         path.extend(steps.unwrap_or_else(|| vec![part.into()]));
     }

@@ -3,6 +3,7 @@
 use super::{Mention, Trace, look_up};
 use crate::inspect::{Compiled, Location, Workspace};
 use crate::salt::pillar::{Layer, Merger, Source};
+use crate::salt::top::Top;
 use crate::source::Place;
 use crate::value::Value;
 
@@ -196,7 +197,7 @@ impl Workspace {
     }
 
     /// The lines that brought a file in, given the names on them.
-    pub(super) fn via(&self, top: &crate::salt::top::Top, names: &[Value]) -> Vec<Mention> {
+    pub(super) fn via(&self, top: &Top, names: &[Value]) -> Vec<Mention> {
         let describe = |(index, name): (usize, &Value)| match top.block_of(name) {
             Some(block) if index == 0 => self.mention(name.site, block.expression.shown()),
             None if index == 0 => self.mention(name.site, name.named()),

@@ -3,10 +3,11 @@
 use super::uses::keys_named_by;
 use super::{Mention, Trace};
 use crate::inspect::{Compiled, Location, Workspace};
+use crate::salt::highstate::SlsFile;
 use crate::salt::lowstate::{Chunk, ChunkId, Edge, Via};
 use crate::salt::{Highstate, Lowstate};
 use crate::source::{Problem, marked, suggest};
-use crate::value::Value;
+use crate::value::{Value, secret};
 
 /// All of it is masked.
 pub struct StateExplanation {
@@ -113,7 +114,7 @@ impl Workspace {
             let before = change
                 .before
                 .as_ref()
-                .map(|before| format!("; it was {}", crate::value::secret::under_key(name, before.clone()).shown()));
+                .map(|before| format!("; it was {}", secret::under_key(name, before.clone()).shown()));
             self.mention(change.key.site, format!("set by `{how}`{}", before.unwrap_or_default()))
         });
         let mut trace = self.trace(compiled, value);
@@ -130,7 +131,7 @@ impl Workspace {
 
     fn brought_in_by(&self, highstate: &Highstate, chunk: Chunk) -> Vec<Mention> {
         let files = std::iter::successors(Some(chunk.file()), |file| highstate.files.get(file.includer?));
-        let describe = |file: &crate::salt::highstate::SlsFile| {
+        let describe = |file: &SlsFile| {
             let name = file.render.sls().cloned().unwrap_or_default();
             let mut blocks = highstate.top.iter().flat_map(|top| &top.entries).map(|entry| &entry.block);
             match blocks.find(|block| block.names().any(|listed| listed.site == file.mention)) {

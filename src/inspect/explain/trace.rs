@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::{Mention, look_up};
 use crate::inspect::{Compiled, Workspace};
 use crate::source::Place;
-use crate::value::{Extent, Input, Marks, Read, RunKind, Value};
+use crate::value::{Extent, Input, Marks, Read, RunKind, Value, secret};
 
 /// A line in a loop reads something new at every turn.
 const MOST_INPUTS: usize = 8;
@@ -87,7 +87,7 @@ impl Workspace {
         let name = format!("{what} {}", self.key_text(path));
         match look_up(data, path).filter(|_| !was_absent) {
             Some((key, value)) => {
-                self.mention(key.origin, format!("{name} = {}", crate::value::secret::under_key(&key, value).shown()))
+                self.mention(key.origin, format!("{name} = {}", secret::under_key(&key, value).shown()))
             }
             None if was_absent => self.mention(Place::NONE, format!("{name}, which is absent there")),
             None => self.mention(Place::NONE, name),

@@ -9,7 +9,7 @@ use super::globals::Global;
 use super::scope::Handle;
 use crate::jinja::ast::Macro;
 use crate::source::{Problem, budget};
-use crate::value::{Object, Value};
+use crate::value::{Kind, Object, Value};
 
 pub enum Native {
     /// The variable `salt`.
@@ -68,7 +68,7 @@ pub fn native(value: &Value) -> Option<&Native> {
 
 /// Whether it is an object that only the [`World`](crate::jinja::World) understands.
 pub fn is_foreign(value: &Value) -> bool {
-    matches!(value.kind, crate::value::Kind::Object(_)) && native(value).is_none()
+    matches!(value.kind, Kind::Object(_)) && native(value).is_none()
 }
 
 /// Explains a problem with `value` if that is a method which was taken for data.

@@ -70,7 +70,7 @@ impl Printer<'_> {
                 let problem = exception("Salt fails to print a whole group from `groupby`");
                 return Err(problem.with_help("print its `grouper` and its `list`"));
             }
-            Kind::List(list) if matches!(list.flavour(), Sequence::List | Sequence::Tuple) => {
+            Kind::List(list) if list.is_list_or_tuple() => {
                 let (items, is_list) = (list.inspect(), list.flavour() == Sequence::List);
                 self.node(if is_list { "[" } else { "(" }, value, marks);
                 for (index, item) in items.iter().enumerate() {

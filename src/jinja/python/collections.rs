@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::wrong_type;
 use crate::source::{Problem, Result};
-use crate::value::{Kind, List, Map, Marks, Object, Sequence, Value};
+use crate::value::{Kind, List, Map, Marks, Object, Sequence, Value, exception};
 
 pub type Set = IndexSet<Value, FxBuildHasher>;
 
@@ -55,7 +55,7 @@ pub fn length(value: &Value) -> Result<usize> {
         Kind::Str(text) => Ok(text.chars().count()),
         Kind::Bytes(bytes) => Ok(bytes.len()),
         Kind::List(list) if list.flavour() == Sequence::Generator => {
-            Err(crate::value::exception("a generator has no length").with_help("put `| list` before this"))
+            Err(exception("a generator has no length").with_help("put `| list` before this"))
         }
         Kind::List(list) => Ok(list.len()),
         Kind::Map(map) => Ok(map.len()),

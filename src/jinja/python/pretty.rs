@@ -23,7 +23,7 @@ fn in_order(keyed: Vec<(Value, Value)>) -> Vec<(Value, Value)> {
 }
 
 fn entries(map: &Map) -> Vec<(Value, Value)> {
-    in_order(map.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect())
+    in_order(map.pairs())
 }
 
 /// The value as it prints on one line. Python sorts nothing inside an `OrderedDict` or a set there.
@@ -33,7 +33,7 @@ fn with_sorted_keys(value: &Value) -> Value {
         Kind::Map(map) if map.flavour() == Mapping::Plain => {
             Value::map(entries(map).into_iter().map(|(key, value)| (key, with_sorted_keys(&value))))
         }
-        Kind::List(list) if matches!(list.flavour(), Sequence::List | Sequence::Tuple) => {
+        Kind::List(list) if list.is_list_or_tuple() => {
             Value::sequence(list.flavour(), list.read().iter().map(with_sorted_keys))
         }
         _ => value.clone(),

@@ -7,8 +7,8 @@ mod marks;
 use std::sync::Arc;
 
 use super::{Foreign, Rendering, Settings, Syntax, Template, World, render, salt_object};
-use crate::source::{FileId, Place, Problem, Result};
-use crate::value::{Args, Input, Marks, ReadLog, Unknown, Value};
+use crate::source::{FileId, Place, Problem, Result, limits};
+use crate::value::{Args, Input, Marks, ReadLog, Text, Unknown, Value};
 use crate::yaml;
 
 /// `test.echo` gives its argument, `pilar.get` does not exist, and any other function is unknown.
@@ -54,7 +54,7 @@ fn render_with(text: &str, files: &[(&str, &str)], settings: Settings) -> Render
     };
     let log = Arc::new(ReadLog::default());
     let pillar = "db:\n  port: 5432\n  password: hunter2\n";
-    let pillar = crate::value::Text::literal(pillar, FileId::of("pillar.sls").start());
+    let pillar = Text::literal(pillar, FileId::of("pillar.sls").start());
     let pillar = yaml::load(&pillar, yaml::LoadOptions::default()).unwrap().value;
     let context = [
         ("sls", "app".into()),
@@ -69,7 +69,7 @@ fn render_with(text: &str, files: &[(&str, &str)], settings: Settings) -> Render
     let context = context.into_iter().map(|(name, value)| (name.into(), value)).collect();
     // Recursion up to the limit needs more than a test thread's stack.
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(crate::source::limits::STACK_BYTES);
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
         let run = || render(&template, context, settings, &log, &mut Files(files));
         thread.spawn_scoped(scope, run).unwrap().join().unwrap()
     })

@@ -3,9 +3,8 @@
 use super::{Needs, Table, text_or};
 use crate::salt::Scope;
 use crate::source::Result;
-use crate::value::digest::{self, base64, bytes_of, hex, hmac_sha256};
+use crate::value::digest::{self, base64, bytes_of, from_base64, hex, hmac_sha256};
 use crate::value::{Args, Value, exception};
-use crate::yaml::decode_base64;
 
 pub const HASHUTIL: Table = &[
     ("digest", by_checksum, Needs::All),
@@ -49,10 +48,7 @@ fn encode_lines(_: &mut Scope, args: Args) -> Result<Value> {
 }
 
 fn decode(_: &mut Scope, args: Args) -> Result<Value> {
-    let input = input(args)?;
-    let bytes =
-        decode_base64(bytes_of(&input)?).ok_or_else(|| exception(format!("{} is not valid base 64", input.shown())))?;
-    Ok(str::from_utf8(&bytes).map_or_else(|_| bytes.as_slice().into(), Value::from))
+    from_base64(&input(args)?)
 }
 
 fn hmac_compute(_: &mut Scope, args: Args) -> Result<Value> {

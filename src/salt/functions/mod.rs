@@ -110,8 +110,7 @@ fn look_up(data: &Value, key: &Value, delimiter: &str) -> Result<Option<Value>> 
 /// The keys and values of an argument that must be a mapping.
 fn pairs(value: &Value, parameter: &str) -> Result<Vec<(Value, Value)>> {
     let refusal = || exception(format!("`{parameter}` must be a mapping, but is {}", value.described()));
-    let entries = value.defined()?.as_map().ok_or_else(refusal)?.read();
-    Ok(entries.iter().map(|(key, value)| (key.clone(), value.clone())).collect())
+    Ok(value.defined()?.as_map().ok_or_else(refusal)?.pairs())
 }
 
 fn is_wholly_unknown(value: &Value) -> bool {

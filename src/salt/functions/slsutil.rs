@@ -178,7 +178,7 @@ fn findup(scope: &mut Scope, args: Args) -> Result<Value> {
     if !start.is_empty() && !is_listed(scope, &env, &start, [true, true]) {
         return Err(exception(format!("the state tree has no `{}` to start from", written.named())));
     }
-    let wanted = names.as_list().map_or_else(|| vec![names.clone()], |list| list.inspect().to_vec());
+    let wanted = names.items_or_itself();
     let above = start.rmatch_indices('/').map(|(end, _)| &start[..end]);
     for folder in [start.as_str()].into_iter().chain(above).chain([""]) {
         for name in &wanted {

@@ -187,7 +187,7 @@ impl<'a> Chunk<'a> {
         for kind in [RequisiteKind::Watch, RequisiteKind::WatchAny].into_iter().filter(|_| self.stored().only_requires)
         {
             if let Some((key, watched)) = entries.shift_remove_entry(&StrKey(kind.keyword())) {
-                let items = watched.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default();
+                let items = watched.inspect_items();
                 append(entries, Value::from(acts_as(kind, true).keyword()).at(key.site), items);
             }
         }
@@ -203,6 +203,6 @@ impl<'a> Chunk<'a> {
 fn append(entries: &mut Entries, key: Value, items: impl IntoIterator<Item = Value>) {
     let place = key.site;
     let held = entries.entry(key).or_insert_with(|| Value::NONE.at(place));
-    let before = held.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default();
+    let before = held.inspect_items();
     held.kind = Value::list(before.into_iter().chain(items)).kind;
 }

@@ -6,7 +6,6 @@ use super::missing::Wanted;
 use super::table::Table;
 use super::{Change, Via};
 use crate::salt::highstate::{Declaration, State, malformed, refuse};
-use crate::value::Value;
 
 impl<'a> Table<'a> {
     pub fn apply_extensions(&mut self) {
@@ -63,7 +62,7 @@ impl<'a> Table<'a> {
         }
         let change = Change { key: module.clone(), before: None, after: extension.items.clone(), via: Via::Extend };
         self.changes.push((self.entries.len(), change));
-        let items: Vec<Value> = extension.items.as_list().map(|list| list.inspect().to_vec()).unwrap_or_default();
+        let items = extension.items.inspect_items();
         items.iter().for_each(|item| self.note_requisites(self.entries.len(), item, Via::Extend));
         self.add_module(id, extension);
     }

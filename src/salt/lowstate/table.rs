@@ -127,9 +127,9 @@ impl<'a> Table<'a> {
     /// An entry's list as it is now, for reading.
     pub fn items(&self, entry: usize) -> Vec<Value> {
         let Entry { declaration, thawed, automatic_order, .. } = &self.entries[entry];
-        let items = thawed.as_ref().unwrap_or(&declaration.items).as_list().map(|list| list.read().to_vec());
+        let items = thawed.as_ref().unwrap_or(&declaration.items).items();
         let order = automatic_order.map(|order| order_argument(order, declaration.place()));
-        items.into_iter().flatten().chain(order).collect()
+        items.into_iter().chain(order).collect()
     }
 
     /// The entries that may have an argument with this value, in the order of the highstate.
@@ -248,9 +248,7 @@ impl<'a> Table<'a> {
     /// Remembers how the requisites in an item reached their state.
     pub fn note_requisites(&mut self, entry: usize, item: &Value, via: Via) {
         let requisites = first_entry(item).filter(|(key, _)| key.as_str().and_then(RequisiteKind::parse).is_some());
-        for requisite in
-            requisites.iter().filter_map(|(_, value)| value.as_list()).flat_map(|list| list.inspect().to_vec())
-        {
+        for requisite in requisites.iter().flat_map(|(_, value)| value.inspect_items()) {
             self.via.insert((entry, first_entry(&requisite).map_or(requisite.site, |(_, target)| target.site)), via);
         }
     }

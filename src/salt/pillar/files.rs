@@ -194,9 +194,7 @@ impl Files<'_, '_> {
                 let nested =
                     |layer: &Layer| if let Source::Sls { under, .. } = &layer.source { under.len() } else { 0 };
                 if path.len() + part.layers.iter().map(nested).max().unwrap_or(0) > limits::DATA_DEPTH {
-                    self.renderer
-                        .outcome
-                        .refuse(limits::exceeded(limits::DATA_DEPTH, "levels of nested data").at(key.site));
+                    self.renderer.outcome.refuse(limits::too_deep().at(key.site));
                     continue;
                 }
                 part.data = nest(&path, part.data);

@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 use super::top::{self, Top};
 use super::{Engine, Found, Gap, GapKind, Minion, Outcome, Renderer, Request, Role, Roots, Side};
 use crate::source::{FileId, Problem, Result};
-use crate::value::{Kind, Map, Unknown, Value, data};
+use crate::value::{Input, Kind, Map, Unknown, Value, data};
 pub use merge::Merger;
 
 #[derive(Clone)]
@@ -108,7 +108,7 @@ impl Engine {
             add_external(&mut renderer, &merger, &mut merged, &mut layers);
         }
         if let (true, Some(map)) = (options.flag(Side::Master, "pillar_opts", false), merged.as_map()) {
-            map.insert("master", renderer.input(crate::value::Input::Options).view());
+            map.insert("master", renderer.input(Input::Options).view());
         }
         if options.pillar_override.is_true() {
             merger.merge(&mut merged, options.pillar_override.view(), &mut renderer.outcome);
@@ -187,7 +187,7 @@ fn add_external(renderer: &mut Renderer, merger: &Merger, merged: &mut Value, la
         // External pillar sees what was merged before it, as `pillar` and through `pillar.get`.
         renderer.pillar = merged.deep_copy();
         let so_far = renderer.pillar.clone();
-        let answer = match engine.host.ext_pillar(renderer, &name, &settings, &so_far) {
+        let answer = match engine.host.ext_pillar(renderer, &name, &settings) {
             Ok(None) if name.as_str() == Some("gpg") => {
                 let clear = renderer.scoped(&engine.options.pillar_roots, "base", name.site.file(), |scope| {
                     scope.decrypt("gpg", &so_far)
@@ -226,7 +226,7 @@ fn decrypt_keys(renderer: &mut Renderer, merged: &Value) -> Result<()> {
     let Some(configured) = options.get(Side::Master, "decrypt_pillar") else { return Ok(()) };
     let delimiter = options.text(Side::Master, "decrypt_pillar_delimiter").unwrap_or_else(|| ":".into());
     let default = options.text(Side::Master, "decrypt_pillar_default").unwrap_or_else(|| "gpg".into());
-    let items = configured.as_list().map_or_else(|| vec![configured.clone()], |items| items.inspect().to_vec());
+    let items = configured.items_or_itself();
     let pairs = |item: Value| if item.as_map().is_some() { item.pairs() } else { vec![(item, Value::NONE)] };
     for (path, cipher) in items.into_iter().flat_map(pairs) {
         let text = path.to_text();

@@ -10,11 +10,8 @@ use crate::jinja::{Foreign, Probe, Syntax, Template, World};
 use crate::salt::engine::Parsed;
 use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side, functions};
 use crate::source::{FileId, Place, Problem, Result, SourceFile, budget, limits};
-use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, Text, Unknown, Value};
+use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, Text, Unknown, Value, secret};
 use crate::yaml::Document;
-
-/// Modules whose answers are secrets, known or not.
-const SECRET_MODULES: [&str; 4] = ["vault.", "sdb.", "nacl.", "gpg."];
 
 pub struct Scope<'a> {
     pub engine: &'a Engine,
@@ -156,16 +153,17 @@ impl<'a> Scope<'a> {
                 },
             },
         };
-        Ok(if SECRET_MODULES.iter().any(|module| function.starts_with(module)) { answer.all_secret() } else { answer })
+        Ok(if secret::answer_is_secret(function) { answer.all_secret() } else { answer })
     }
 
     /// The answer to a call that only a minion could make. The call is listed for the stubs file.
     pub fn unknown(&mut self, function: &str, args: &Args, site: Place) -> Value {
         // The arguments outlast the render, and its budget.
         args.values().try_for_each(|value| Value::NONE.check_can_hold(value)).unwrap_or_else(budget::stop);
-        let named = args.named.iter().map(|(name, value)| {
-            format!("{name}={}", crate::value::secret::under_key(&name.clone().into(), value.clone()).shown())
-        });
+        let named = args
+            .named
+            .iter()
+            .map(|(name, value)| format!("{name}={}", secret::under_key(&name.clone().into(), value.clone()).shown()));
         let written: Vec<_> = args.positional.iter().map(Value::shown).chain(named).collect();
         let unknown = Unknown::new(&format!("{function}({})", written.join(", ")));
         let kept = Args {

@@ -42,14 +42,6 @@ fn failure(message: String, at: &Value) -> Box<Problem> {
     Problem::error("malformed-state", message).at(at.site)
 }
 
-fn pairs(value: &Value) -> Vec<(Value, Value)> {
-    value.as_map().map(Map::pairs).unwrap_or_default()
-}
-
-fn items(value: &Value) -> Vec<Value> {
-    value.as_list().map(|list| list.read().to_vec()).unwrap_or_default()
-}
-
 fn module_of(function: &Value) -> Value {
     Value::from(function.to_text().split('.').next().unwrap_or_default()).at(function.site)
 }
@@ -58,9 +50,9 @@ fn module_of(function: &Value) -> Value {
 fn declarations(data: &Value) -> Vec<(Value, Value, Value)> {
     let is_state =
         |id: &Value| !matches!(&*id.to_text(), "include" | "exclude" | "extend") && !id.to_text().starts_with("__");
-    let states = pairs(data).into_iter().filter(|(id, _)| is_state(id));
+    let states = data.pairs().into_iter().filter(|(id, _)| is_state(id));
     let each = states
-        .flat_map(|(id, body)| pairs(&body).into_iter().map(move |(function, list)| (id.clone(), function, list)));
+        .flat_map(|(id, body)| body.pairs().into_iter().map(move |(function, list)| (id.clone(), function, list)));
     each.filter(|(_, function, _)| !function.to_text().starts_with("__")).collect()
 }
 
@@ -91,15 +83,15 @@ pub fn rewrite(data: &Value, sls: &str, env: &str, usage: &Usage) -> Result<()> 
     }
     if let Some(includes) = data.get("include").filter(|includes| includes.as_list().is_some()) {
         let resolve = |item: Value| {
-            let (env, name) = pairs(&item).pop().unwrap_or_else(|| (env.into(), item.clone()));
+            let (env, name) = item.pairs().pop().unwrap_or_else(|| (env.into(), item.clone()));
             Ok(if is_relative(&name) { Value::map([(env, absolute(&name, sls, false)?)]).at(item.site) } else { item })
         };
         states.insert(
             "include",
-            Value::list(items(&includes).into_iter().map(resolve).collect::<Result<Vec<_>>>()?).at(includes.site),
+            Value::list(includes.items().into_iter().map(resolve).collect::<Result<Vec<_>>>()?).at(includes.site),
         );
     }
-    for excluded in items(&data.get("exclude").unwrap_or_default()) {
+    for excluded in data.get("exclude").unwrap_or_default().items() {
         if let (Some(map), Some(name)) = (excluded.as_map(), excluded.get("sls").filter(is_relative)) {
             map.insert("sls", absolute(&name, sls, false)?);
         }
@@ -134,10 +126,12 @@ fn rename(data: &Value, sls: &str) -> Result<()> {
         ORDERING.iter().chain(&["use"]).any(|kind| *kind == text.strip_suffix("_in").unwrap_or(&text))
     };
     for (id, function, list) in declarations(data) {
-        let arguments: Vec<_> = items(&list).iter().filter_map(|argument| pairs(argument).into_iter().next()).collect();
-        for reference in arguments.iter().filter(|(key, _)| is_requisite(key)).flat_map(|(_, targets)| items(targets)) {
+        let arguments: Vec<_> =
+            list.items().iter().filter_map(|argument| argument.pairs().into_iter().next()).collect();
+        for reference in arguments.iter().filter(|(key, _)| is_requisite(key)).flat_map(|(_, targets)| targets.items())
+        {
             if let (Some(map), Some((module, target))) =
-                (reference.as_map(), pairs(&reference).first().filter(|(_, target)| is_relative(target)))
+                (reference.as_map(), reference.pairs().first().filter(|(_, target)| is_relative(target)))
             {
                 map.insert(module, absolute(target, sls, true)?);
             }
@@ -181,11 +175,11 @@ impl Memory {
                 continue;
             }
             let store = if is_extension { &self.extensions } else { &self.settings };
-            let own = items(&list).into_iter().filter_map(|argument| pairs(&argument).into_iter().next());
+            let own = list.items().into_iter().filter_map(|argument| argument.pairs().into_iter().next());
             let overrides = self.extensions.get(&id).filter(|_| !is_extension).unwrap_or_default();
             store.insert(
                 &id,
-                Value::map(pairs(&store.get(&id).unwrap_or_default()).into_iter().chain(own).chain(pairs(&overrides))),
+                Value::map(store.get(&id).unwrap_or_default().pairs().into_iter().chain(own).chain(overrides.pairs())),
             );
         }
     }

@@ -3,7 +3,7 @@
 use super::subdict::splits;
 use super::term::{Matcher, Term};
 use super::{Subject, Target, Verdict};
-use crate::value::{Input, Kind, Marks, data};
+use crate::value::{Input, Kind, Marks, Value, data};
 
 /// One test of a target. Its text is [marked](crate::source::marked).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,10 +62,7 @@ fn held<'a>(subject: &Subject, input: Input, paths: impl Iterator<Item = &'a str
         ) {
             (Some((Kind::Map(_), _)), Some(_)) => break,
             (Some((Kind::Map(map), _)), None) if !map.is_empty() => {
-                return format!(
-                    "the {what} `{path}` has the keys {}",
-                    crate::value::Value::list(map.inspect().keys()).shown()
-                );
+                return format!("the {what} `{path}` has the keys {}", Value::list(map.inspect().keys()).shown());
             }
             (Some((_, found)), _) => return format!("the {what} `{path}` is {}", found.shown()),
             (None, _) => missing = Some(path),

@@ -12,8 +12,8 @@ mod tests;
 use std::ops::Not;
 
 use super::Release;
-use crate::source::{Place, Problem};
-use crate::value::{Marks, Unknown, Value};
+use crate::source::{Place, Problem, marked};
+use crate::value::{Input, Marks, Unknown, Value, unknown};
 use compound::Node;
 pub use example::Example;
 pub use explain::Part;
@@ -115,7 +115,7 @@ impl Target {
     /// As the master reads a target of the mine: a pattern must not find out what another minion's pillar holds.
     pub fn with_exact_pillar(mut self) -> Self {
         for term in &mut self.terms {
-            if let Matcher::Data(crate::value::Input::Pillar, comparison) = &mut term.matcher {
+            if let Matcher::Data(Input::Pillar, comparison) = &mut term.matcher {
                 *comparison = subdict::Comparison::Exact;
             }
         }
@@ -146,7 +146,7 @@ impl Target {
 
     /// Whether the verdict may depend on the minion's pillar.
     pub fn tests_pillar(&self) -> bool {
-        self.terms.iter().any(|term| term.matcher.input() == Some(crate::value::Input::Pillar))
+        self.terms.iter().any(|term| term.matcher.input() == Some(Input::Pillar))
     }
 
     /// The ids that it spells out in full and does not exclude.
@@ -180,8 +180,8 @@ impl Target {
     }
 
     fn marked(&self, text: &str) -> String {
-        let text = crate::value::unknown::readable(text);
-        if self.is_secret { crate::source::marked::secret(&text) } else { text.into_owned() }
+        let text = unknown::readable(text);
+        if self.is_secret { marked::secret(&text) } else { text.into_owned() }
     }
 }
 

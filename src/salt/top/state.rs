@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use super::file::{self, Reader, Section};
 use super::{Block, Item, Top};
-use crate::salt::{Options, Render, Renderer, Side};
+use crate::salt::{Found, Options, Render, Renderer, Side};
 use crate::source::{Problem, Severity};
 use crate::value::Value;
 
@@ -62,7 +62,7 @@ fn render_tops(renderer: &mut Renderer) -> Tops {
         let mut renders: Vec<_> = found.map(|found| file::render(renderer, roots, &env, found)).into_iter().collect();
         let includes = renders.first().map(|top| file::read(renderer, top).includes.clone()).unwrap_or_default();
         for sls in includes.iter().flat_map(|pattern| engine.expand_sls(roots, &env, &pattern.to_text())) {
-            let is_new = |found: &crate::salt::Found| renders.iter().skip(1).all(|render| render.file != found.file);
+            let is_new = |found: &Found| renders.iter().skip(1).all(|render| render.file != found.file);
             if let Some(found) = engine.find_sls(roots, &env, &sls).filter(is_new) {
                 renders.push(file::render(renderer, roots, &env, found));
             }

@@ -6,7 +6,7 @@ use super::{Paths, layer, nodegroups};
 use crate::salt::{External, Scope};
 use crate::site::reader::one_or_many;
 use crate::source::{FileId, Place, Result, limits, normalize};
-use crate::value::{Args, Entries, Map, Marks, Value, data, glob, secret};
+use crate::value::{Args, Entries, Map, Marks, Text, Value, data, glob, secret};
 
 struct Reading {
     follows_links: bool,
@@ -111,7 +111,7 @@ impl Reading {
                 Map::default().into()
             }
             Some(default) => {
-                let text = crate::value::Text::literal(text, file.start());
+                let text = Text::literal(text, file.start());
                 scope.render_text(text.into(), &default.to_text(), Entries::default())?.deep_copy()
             }
         }))

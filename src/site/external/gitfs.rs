@@ -6,7 +6,7 @@ use super::Finder;
 use super::remote::{Copy, Remote, repacked};
 use crate::salt::Environments;
 use crate::site::reader::one_or_many;
-use crate::source::{Result, Severity};
+use crate::source::{Problem, Result, Severity};
 use crate::value::{Map, Value, glob, regex};
 
 impl Finder<'_, '_> {
@@ -20,9 +20,7 @@ impl Finder<'_, '_> {
             match self.copy_of(&remote, "_") {
                 Ok(Some(copy)) => self.serve(&remote, &copy, &mut served),
                 // Its files might hide others, or hold the top file, so no result can be relied on.
-                Ok(None) => {
-                    self.found.problems.push(crate::source::Problem { severity: Severity::Warning, ..*remote.absent() })
-                }
+                Ok(None) => self.found.problems.push(Problem { severity: Severity::Warning, ..*remote.absent() }),
                 Err(problem) => self.found.problems.push(*problem.at(remote.id.site)),
             }
         }

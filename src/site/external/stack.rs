@@ -8,7 +8,7 @@ use crate::jinja;
 use crate::salt::{External, GapKind, Roots, Scope, Side};
 use crate::site::reader::{self, one_or_many};
 use crate::source::{FileId, Problem, Result, SourceFile};
-use crate::value::{Args, Kind, List, Map, Object, Sequence, Text, Value, data};
+use crate::value::{Args, Kind, List, Locator, Map, Marks, Object, Sequence, Text, Value, data, unknown};
 use crate::yaml::{self, LoadOptions};
 
 /// The key under which a mapping, or the first item of a list, says how it is merged.
@@ -119,13 +119,13 @@ fn add_files(scope: &mut Scope, name: &Value, config: &SourceFile, all: &mut Ext
 
 /// Each line of a text, with its place.
 fn lines(text: &Text) -> Vec<Value> {
-    let (mut locator, mut start) = (crate::value::Locator::new(text), 0);
+    let (mut locator, mut start) = (Locator::new(text), 0);
     let line = |whole: &str| {
         let run = locator.run_at(start);
         start += whole.len();
         let value = Value::from(whole.trim_end_matches(['\r', '\n'])).at(run.site);
-        let has_unknown = crate::value::unknown::tokens(whole).next().is_some();
-        if has_unknown { value.marked(crate::value::Marks::UNKNOWN) } else { value }
+        let has_unknown = unknown::tokens(whole).next().is_some();
+        if has_unknown { value.marked(Marks::UNKNOWN) } else { value }
     };
     text.as_str().split_inclusive('\n').map(line).collect()
 }

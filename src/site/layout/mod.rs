@@ -10,6 +10,7 @@ use super::reader::one_or_many;
 use super::roots::Tree;
 use crate::salt::Environments;
 use crate::source::{Boundary, FileId, Sources, Store};
+use crate::value::glob;
 pub use made_up::MadeUp;
 
 const STATE_FOLDERS: [&str; 13] = [
@@ -104,8 +105,7 @@ impl Layout {
             None => Tree::States.salts_default().map(PathBuf::from).into(),
         };
         let is_served = |root: &PathBuf| {
-            let fits =
-                |pattern: &Path| crate::value::glob::matches(&pattern.to_string_lossy(), &root.to_string_lossy());
+            let fits = |pattern: &Path| glob::matches(&pattern.to_string_lossy(), &root.to_string_lossy());
             served.iter().map(|path| config.folder.join(path)).any(|path| fits(&path.canonicalize().unwrap_or(path)))
         };
         self.file_roots.values().chain(self.pillar_roots.values()).flatten().any(is_served)

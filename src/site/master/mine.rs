@@ -95,7 +95,7 @@ impl Mine {
             regex::compile(&pattern.to_text(), Default::default())?.is_match_at_start(name)
         };
         for (minions, functions) in permissions.as_map().cloned().unwrap_or_default().read().iter() {
-            for pattern in functions.as_list().map(|list| list.read().to_vec()).unwrap_or_default() {
+            for pattern in functions.items() {
                 if fits(minions, asker)? && fits(&pattern, function)? {
                     return Ok(true);
                 }

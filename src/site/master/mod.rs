@@ -34,7 +34,6 @@ pub struct MasterCache {
 /// The last pillar that the master gave a minion, which need not be what the tree gives now.
 pub struct CachedPillar {
     pub data: Value,
-    pub file: PathBuf,
     pub written: Option<SystemTime>,
 }
 
@@ -102,7 +101,6 @@ impl MasterCache {
         let cached = |(data, file): (Value, PathBuf)| CachedPillar {
             data,
             written: Disk.stamp(&file).and_then(|stamp| stamp.modified),
-            file,
         };
         Ok(self.fetch(Bank::Pillar, id, pillarenv)?.map(cached))
     }

@@ -19,7 +19,7 @@ use super::master::MasterCache;
 use super::overrides;
 use crate::salt::{Minion, Release};
 use crate::source::{Place, Problem, Result};
-use crate::value::{Map, Value, data};
+use crate::value::{Entries, Map, Mapping, Value, data};
 use assumed::System;
 use dump::{Dump, Folder};
 pub use named::in_top_file;
@@ -186,10 +186,10 @@ impl Inventory {
 
     fn finish(&self, id: &str, own: &Map, assumed: bool) -> Result<Minion> {
         let own = own.read();
-        let mut entries = crate::value::Entries::with_capacity_and_hasher(own.len() + 1, Default::default());
+        let mut entries = Entries::with_capacity_and_hasher(own.len() + 1, Default::default());
         entries.insert("id".into(), id.into());
         entries.extend(own.iter().map(|(key, value)| (key.clone(), value.clone())));
-        let mut grains = Value::from(Map::new(crate::value::Mapping::Plain, entries));
+        let mut grains = Value::from(Map::new(Mapping::Plain, entries));
         if self.overrides.is_true() {
             grains = grains.deep_copy();
             data::update(&grains, &self.overrides.deep_copy(), false)?;

@@ -61,7 +61,7 @@ fn block(lines: &[Line], grain: &str, owner: Place, depth: usize) -> Result<Valu
         return Ok(if STRINGS.contains(&grain) { "".into() } else { empty_list() }.at(owner));
     };
     if depth > limits::DATA_DEPTH {
-        return Err(limits::exceeded(limits::DATA_DEPTH, "levels of nested data").at(first.place));
+        return Err(limits::too_deep().at(first.place));
     }
     let items = lines.chunk_by(|_, next| next.indent > first.indent);
     let value = if first.text == RULE {

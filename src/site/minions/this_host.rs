@@ -10,7 +10,7 @@ use crate::salt::Release;
 use crate::site::config::replace_options;
 use crate::site::discovery::Discovery;
 use crate::site::reader::{self, Authority, mapping_of};
-use crate::source::{Place, Result, SourceFile};
+use crate::source::{Disk, Place, Result, SourceFile};
 use crate::value::{Map, Value};
 use crate::yaml::Schema;
 
@@ -55,7 +55,7 @@ impl ThisHost {
             remembered.as_ref().and_then(|file| Some(reader::without_bom(file.line(1)?).trim().to_string()));
         let id = config.options.get_str("id").filter(Value::is_true).map(|id| id.to_text().into_owned());
         let id = id.or(remembered.filter(|id| !id.is_empty())).or_else(|| kernel("hostname"));
-        let mut anywhere = reader::Reader::new(std::sync::Arc::new(crate::source::Disk), "/".into(), true);
+        let mut anywhere = reader::Reader::new(std::sync::Arc::new(Disk), "/".into(), true);
         let mut installed =
             INSTALLATIONS.iter().flat_map(|pattern| anywhere.expand(Path::new(pattern), Authority::Host));
         let release = installed.find_map(|found| super::release_of(found.first()?.file_name()?.to_str()?.get(5..)?));

@@ -1,12 +1,13 @@
 //! Which Python a tree has, and what each file offers, found by reading and never by running.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::salt::{Engine, Options, Side};
 use crate::source::{FileId, SourceFile, Sources, suggest};
+use crate::value::fingerprinter;
 
 /// Packages nest no deeper than this, which also ends a loop of links.
 const PACKAGE_DEPTH: usize = 8;
@@ -105,7 +106,7 @@ impl Catalog {
         self.code.get_or_init(|| {
             let mut files = vec![];
             all_folders(&engine.options).iter().for_each(|folder| collect(&engine.sources, folder, 0, &mut files));
-            let mut hasher = DefaultHasher::new();
+            let mut hasher = fingerprinter();
             files.iter().for_each(|file| (file.id, &file.text).hash(&mut hasher));
             Code { files, fingerprint: hasher.finish() }
         })

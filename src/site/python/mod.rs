@@ -229,7 +229,7 @@ pub fn plugins_on(engine: &Engine, side: Side, plugin: Plugin) -> &catalog::Inde
 }
 
 /// Every Python file of the tree that Salt might load.
-pub fn python_files(engine: &Engine) -> &[Arc<crate::source::SourceFile>] {
+pub fn python_files(engine: &Engine) -> &[Arc<SourceFile>] {
     &catalog(engine).code(engine).files
 }
 

@@ -39,6 +39,7 @@ pub struct Regex {
     pattern: Box<str>,
     flags: Flags,
     /// The name of each group, from group 1 on.
+    /// The name of each group that captures, from group 1 on.
     names: Vec<Option<String>>,
     /// Nearly all text is [`Subject::Simple`], for which a pattern compiles many times faster.
     simple: fancy_regex::Regex,
@@ -100,11 +101,6 @@ fn build(translated: &str, must_advance: bool) -> Result<fancy_regex::Regex> {
 }
 
 impl Regex {
-    /// The name of each group that captures, from group 1 on.
-    pub fn group_names(&self) -> &[Option<String>] {
-        &self.names
-    }
-
     /// Whether `re.match` finds a match.
     pub fn is_match_at_start(&self, text: &str) -> Result<bool> {
         // The library's own `is_match_input` does not honour the anchor.

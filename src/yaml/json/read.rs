@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
         let (first, start) = (self.peek(), self.offset());
         match first {
             Some(b'[' | b'{') if depth >= limits::DATA_DEPTH => {
-                Err(limits::exceeded(limits::DATA_DEPTH, "levels of nested data").at(diagnose::site(self.text, start)))
+                Err(limits::too_deep().at(diagnose::site(self.text, start)))
             }
             Some(b'[') => {
                 let (source, mut items) = (self.origins.container(start, true), vec![]);

@@ -74,13 +74,13 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn value(&mut self, value: &Value, parent: &Run, depth: usize) -> Result<()> {
         if depth > limits::DATA_DEPTH {
-            return Err(limits::exceeded(limits::DATA_DEPTH, "levels of nested data"));
+            return Err(limits::too_deep());
         }
         let run = node_run(value, parent);
         match &value.kind {
             Kind::Str(_) | Kind::Unknown(_) => self.string(&value.to_text(), run),
             Kind::Map(map) => self.mapping(&map.inspect(), run, depth)?,
-            Kind::List(list) if matches!(list.flavour(), Sequence::List | Sequence::Tuple) => {
+            Kind::List(list) if list.is_list_or_tuple() => {
                 self.each(["[", "]"], list.inspect().iter(), run, depth, |writer, item| {
                     writer.value(item, &run, depth + 1)
                 })?;

@@ -4,13 +4,13 @@ use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::super::catalogue::{Basis, Rule};
-use super::pillar::joined;
-use super::unused::listed;
+use super::listed;
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::Roots;
 use crate::salt::pillar::Source;
 use crate::source::{FileId, Problem, Severity};
 use crate::value::Value;
+use crate::value::data::path_named;
 
 pub const RULES: &[&Rule] = &[&HIDDEN];
 
@@ -85,7 +85,7 @@ fn find_lost(hidden: &Value, merged: &Value, path: &mut Vec<Value>, lost: &mut V
         match kept.get(&key) {
             Some(held) => find_lost(&value, &held, path, lost),
             None if path.len() == 1 && key.as_str() == Some("include") => {}
-            None => lost.push(joined(path)),
+            None => lost.push(path_named(path)),
         }
         path.pop();
     }

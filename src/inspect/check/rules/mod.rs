@@ -17,9 +17,10 @@ pub mod unused;
 use super::catalogue::Rule;
 use crate::inspect::{Compiled, Workspace};
 use crate::source::Problem;
-pub use functions::NEEDS_EXTENSION;
-pub use functions::is_installed;
+pub use functions::{NEEDS_EXTENSION, is_installed};
 pub use states::uses_any;
+
+const MOST_LISTED: usize = 6;
 
 pub fn described() -> impl Iterator<Item = &'static Rule> {
     let by_file = [
@@ -51,4 +52,13 @@ pub fn apply(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Prob
     states::check(workspace, compiled, problems);
     unknowns::check(workspace, compiled, problems);
     problems.iter_mut().for_each(|problem| python::name_grains_module(workspace, problem));
+}
+
+/// Such as "`a`, `b` and 12 more".
+fn listed(names: Vec<String>) -> String {
+    let shown: Vec<_> = names.iter().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

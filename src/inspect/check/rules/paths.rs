@@ -71,7 +71,7 @@ pub fn check(state: State, problems: &mut Vec<Problem>) {
     let script = Some((name.site, name)).filter(|_| state.module() == "cmd" && state.function().ends_with("script"));
     problems.extend(given("source").or(script).and_then(|(key, source)| missing_source(state, key, source)));
     for (key, value) in ALL_FETCHED.into_iter().filter_map(given) {
-        let urls = items(value).into_iter().map(|item| item.pairs().pop().map_or(item, |(_, url)| url));
+        let urls = value.items_or_itself().into_iter().map(|item| item.pairs().pop().map_or(item, |(_, url)| url));
         problems.extend(urls.filter_map(|url| missing_source(state, key, &url)));
     }
 }
@@ -89,13 +89,9 @@ fn is_guarded(state: State) -> bool {
     ["onlyif", "unless"].iter().any(|key| state.argument(key).is_some())
 }
 
-fn items(value: &Value) -> Vec<Value> {
-    value.as_list().map_or_else(|| vec![value.clone()], |list| list.inspect().to_vec())
-}
-
 /// Nothing if any of the sources is not a known `salt://` URL. An item of a list may be `url: hash`.
 fn urls(source: &Value) -> Option<Vec<SaltUrl>> {
-    let written = items(source).into_iter().map(|item| item.pairs().pop().map_or(item, |(url, _)| url));
+    let written = source.items_or_itself().into_iter().map(|item| item.pairs().pop().map_or(item, |(url, _)| url));
     written.map(|url| SaltUrl::parse(&url).filter(|_| !url.is_unknown())).collect()
 }
 
@@ -151,7 +147,7 @@ pub fn lookups(state: State) -> Vec<Lookup> {
     }
     let mut lookups = vec![];
     for (argument, input) in [("contents_pillar", Input::Pillar), ("contents_grains", Input::Grains)] {
-        for key in state.argument(argument).map(items).unwrap_or_default() {
+        for key in state.argument(argument).map(Value::items_or_itself).unwrap_or_default() {
             let delimiter = state.argument("contents_delimiter").and_then(Value::as_str).unwrap_or(":").into();
             lookups.push(Lookup { input, key, delimiter, is_guarded: is_guarded(state) });
         }

@@ -1,11 +1,12 @@
 //! Pillar files that wipe what an earlier one set, or that try to read it.
 
 use super::super::catalogue::{Basis, Rule};
-use super::spaces;
+use super::{listed, spaces};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::pillar::{Layer, Source};
 use crate::salt::{Render, Role};
 use crate::source::{FileId, Note, Place, Problem, Severity};
+use crate::value::data::path_named;
 use crate::value::{Extent, Input, Value};
 
 pub const RULES: &[&Rule] = &[&NULL_WIPES, &READS_PILLAR];
@@ -77,10 +78,6 @@ pub fn entry_at(data: &Value, path: &[Value]) -> Option<(Value, Value)> {
     Some((owner.as_map()?.key(last)?, owner.as_map()?.get(last)?))
 }
 
-pub fn joined(path: &[Value]) -> String {
-    path.iter().map(Value::named).collect::<Vec<_>>().join(":")
-}
-
 /// The path under which a layer holds the keys of `file`, if it is that file's.
 fn under(layer: &Layer, wanted: FileId) -> Option<&[Value]> {
     match &layer.source {
@@ -99,10 +96,10 @@ fn wipe(workspace: &Workspace, layers: &[Layer], file: FileId, path: &[Value]) -
     if !source.line(key.site.line())?.split(" #").next()?.trim_end().ends_with(':') {
         return None;
     }
-    let message = format!("`{}` has nothing under it, so it is null and wipes an earlier mapping", joined(&path));
+    let message = format!("`{}` has nothing under it, so it is null and wipes an earlier mapping", path_named(&path));
     let problem =
         NULL_WIPES.says(message).at(key.site).with_help("write `{}` or leave the key out to keep the mapping");
-    let note = format!("this is lost, with {}", super::unused::listed(lost.names()));
+    let note = format!("this is lost, with {}", listed(lost.names()));
     Some(*problem.with_note(earlier.site, note).doubted(entry_at(&layers[index].data, &path)?.1.marks.in_doubt()))
 }
 
@@ -123,7 +120,7 @@ fn defined_elsewhere(layers: &[Layer], file: FileId, path: &[Value]) -> Option<P
 
 fn vain_lookup(layers: &[Layer], render: &Render, path: &[Value], site: Place) -> Option<Problem> {
     let defined = defined_elsewhere(layers, render.file, path)?;
-    let message = format!("this never finds `{}`: a pillar file cannot see what another sets", joined(path));
+    let message = format!("this never finds `{}`: a pillar file cannot see what another sets", path_named(path));
     let problem = READS_PILLAR.says(message).at(site).with_note(defined, "it is set here");
     Some(*problem.with_help("read that file with `import_yaml`, or move the look-up into a state"))
 }

@@ -7,12 +7,13 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::super::catalogue::{Basis, Rule};
-use super::pillar::joined;
+use super::listed;
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::pillar::Source;
 use crate::salt::{GapKind, Render, Roots, Side, sls_name};
 use crate::site::python_files;
 use crate::source::{FileId, Problem, Severity};
+use crate::value::data::path_named;
 use crate::value::{Extent, Input, Value};
 
 pub const RULES: &[&Rule] = &[&UNREACHED, &UNREAD];
@@ -51,7 +52,6 @@ const SALTS_OWN: [&str; 9] = [
     "schedule",
     "minion_blackout",
 ];
-const MOST_LISTED: usize = 6;
 
 /// What minions have used. Paths of pillar are kept as hashes.
 #[derive(Default)]
@@ -209,8 +209,10 @@ fn unread(workspace: &Workspace, usage: &Usage) -> Vec<Problem> {
     let note = |mut paths: Vec<Vec<Value>>| {
         paths.retain(|path| path.last().is_some_and(|key| !words(&key.to_text()).all(|word| written.contains(word))));
         let place = paths.first()?.last()?.site;
-        let message =
-            format!("no minion's states read {} from pillar", listed(paths.iter().map(|path| joined(path)).collect()));
+        let message = format!(
+            "no minion's states read {} from pillar",
+            listed(paths.iter().map(|path| path_named(path)).collect())
+        );
         Some(*UNREAD.says(message).at(place))
     };
     candidates.into_iter().filter_map(note).collect()
@@ -218,13 +220,4 @@ fn unread(workspace: &Workspace, usage: &Usage) -> Vec<Problem> {
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
-}
-
-/// Such as "`a`, `b` and 12 more".
-pub fn listed(names: Vec<String>) -> String {
-    let shown: Vec<_> = names.iter().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }

@@ -2,9 +2,8 @@
 
 use crate::jinja::{FilterFn, Needs, Runtime};
 use crate::source::Result;
-use crate::value::digest::{base64, bytes_of, digest, hex, hmac_sha256};
-use crate::value::{Args, Value, exception};
-use crate::yaml::decode_base64;
+use crate::value::digest::{base64, bytes_of, digest, from_base64, hex, hmac_sha256};
+use crate::value::{Args, Value};
 
 pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
     ("md5", |_, value, args| hash("md5", &value, args), Needs::All),
@@ -33,9 +32,7 @@ fn base64_encode(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value>
 
 fn base64_decode(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     args.bind("base64_decode", [], [])?;
-    let refusal = || exception(format!("{} is not valid base 64", value.shown()));
-    let bytes = decode_base64(bytes_of(&value)?).ok_or_else(refusal)?;
-    Ok(str::from_utf8(&bytes).map_or_else(|_| bytes.as_slice().into(), Value::from))
+    from_base64(&value)
 }
 
 fn hmac(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {

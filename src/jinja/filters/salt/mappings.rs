@@ -66,7 +66,7 @@ fn write_at(runtime: &mut dyn Runtime, root: Value, args: Args, method: &str) ->
         }
     };
     if steps.len() > limits::DATA_DEPTH {
-        return Err(limits::exceeded(limits::DATA_DEPTH, "levels of nested data"));
+        return Err(limits::too_deep());
     }
     let (last, mut parent) = (steps.pop().unwrap_or_default(), root.clone());
     for step in steps {

@@ -116,7 +116,7 @@ fn ipwrap(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
         Some(_) => Ok(Value::from(format!("[{}]", bare_address(&item.to_text().as_ref().into())?)).derived_from(item)),
         None => Ok(item.clone()),
     };
-    match value.as_sequence().filter(|list| matches!(list.flavour(), Sequence::List | Sequence::Tuple)) {
+    match value.as_sequence().filter(|list| list.is_list_or_tuple()) {
         Some(list) => list.read().iter().map(wrap).collect::<Result<Vec<_>>>().map(Value::list),
         None => wrap(&value),
     }
@@ -150,7 +150,7 @@ fn filter_by_networks(runtime: &mut dyn Runtime, value: Value, args: Args) -> Re
                 .collect::<Result<Vec<_>>>()
                 .map(Value::map)
         }
-        Kind::List(list) if matches!(list.flavour(), Sequence::List | Sequence::Tuple) => keep(&value),
+        Kind::List(list) if list.is_list_or_tuple() => keep(&value),
         Kind::Str(_) => keep(&value),
         _ => Err(not_an("a list or a mapping of addresses", &value)),
     }
