@@ -145,7 +145,10 @@ impl Includes<'_> {
             return Err(Problem::error("bad-setting", format!("`{}` includes itself", path.display())));
         }
         self.files_read += 1;
-        if self.files_read > limits::CONFIG_FILES || self.open.len() > limits::INCLUDE_DEPTH {
+        if self.open.len() > limits::INCLUDE_DEPTH {
+            return Err(limits::exceeded(limits::INCLUDE_DEPTH, "nested includes"));
+        }
+        if self.files_read > limits::CONFIG_FILES {
             return Err(limits::exceeded(limits::CONFIG_FILES, "included configuration files"));
         }
         let options = self.read(path)?;

@@ -149,17 +149,6 @@ impl Target {
         self.terms.iter().any(|term| term.matcher.input() == Some(Input::Pillar))
     }
 
-    /// The ids that it spells out in full and does not exclude.
-    pub fn literal_ids(&self) -> Vec<String> {
-        let mut ids = vec![];
-        if let Some(tree) = &self.tree {
-            tree.each_term(true, &mut |index, wanted| {
-                ids.extend(self.terms[index].literal_ids().into_iter().filter(|_| wanted).map(String::from));
-            });
-        }
-        ids
-    }
-
     fn read_term(&mut self, matcher: Matcher, pattern: &str, delimiter: &str) {
         self.tree = Some(self.add_term(Term::new(pattern, matcher, pattern, delimiter)));
     }

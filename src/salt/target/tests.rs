@@ -96,8 +96,3 @@ fn nodegroups_that_multiply_are_refused() {
     let nodegroups = Value::map((0..60).map(|n| (format!("g{n}"), format!("a or N@g{0} or N@g{0}", n + 1))));
     assert_eq!(Target::parse("g0", "nodegroup", &nodegroups).fatal().unwrap().code, "limit-exceeded");
 }
-
-#[test]
-fn literal_ids_leave_out_globs_and_exclusions() {
-    assert_eq!(compound("L@a,b or c.example.org or d* and not e").literal_ids(), ["a", "b", "c.example.org"]);
-}
