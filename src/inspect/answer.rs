@@ -97,6 +97,7 @@ impl Workspace {
             let problem = Problem::note("assumed-grains", "grains are assumed, since no inventory has them");
             reasons.insert(*problem.with_help("--os picks another system, and --grains supplies the real ones"));
         }
+        self.trace_secrets_for(compiled, reasons.iter());
         reasons.into_iter().collect()
     }
 }

@@ -3,16 +3,31 @@
 
 use std::collections::BTreeSet;
 
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::explain::each_value;
 use super::{Compiled, Mask, Workspace, redact};
-use crate::source::{FileId, Place};
+use crate::source::{FileId, Place, Problem};
 use crate::value::{Marks, RunKind};
 
 pub(super) type SpeltOut = FxHashMap<FileId, BTreeSet<String>>;
 
+/// The places of the problems whose excerpts have been made safe.
+#[derive(Default)]
+struct Traced(Mutex<FxHashSet<Place>>);
+
 impl Workspace {
+    /// Traces a compile whose problems will be shown with their source lines. That is costly, so of the minions
+    /// that have a problem at one place only the first is traced.
+    pub(super) fn trace_secrets_for<'p>(&self, compiled: &Compiled, problems: impl Iterator<Item = &'p Problem>) {
+        let traced = &self.engine.kept_for_view.get::<Traced>().0;
+        let places = problems.map(|problem| problem.place).filter(|place| !place.is_none());
+        if places.filter(|place| traced.lock().insert(*place)).count() > 0 {
+            self.trace_secrets(compiled);
+        }
+    }
+
     /// From now on, [`Workspace::source_lines`] hides the text that this compile's secrets were made from.
     pub fn trace_secrets(&self, compiled: &Compiled) {
         if self.mask == Mask::Nothing {

@@ -193,3 +193,17 @@ fn the_line_that_spells_it_out_under_a_plain_name_hides_it_too() {
         look(dashboard.saved(tree.path("pillar/db.sls")), "x");
     }
 }
+
+#[test]
+fn the_excerpt_of_a_problem_hides_what_a_plain_name_spells_out() {
+    let tree = Tree::new(
+        "--- salt/top.sls\n--- pillar/top.sls\nbase: {'*': [db]}\n--- pillar/db.sls\n\
+         {% set word = 'zebrafish-set' %}{% set host = salt['cmd.run']('hostname') %}{% do pillar.get('a:b') %}\n\
+         db:\n  password: {{ word }}\n  host: {{ host }}\n",
+    );
+    for command in ["check", "pillar"] {
+        let run = tree.run(&[command, "web1"]);
+        let told = run.stdout + &run.stderr;
+        assert!(told.contains("set word") && !leaks(&told), "{command}: {told}");
+    }
+}

@@ -248,6 +248,7 @@ impl<'a> Reviewer<'a> {
         let guesses = compiled.gaps().filter(|gap| matches!(gap.kind, GapKind::Guess)).map(|gap| gap.place);
         let is_real = standing != Standing::MadeUp;
         let mut found = workspace.examine(&compiled, standing);
+        workspace.trace_secrets_for(&compiled, found.iter().map(|found| &found.problem));
         if !is_real {
             found.retain(|found| found.problem.code != "assumed-grains");
             // If the file is YAML for real minions, then it is this one's data that breaks it.
