@@ -36,6 +36,16 @@ fn origins(tree: &Tree, key: &str) -> Vec<String> {
     explained["origins"].as_array().unwrap().iter().map(place).collect()
 }
 
+fn assert_leaks_only_with_trust(tree: &Tree) {
+    let refused = run(tree, "pillar web1");
+    assert!(
+        !refused.stdout.contains("private") && refused.stderr.contains("outside the checkout"),
+        "{}",
+        refused.stderr
+    );
+    assert_eq!(run(tree, "pillar web1 --trust").json()["web1"]["leak"], "private");
+}
+
 #[test]
 fn sources_merge_in_order_with_their_origins() {
     let tree = Tree::new(&format!(
@@ -87,13 +97,7 @@ fn a_checkout_cannot_name_files_outside_itself() {
         "{SITE}--- own.cfg\n{folder}leak.yml\n--- .saltscope.yaml
 ext_pillar: [{{file_tree: {{root_dir: {folder}}}}}, {{stack: {folder}stack.cfg}}, {{stack: own.cfg}}]"
     ));
-    let refused = run(&tree, "pillar web1");
-    assert!(
-        !refused.stdout.contains("private") && refused.stderr.contains("outside the checkout"),
-        "{}",
-        refused.stderr
-    );
-    assert_eq!(run(&tree, "pillar web1 --trust").json()["web1"]["leak"], "private");
+    assert_leaks_only_with_trust(&tree);
 }
 
 #[test]
@@ -105,13 +109,7 @@ fn a_folder_that_poses_as_a_repository_cannot_borrow_one_outside() {
 --- posing/HEAD\nref: refs/heads/master\n--- posing/commondir\n{}",
         outside.path(".git").display()
     ));
-    let refused = run(&tree, "pillar web1");
-    assert!(
-        !refused.stdout.contains("private") && refused.stderr.contains("outside the checkout"),
-        "{}",
-        refused.stderr
-    );
-    assert_eq!(run(&tree, "pillar web1 --trust").json()["web1"]["leak"], "private");
+    assert_leaks_only_with_trust(&tree);
 }
 
 #[test]
