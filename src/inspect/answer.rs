@@ -1,6 +1,9 @@
 //! The answer of a data command for one minion: a stage's data, masked, with the unknowns that it rests on.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::{Compiled, Stage, Workspace};
 use crate::salt::{Gap, GapKind};
@@ -52,14 +55,17 @@ impl Workspace {
         if let Some(map) = data.as_map() {
             map.insert("_unknown", Value::list(gaps.iter().map(|gap| self.describe_gap(gap))));
         }
+        let (mut hiding, mut by_unknown) = (vec![], FxHashMap::<_, Vec<_>>::default());
+        for (index, gap) in gaps.iter().enumerate() {
+            if gap.hides_data() { &mut hiding } else { by_unknown.entry(gap.unknown).or_default() }.push(index);
+        }
         for chunk in data.as_list().map(|chunks| chunks.read()).iter().flat_map(|chunks| chunks.iter()) {
             let marks = chunk.deep_marks();
             let text = if marks.contains(Marks::UNKNOWN) { chunk.repr() } else { String::new() };
-            let touches = |gap: &&&Gap| match gap.kind {
-                GapKind::Guess | GapKind::Source => marks.contains(Marks::GUESSED),
-                _ => unknown::tokens(&text).any(|(_, found)| found == gap.unknown),
-            };
-            let own: Vec<_> = gaps.iter().filter(touches).map(|gap| self.describe_gap(gap)).collect();
+            let named = unknown::tokens(&text).filter_map(|(_, found)| by_unknown.get(&found));
+            let touching: BTreeSet<_> =
+                named.chain(marks.contains(Marks::GUESSED).then_some(&hiding)).flatten().collect();
+            let own: Vec<_> = touching.into_iter().map(|index| self.describe_gap(gaps[*index])).collect();
             if let (Some(map), false) = (chunk.as_map(), own.is_empty()) {
                 map.insert("__unknown__", Value::list(own));
             }

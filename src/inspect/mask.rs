@@ -78,7 +78,7 @@ impl Mask {
             Kind::Map(map) => {
                 let entries = map.inspect();
                 let changed = entries.iter().map(|(key, item)| {
-                    let is_named = hides && !item.is_container() && key.as_str().is_some_and(secret::key_is_secret);
+                    let is_named = hides && !item.is_container() && secret::is_credential(key, item);
                     match (self.changed(key, false), self.changed(item, is_named || hides && value.is_secret())) {
                         (None, None) => None,
                         (new_key, new_item) => {

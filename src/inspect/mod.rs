@@ -7,6 +7,7 @@ mod compiled;
 pub mod diff;
 pub mod editor;
 pub mod explain;
+mod feeders;
 mod history;
 mod inventory;
 mod mask;

@@ -5,17 +5,22 @@ use std::borrow::Cow;
 use crate::salt::{Release, signatures};
 use crate::source::marked::MASK;
 use crate::value::secret::{
-    AUTHORIZATIONS, is_kind_of_key, is_private_half, key_is_secret, looks_secret, starts_with_token,
+    AUTHORIZATIONS, is_credential_under, is_key_material, key_is_secret, looks_secret, may_own_key, starts_with_token,
 };
 
 /// Each line of `text`, without its ending. With `everything`, all values are hidden and only keys stay.
 pub fn lines(text: &str, everything: bool) -> Vec<Cow<'_, str>> {
+    judged_lines(text, everything).map(|(line, _)| line).collect()
+}
+
+/// Like [`lines`], and says of each whether it is where a credential goes, even if only an expression stands there.
+pub fn judged_lines(text: &str, everything: bool) -> impl Iterator<Item = (Cow<'_, str>, bool)> {
     // The indentation of a credential's key while its value goes on over more lines.
     let mut under_key: Option<usize> = None;
     let (mut in_private_key, mut follows_name) = (false, false);
-    // The indentation of a key such as `encryption`, beneath which a plain `key` is a credential.
-    let mut under_kind: Option<usize> = None;
-    let redact = |line| {
+    // A key such as `encryption`, beneath which a plain `key` is a credential, with its indentation.
+    let mut under_kind: Option<(&str, usize)> = None;
+    text.split('\n').map(move |line| {
         let line = str::trim_end_matches(line, '\r');
         let content = line.trim_start();
         let indent = line.len() - content.len();
@@ -29,28 +34,31 @@ pub fn lines(text: &str, everything: bool) -> Vec<Cow<'_, str>> {
         let was_in_key = std::mem::replace(&mut in_private_key, false);
         in_private_key = (was_in_key || is_armour) && !content.contains("-----END ");
         if content.is_empty() {
-            return line.into();
+            return (line.into(), false);
         }
         if was_in_key {
-            return format!("{}{MASK}", &line[..indent]).into();
+            return (format!("{}{MASK}", &line[..indent]).into(), true);
         }
         if (everything || under_key.is_some()) && !is_tag {
-            return hide_value(line);
+            return (hide_value(line), true);
         }
-        under_kind = under_kind.filter(|outer| continues(*outer));
-        if content.split_once(':').is_some_and(|(name, _)| is_kind_of_key(name)) {
-            under_kind = under_kind.or(Some(indent));
+        under_kind = under_kind.filter(|(_, outer)| continues(*outer));
+        let entry = content.trim_start_matches("- ");
+        if let Some((name, _)) = entry.split_once(':').filter(|(name, _)| may_own_key(name)) {
+            under_kind = under_kind.or(Some((name, line.len() - entry.len())));
         }
         let has_name = names_credential(content);
         let is_named = std::mem::replace(&mut follows_name, has_name) || has_name;
-        let is_telling = |name: &str| under_kind.is_some() && name == "key" || is_named && name == "value";
+        let is_telling = |name: &str, value: &str| {
+            name == "key" && under_kind.is_some_and(|(owner, _)| is_credential_under(owner, value))
+                || is_named && name == "value"
+        };
         if let Some((start, end)) = credential(line, is_telling) {
-            under_key = Some(start.min(line.len() - content.trim_start_matches("- ").len()));
-            return hide_from(line, end);
+            under_key = Some(start.min(line.len() - entry.len()));
+            return (hide_from(line, end), true);
         }
-        if is_armour { hide_from(line, line.find("-----BEGIN ").unwrap_or(indent)) } else { words(line) }
-    };
-    text.split('\n').map(redact).collect()
+        (if is_armour { hide_from(line, line.find("-----BEGIN ").unwrap_or(indent)) } else { words(line) }, false)
+    })
 }
 
 fn names_state_function(content: &str) -> bool {
@@ -88,9 +96,14 @@ pub fn literal(line: &str, secret: &str) -> String {
     shown + &line[from..]
 }
 
+/// A line of YAML or JSON without its value, if its key is wanted.
+pub fn value_of_key(line: &str, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
+    credential(line, |key, _| is_wanted(key)).map(|(_, value)| hide_from(line, value).into())
+}
+
 /// Where the first `password:`, `'token' =` or the like starts, and where its value does.
 /// `is_telling` says which plain names count too, given the lines before.
-fn credential(line: &str, is_telling: impl Fn(&str) -> bool) -> Option<(usize, usize)> {
+fn credential(line: &str, is_telling: impl Fn(&str, &str) -> bool) -> Option<(usize, usize)> {
     let is_name = |character: char| character.is_alphanumeric() || "_-./".contains(character);
     line.match_indices([':', '=']).find_map(|(at, _)| {
         let before = line[..at].trim_end().trim_end_matches(['\'', '"', ']']);
@@ -102,9 +115,22 @@ fn credential(line: &str, is_telling: impl Fn(&str) -> bool) -> Option<(usize, u
         } else {
             !after.starts_with('=')
         };
-        let is_secret = key_is_secret(name) || is_telling(name) || is_private_half(name, after.trim());
-        (assigns && is_secret).then(|| (before.len() - name.len(), line.len() - after.trim_start().len()))
+        let is_secret = || {
+            let value = first_value(after);
+            key_is_secret(name) || is_telling(name, value) || is_key_material(name, value)
+        };
+        (assigns && is_secret()).then(|| (before.len() - name.len(), line.len() - after.trim_start().len()))
     })
+}
+
+/// The value that some YAML or Jinja starts with, without its quotes.
+fn first_value(text: &str) -> &str {
+    const LONGEST: usize = 400;
+    let text = text[..text.floor_char_boundary(LONGEST)].trim_start();
+    match text.strip_prefix(['\'', '"']) {
+        Some(quoted) => quoted.split(['\'', '"']).next().unwrap_or_default(),
+        None => text.split([',', '#', ';']).next().unwrap_or_default().trim_end(),
+    }
 }
 
 /// Whether a line has `name: DB_PASSWORD` or the like.

@@ -66,10 +66,7 @@ impl Workspace {
     pub fn source_lines(&self, file: FileId) -> Arc<[String]> {
         let mask_file = || {
             let Ok(Some(source)) = self.engine.sources.read(file) else { return Arc::default() };
-            let lines = self.mask.source(&source.text, self.is_in_pillar(file));
-            let mut lines: Vec<_> = lines.into_iter().map(String::from).collect();
-            self.hide_spelt_out(file, &mut lines);
-            lines.into()
+            self.masked_lines(&source).into()
         };
         self.masked_files.lock().entry((file, self.mask)).or_insert_with(mask_file).clone()
     }

@@ -99,7 +99,8 @@ impl Workspace {
                 && survives_yaml(value)
         };
         let leading = Value::list(args.positional.iter().take_while(|value| is_writable("", value)));
-        let named = Value::map(args.named.iter().filter(|(key, value)| is_writable(key, value)).cloned());
+        let named =
+            Value::map(args.named.iter().filter(|(key, value)| !key.is_secret && is_writable(key, value)).cloned());
         Value::map(
             [("call", function.into()), ("args", leading), ("kwargs", named)]
                 .into_iter()

@@ -14,13 +14,15 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Workspace;
-use crate::source::{Changes, Disk, FileId, Stamp, Store};
+use crate::source::{Changes, Disk, FileId, Stamp, Store, platform};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// How long a file may be away or empty between the steps of one save.
 const BETWEEN_STEPS: Duration = Duration::from_millis(100);
-/// How long to wait for a writer to close its file. Only Linux tells when it does.
-const WHILE_WRITING: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 3000 } else { 30 });
+/// How long to wait for a writer to close its file.
+const UNTIL_CLOSED: Duration = Duration::from_secs(3);
+/// How long to wait for another write, on a system that does not tell when a file is closed.
+const BETWEEN_WRITES: Duration = Duration::from_millis(30);
 
 /// What happened on disk, once every write in it has been completed.
 #[derive(Clone, Debug, Default)]
@@ -98,7 +100,12 @@ impl Watcher {
     pub fn new(poll: bool, tell: impl Fn(Saves) + Send + 'static) -> std::io::Result<Self> {
         let (signals, received) = mpsc::channel();
         let (interests, is_busy) = (Arc::<Mutex<Interests>>::default(), Arc::<AtomicBool>::default());
-        let gatherer = Gatherer { interests: interests.clone(), is_busy: is_busy.clone(), ..Gatherer::default() };
+        let gatherer = Gatherer {
+            interests: interests.clone(),
+            is_busy: is_busy.clone(),
+            hears_closing: platform::REPORTS_CLOSED_FILES,
+            ..Gatherer::default()
+        };
         std::thread::Builder::new().name("watcher".into()).spawn(move || gatherer.run(&received, tell))?;
 
         let events = signals.clone();
@@ -173,9 +180,9 @@ impl Watcher {
         };
         match system.watch(&folder, RecursiveMode::NonRecursive) {
             Ok(()) => drop(self.watched.insert(folder)),
-            Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => self.start_polling(Some(&error)),
             // A folder that is gone or closed to us cannot be read either, and its parent tells when that changes.
-            Err(_) => {}
+            Err(_) if folder.read_dir().is_err() => {}
+            Err(error) => self.start_polling(Some(&error)),
         }
     }
 
@@ -233,6 +240,7 @@ struct Gatherer {
     /// The files that are in the middle of a save, and until when to wait for each.
     unfinished: FxHashMap<PathBuf, Instant>,
     is_polling: bool,
+    hears_closing: bool,
     input_stamps: FxHashMap<PathBuf, Stamps>,
 }
 
@@ -275,7 +283,9 @@ impl Gatherer {
         let wait = match event.kind {
             // Each half of a rename is also reported by itself.
             EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => return,
-            EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any) => Some(WHILE_WRITING),
+            EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any) => {
+                Some(if self.hears_closing { UNTIL_CLOSED } else { BETWEEN_WRITES })
+            }
             EventKind::Modify(ModifyKind::Name(RenameMode::To)) => None,
             EventKind::Access(AccessKind::Close(AccessMode::Write)) => None,
             EventKind::Access(_) => return,
@@ -338,4 +348,28 @@ fn stamps(input: &Path) -> Stamps {
         (name, stamp)
     });
     entries.chain([(String::new(), stamp(input))]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use notify::event::{DataChange, RemoveKind};
+
+    use super::*;
+
+    /// These are the events that macOS gives: for a write, for a rename, and for several steps at once.
+    #[test]
+    fn a_save_is_told_where_no_event_says_that_it_is_complete() {
+        let written = EventKind::Modify(ModifyKind::Data(DataChange::Content));
+        let replaced = [EventKind::Create(CreateKind::File), written, EventKind::Remove(RemoveKind::File)];
+        for kinds in [&[written][..], &[EventKind::Modify(ModifyKind::Name(RenameMode::Any))], &replaced] {
+            let ((signals, received), (tell, told)) = (mpsc::channel(), mpsc::channel());
+            let (gatherer, file) = (Gatherer::default(), PathBuf::from("/site/a.sls"));
+            gatherer.interests.lock().files.insert(file.clone());
+            for kind in kinds {
+                signals.send(Signal::Event(notify::Event::new(*kind).add_path(file.clone()))).unwrap();
+            }
+            std::thread::spawn(move || gatherer.run(&received, |saves| tell.send(saves).unwrap()));
+            assert_eq!(told.recv_timeout(Duration::from_secs(60)).unwrap().touched, [file]);
+        }
+    }
 }

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::highstate::{Call, Declaration, Highstate, malformed};
 use super::lowstate::{Chunk, ChunkId, Lowstate};
 use super::{Engine, Found, Minion, Outcome, Release, Render, Renderer, Request, Role, Side, signatures};
-use crate::source::{Place, Problem, suggest};
+use crate::source::{Place, Problem, budget, suggest};
 use crate::value::regex::{self, Flags};
 use crate::value::{Entries, Map, Mapping, StrKey, Value, glob};
 
@@ -69,13 +69,15 @@ impl Engine {
         let renderer = Renderer::new(self, minion, Side::Minion, highstate.pillar.clone());
         let mut maker =
             Maker { engine: self, renderer, accumulators: FxHashMap::default(), managed: vec![], recursed: vec![] };
+        let mut stage = budget::Stage::default();
         for chunk in lowstate.chunks().filter(|chunk| chunk.module() == "file") {
-            match chunk.function() {
+            let step = stage.step(chunk.place(), || match chunk.function() {
                 "managed" => with_job(chunk, minion.release, |job| maker.manage(chunk, job)),
                 "recurse" => with_job(chunk, minion.release, |job| maker.recurse(chunk, job)),
                 "accumulated" => maker.accumulate(chunk),
                 _ => {}
-            }
+            });
+            maker.renderer.outcome.unless_stopped(step);
         }
         Files {
             outcome: Outcome { failed: false, ..maker.renderer.outcome },
@@ -196,7 +198,7 @@ fn variables(declaration: &Declaration, call: &Call, release: Release) -> Result
 }
 
 /// Four digits, as a string. `keep` leaves the template without a mode.
-fn normal_mode(mode: &Value) -> Value {
+pub fn normal_mode(mode: &Value) -> Value {
     let text = mode.to_text().replace("0o", "0");
     if mode.is_none() || text.eq_ignore_ascii_case("keep") {
         return Value::NONE;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::Render;
-use crate::source::{Place, Problem};
+use crate::source::{Place, Problem, Result};
 use crate::value::{Args, Unknown};
 
 /// Something that only a minion could answer, and where it was needed.
@@ -50,6 +50,11 @@ impl Outcome {
     pub fn refuse(&mut self, problem: Box<Problem>) {
         self.failed = true;
         self.report(problem);
+    }
+
+    /// What a step gave, unless it ran out of its [budget](crate::source::budget).
+    pub fn unless_stopped<T>(&mut self, step: Result<T>) -> Option<T> {
+        step.map_err(|problem| self.refuse(problem)).ok()
     }
 
     /// Reports a problem that Salt compiles past.

@@ -42,7 +42,6 @@ pub use master::CachedPillar;
 use master::{MasterCache, Mine};
 use minions::Inventory;
 pub use minions::{Evidence, Known};
-pub use python::{Plugin, defines, plugins, plugins_on, python_files};
 use reader::{Authority, Reader};
 use roots::Tree;
 pub use settings::Settings;

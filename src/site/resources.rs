@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::Site;
 use super::reader::one_or_many;
-use crate::salt::{Engine, Minion, Release};
+use crate::salt::{Engine, Minion, Module, Release, plugins};
 use crate::source::{FileId, Place};
 use crate::value::Value;
 
@@ -80,13 +80,10 @@ pub fn suppliers(site: &Site, engine: &Engine, kind: &str) -> IndexMap<String, V
     let mut modules = IndexMap::<String, Vec<Supplier>>::new();
     for folder in folders.iter().filter(|_| !kind.contains(['/', '.'])).map(|folder| folder.join(kind).join("modules"))
     {
-        for entry in engine.sources.list(FileId::of(&folder)).iter().filter(|entry| !entry.name.starts_with('_')) {
-            let (Some(module), file) = (entry.name.strip_suffix(".py"), FileId::of(folder.join(&entry.name))) else {
-                continue;
-            };
-            let source = engine.sources.read(file).ok().flatten();
-            let functions = source.map(|source| functions_in(&source.text, file)).unwrap_or_default();
-            let known = modules.entry(module.into()).or_default();
+        for (module, source) in plugins::modules_in(&engine.sources, &folder) {
+            let (file, known) = (source.id, modules.entry(module).or_default());
+            let functions =
+                Module(&source.text).functions().map(|(name, line)| (name.into(), Place::new(file, line, 5))).collect();
             if !known.iter().any(|supplier| supplier.file == Some(file)) {
                 known.push(Supplier { file: Some(file), functions });
             }
@@ -98,17 +95,4 @@ pub fn suppliers(site: &Site, engine: &Engine, kind: &str) -> IndexMap<String, V
     }
     modules.sort_keys();
     modules
-}
-
-/// The public functions that a Python file defines, read without running it.
-fn functions_in(python: &str, file: FileId) -> Vec<(String, Place)> {
-    let aliases = python.split_once("\n__func_alias__").or(python.split_once("__func_alias__"));
-    let aliases = aliases.and_then(|(_, rest)| rest.split('}').next()).unwrap_or_default();
-    let aliases: Vec<&str> = aliases.split(['"', '\'']).skip(1).step_by(2).collect();
-    let function = |(index, line): (usize, &str)| {
-        let name = line.strip_prefix("def ")?.split('(').next()?.trim();
-        let public = aliases.as_chunks().0.iter().find(|[own, _]| *own == name).map_or(name, |[_, alias]| alias);
-        (!name.starts_with('_')).then(|| (public.to_string(), Place::new(file, index as u32 + 1, 5)))
-    };
-    python.lines().enumerate().filter_map(function).collect()
 }

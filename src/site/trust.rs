@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Site;
-use crate::salt::Engine;
+use crate::salt::{Engine, Plugin};
 use crate::source::{FileId, Problem, Result};
 
 const FORMAT: u32 = 1;
@@ -91,22 +91,19 @@ pub fn python_files(site: &Site) -> Vec<FileId> {
     let has_python_shebang = |file: FileId| {
         let source = engine.sources.read(file).ok().flatten();
         let pipeline = source.as_ref().and_then(|source| source.line(1)?.strip_prefix("#!")).unwrap_or_default();
-        pipeline
-            .split('|')
-            .filter_map(|step| step.split_whitespace().next())
-            .any(|name| PYTHON_RENDERERS.contains(&name))
+        pipeline.split(['|', ' ', '_']).any(|name| PYTHON_RENDERERS.contains(&name))
     };
-    let mut files = vec![];
+    let kinds: Vec<_> = Plugin::ALL.into_iter().filter(|kind| *kind != Plugin::States).collect();
+    let mut files: Vec<_> = engine.python_files(&kinds).iter().map(|file| file.id).collect();
     for roots in [&site.options.file_roots, &site.options.pillar_roots] {
         for env in roots.names() {
-            for name in engine.listing(roots, env).files.iter() {
-                let is_module = name.starts_with('_') && name.contains('/') && name.ends_with(".py");
-                let found = engine.find_file(roots, env, name).map(|found| found.file);
-                files.extend(found.filter(|file| is_module || name.ends_with(".sls") && has_python_shebang(*file)));
+            for name in engine.listing(roots, env).files.iter().filter(|name| name.ends_with(".sls")) {
+                files.extend(
+                    engine.find_file(roots, env, name).map(|found| found.file).filter(|file| has_python_shebang(*file)),
+                );
             }
         }
     }
-    files.extend(super::python::Python::files(&engine));
     files.sort_by_key(|file| file.path());
     files.dedup();
     files

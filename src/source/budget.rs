@@ -1,4 +1,4 @@
-//! Stops a render that takes too much work, memory or stack, wherever it is at the time.
+//! Stops a render, or a step on what was rendered, that takes too much work, memory or stack.
 //!
 //! Comparing, hashing and copying cannot fail, yet a few lines of Jinja can build data on which they never end. So
 //! running out unwinds to [`within`], and nothing on the way needs to know. Work is counted, not timed (regular
@@ -9,7 +9,7 @@ use std::cell::{Cell, RefCell};
 use std::panic;
 
 use super::meter::{HELD, WORK};
-use super::{Problem, Result, fault, limits};
+use super::{Place, Problem, Result, fault, limits};
 
 /// The work of looking at one item of a list or mapping.
 pub const ITEM: usize = 16;
@@ -20,11 +20,31 @@ const LEVEL: usize = 256;
 /// The work between two looks at the memory.
 const INTERVAL: u64 = 1 << 20;
 
-/// The readings of the meter that end the render under way.
-#[derive(Clone, Copy)]
-struct Allowance {
+/// Readings of the meter, or the difference of two.
+#[derive(Clone, Copy, Default)]
+struct Reading {
     work: u64,
     held: i64,
+}
+
+/// What the render or step under way may use.
+#[derive(Clone, Copy)]
+struct Allowance {
+    until: Reading,
+    most_work: u64,
+    /// Ends a sentence such as "the limit of 512 MiB of memory".
+    purpose: &'static str,
+    /// What to blame.
+    place: Place,
+    /// No render starts after this.
+    end_of_stage: Option<Reading>,
+}
+
+/// One stage of one minion's compile. Its steps fail one by one, until together they have used too much.
+#[derive(Default)]
+pub struct Stage {
+    used: Reading,
+    is_over: bool,
 }
 
 thread_local! {
@@ -36,22 +56,92 @@ thread_local! {
     static TO_FREE: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(vec![]) };
 }
 
+impl Reading {
+    fn now() -> Self {
+        Self { work: WORK.get(), held: HELD.get() }
+    }
+
+    /// With what was used since `start` on top.
+    fn plus_since(self, start: Self) -> Self {
+        Self { work: self.work + (WORK.get() - start.work), held: self.held + (HELD.get() - start.held) }
+    }
+
+    /// The limit of a stage that has been passed, if this is where that stage ends.
+    fn passed(self) -> Option<Box<Problem>> {
+        let problem = match Self::now() {
+            now if now.held > self.held => limits::exceeded(limits::STAGE_BYTES >> 20, "MiB of memory in all files"),
+            now if now.work > self.work => limits::exceeded(limits::STAGE_WORK, "units of work in all files"),
+            _ => return None,
+        };
+        Some(problem.with_help("the files that come later were not compiled for this minion"))
+    }
+}
+
+impl Stage {
+    /// Like [`step`]. After the step that uses up the stage, no other is run.
+    pub fn step(&mut self, place: Place, work: impl FnOnce()) -> Result<()> {
+        if self.is_over {
+            return Ok(());
+        }
+        let start = Reading::now();
+        let end = Reading {
+            work: start.work + (limits::STAGE_WORK - self.used.work),
+            held: start.held + (limits::STAGE_BYTES as i64 - self.used.held),
+        };
+        let result = run_step(place, Some(end), work);
+        self.used = self.used.plus_since(start);
+        let Some(problem) = end.passed() else { return result };
+        self.is_over = true;
+        Err(problem.at(result.err().map_or(place, |own| own.place)))
+    }
+}
+
 /// Runs one render, on a thread with [`limits::STACK_BYTES`] of stack. Running out, or a panic, is its problem.
 pub fn within<T>(render: impl FnOnce() -> T) -> Result<T> {
+    if let Some(problem) = ALLOWANCE.get().and_then(|outer| outer.end_of_stage?.passed()) {
+        stop(problem);
+    }
+    run(MOST_WORK.get(), "in one render", Place::NONE, None, render)
+}
+
+/// The same for work on rendered data. The renders that it starts have budgets of their own.
+pub fn step<T>(place: Place, work: impl FnOnce() -> T) -> Result<T> {
+    run_step(place, None, work)
+}
+
+/// Says what the step under way is working on, which is then the place of its problem if it runs out.
+pub fn blame(place: Place) {
+    ALLOWANCE.set(ALLOWANCE.get().map(|allowance| Allowance { place, ..allowance }));
+}
+
+fn run_step<T>(place: Place, end_of_stage: Option<Reading>, work: impl FnOnce() -> T) -> Result<T> {
+    run(MOST_WORK.get().min(limits::STEP_WORK), "on what was rendered", place, end_of_stage, work)
+}
+
+fn run<T>(
+    most_work: u64,
+    purpose: &'static str,
+    place: Place,
+    end_of_stage: Option<Reading>,
+    work: impl FnOnce() -> T,
+) -> Result<T> {
     if FLOOR.get() == 0 {
         FLOOR.set(stack_address().saturating_sub(limits::RENDER_STACK_BYTES));
     }
-    let allowance = Allowance { work: WORK.get() + MOST_WORK.get(), held: HELD.get() + limits::RENDER_BYTES as i64 };
-    let outer = (ALLOWANCE.replace(Some(allowance)), NEXT_LOOK.replace(WORK.get() + INTERVAL));
-    let result = fault::guarded(render);
-    ALLOWANCE.set(outer.0);
-    NEXT_LOOK.set(outer.1);
-    while outer.0.is_none()
+    let start = Reading::now();
+    let until = Reading { work: start.work + most_work, held: start.held + limits::RENDER_BYTES as i64 };
+    let outer = ALLOWANCE.replace(Some(Allowance { until, most_work, purpose, place, end_of_stage }));
+    let next_look = NEXT_LOOK.replace(start.work + INTERVAL);
+    let result = fault::guarded(work);
+    let own = ALLOWANCE.take();
+    NEXT_LOOK.set(next_look);
+    while !is_stack_low()
         && let Some(rest) = TO_FREE.with_borrow_mut(Vec::pop)
     {
         drop(rest);
     }
-    result
+    ALLOWANCE.set(outer.map(|outer| Allowance { until: outer.until.plus_since(start), ..outer }));
+    result.map_err(|problem| problem.at(own.map_or(place, |own| own.place)))
 }
 
 /// Gives this thread's later renders another limit on their work, as a fuzzer wants.
@@ -78,7 +168,7 @@ pub fn descend() {
     }
 }
 
-/// Ends the render under way, from code that cannot fail. Outside a render it does nothing.
+/// Ends the render or step under way, from code that cannot fail. Outside one it does nothing.
 #[cold]
 pub fn stop(problem: Box<Problem>) {
     if ALLOWANCE.get().is_some() && !std::thread::panicking() {
@@ -96,12 +186,12 @@ pub fn free_later_if_deep<T: Any>(rest: impl FnOnce() -> T) {
 
 #[cold]
 fn look() {
-    let Some(allowance) = ALLOWANCE.get() else { return };
-    if HELD.get() > allowance.held {
-        stop(limits::exceeded(limits::RENDER_BYTES >> 20, "MiB of memory in one render"));
-    } else if WORK.get() > allowance.work {
-        let problem = limits::exceeded(MOST_WORK.get(), "units of work in one render");
-        stop(problem.with_help("look for a loop that copies or searches something large on each turn"));
+    let Some(Allowance { until, most_work, purpose, .. }) = ALLOWANCE.get() else { return };
+    if HELD.get() > until.held {
+        stop(limits::exceeded(limits::RENDER_BYTES >> 20, &format!("MiB of memory {purpose}")));
+    } else if WORK.get() > until.work {
+        let problem = limits::exceeded(most_work, &format!("units of work {purpose}"));
+        stop(problem.with_help("look for something large that is copied or searched again and again"));
     }
     NEXT_LOOK.set(WORK.get() + INTERVAL);
 }
@@ -127,5 +217,18 @@ mod tests {
         let spending = |turns| within(|| (0..turns).for_each(|_| spend(INTERVAL as usize)));
         assert_eq!(spending(100).unwrap_err().code, "limit-exceeded");
         assert!(spending(5).is_ok() && spending(5).is_ok());
+    }
+
+    #[test]
+    fn a_stage_outlasts_a_step_that_fails_but_not_any_number() {
+        let (mut stage, mut started) = (Stage::default(), 0);
+        let mut endless = || {
+            started += 1;
+            assert!(within(|| spend(limits::RENDER_WORK as usize + 1)).is_err());
+        };
+        assert!(stage.step(Place::NONE, &mut endless).is_ok());
+        let problem = stage.step(Place::NONE, || (0..10).for_each(|_| endless())).unwrap_err();
+        assert!(problem.message.ends_with("in all files") && stage.step(Place::NONE, &mut endless).is_ok());
+        assert_eq!(started, 4);
     }
 }

@@ -28,7 +28,7 @@ pub const JINJA_BRACKETS: usize = 150;
 pub const NESTED_RENDERS: usize = 20;
 /// Nested lists and mappings in one value.
 pub const DATA_DEPTH: usize = 200;
-/// The nodes of one YAML document once its aliases are expanded.
+/// The nodes of one YAML document once its aliases are expanded, and those that one stage of a compile repeats.
 pub const YAML_NODES: usize = 5_000_000;
 /// Backtracking steps in one regular expression match.
 pub const REGEX_BACKTRACKS: usize = 1_000_000;
@@ -54,6 +54,14 @@ pub const RENDER_STACK_BYTES: usize = 16 << 20;
 pub const RENDER_BYTES: usize = 512 << 20;
 /// The work of one render, in the units of [`super::budget`].
 pub const RENDER_WORK: u64 = 8_000_000_000;
+/// The work of one step on rendered data, such as merging a pillar file or resolving requisites.
+pub const STEP_WORK: u64 = 4_000_000_000;
+/// The work of one stage of one minion's compile, with all its renders.
+pub const STAGE_WORK: u64 = 3 * RENDER_WORK;
+/// The memory that such a stage holds on to.
+pub const STAGE_BYTES: usize = 512 << 20;
+/// The nodes of a state's arguments, counted once for each of its `names`.
+pub const NAMES_NODES: usize = 20_000_000;
 /// The times that links lead to a folder which has been listed under another name. Ten entries count as one more.
 pub const LINKED_FOLDERS: usize = 20_000;
 

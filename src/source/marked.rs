@@ -7,6 +7,9 @@ use std::borrow::Cow;
 const OPEN: char = '\u{fdd0}';
 const CLOSE: char = '\u{fdd1}';
 
+/// Text this long does not turn up inside another word by chance.
+const DISTINCTIVE_BYTES: usize = 5;
+
 /// What stands in for a secret. Its length says nothing of the secret's.
 pub const MASK: &str = "••••••";
 
@@ -15,13 +18,20 @@ pub fn secret(text: &str) -> String {
     format!("{OPEN}{}{CLOSE}", revealed(text))
 }
 
-/// Marks each `part` of `text` that is not marked yet.
+/// Marks each `part` of `text` that is not marked yet, and is not merely a part of a longer word.
 pub fn with_secret(text: &str, part: &str) -> String {
-    let mark = |piece: &str| {
-        let (clear, hidden) = piece.split_at(piece.find(OPEN).unwrap_or(piece.len()));
-        clear.replace(part, &secret(part)) + hidden
-    };
-    text.split_inclusive(CLOSE).map(mark).collect()
+    let (mut marked, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(part) {
+        let (before, after) = (&text[..start], &text[start + part.len()..]);
+        let joins =
+            |left: &str, right: &str| left.ends_with(char::is_alphanumeric) && right.starts_with(char::is_alphanumeric);
+        let is_inside = part.len() < DISTINCTIVE_BYTES && (joins(before, part) || joins(part, after));
+        if !is_inside && before.rfind(OPEN) <= before.rfind(CLOSE) {
+            marked.extend([&text[done..start], &secret(part)]);
+            done = start + part.len();
+        }
+    }
+    marked + &text[done..]
 }
 
 /// The text with its secrets in clear.

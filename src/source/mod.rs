@@ -12,6 +12,7 @@ pub mod marked;
 mod meter;
 mod past;
 mod place;
+pub mod platform;
 mod printable;
 mod problem;
 mod revision;

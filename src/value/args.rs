@@ -1,15 +1,58 @@
 //! The arguments of a call, and Python's rules for matching them to parameters.
 
+use std::fmt;
+use std::ops::Deref;
+
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Value, exception};
-use crate::source::Result;
+use super::{Marks, Value, exception};
+use crate::source::{Result, marked};
 
 #[derive(Clone, Default, Debug)]
 pub struct Args {
     pub positional: SmallVec<[Value; 3]>,
-    pub named: Vec<(SmolStr, Value)>,
+    pub named: Vec<(Keyword, Value)>,
+}
+
+/// The name of an argument. Through `**` a secret can be one, and it is still secret if it becomes a key again.
+#[derive(Clone, Debug)]
+pub struct Keyword {
+    pub text: SmolStr,
+    pub is_secret: bool,
+}
+
+impl<T: Into<SmolStr>> From<T> for Keyword {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), is_secret: false }
+    }
+}
+
+impl From<Keyword> for Value {
+    fn from(keyword: Keyword) -> Self {
+        Self::from(keyword.text).marked(if keyword.is_secret { Marks::SECRET } else { Marks::empty() })
+    }
+}
+
+impl Deref for Keyword {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl PartialEq<str> for Keyword {
+    fn eq(&self, other: &str) -> bool {
+        self.text == other
+    }
+}
+
+/// As [marked] text.
+impl fmt::Display for Keyword {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_secret { f.write_str(&marked::secret(self)) } else { f.write_str(self) }
+    }
 }
 
 impl Args {

@@ -4,7 +4,17 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::{Kind, List, Map, Marks, Sequence, Value, exception};
-use crate::source::Result;
+use crate::source::{Result, budget};
+
+/// The nodes of a value, each as often as printing it would meet it. Text counts by its length.
+pub fn weight(value: &Value) -> usize {
+    budget::spend(budget::ITEM);
+    1 + match &value.kind {
+        Kind::List(list) => list.inspect().iter().map(weight).sum(),
+        Kind::Map(map) => map.inspect().iter().map(|(key, value)| weight(key) + weight(value)).sum(),
+        _ => value.text_bytes() / 32,
+    }
+}
 
 /// Merges `with` into `dest`, in place and at every depth. Nothing is copied: `dest` ends up holding parts of
 /// `with`, so pass a [view](Value::view) of a finished value if `dest` will be written to again.

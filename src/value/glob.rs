@@ -9,6 +9,7 @@ pub fn is_pattern(pattern: &str) -> bool {
 
 /// Whether all of `name` matches `pattern`, case included.
 pub fn matches(pattern: &str, name: &str) -> bool {
+    budget::spend(4 * budget::ITEM + pattern.len());
     let (mut pattern, mut name) = (pattern, name);
     // Only the last star ever needs to take more, so there is one place to go back to.
     let mut after_star = None;
@@ -26,7 +27,7 @@ pub fn matches(pattern: &str, name: &str) -> bool {
             continue;
         }
         let Some((rest, tried)) = after_star else { return false };
-        budget::spend((rest.len() - pattern.len() + 1) * budget::CHARACTER);
+        budget::spend((rest.len() - pattern.len() + 2) * 2 * budget::CHARACTER);
         (pattern, name) = (rest, split_first(tried).map_or("", |(_, shorter)| shorter));
         after_star = Some((pattern, name));
     }
@@ -52,7 +53,9 @@ fn match_one(pattern: &str, character: char) -> Option<&str> {
 fn match_class(pattern: &str, character: char) -> Option<(bool, &str)> {
     let body = pattern.strip_prefix('!').unwrap_or(pattern);
     let is_negated = body.len() < pattern.len();
-    let (end, _) = body.char_indices().skip(1).find(|(_, member)| *member == ']')?;
+    let end = body.char_indices().skip(1).find(|(_, member)| *member == ']');
+    budget::spend(end.map_or(body.len(), |(end, _)| end) * budget::CHARACTER);
+    let (end, _) = end?;
     let (mut members, mut is_member) = (&body[..end], false);
     while let Some((low, rest)) = split_first(members) {
         let (high, rest) = rest.strip_prefix('-').and_then(split_first).unwrap_or((low, rest));

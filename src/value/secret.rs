@@ -1,7 +1,6 @@
 //! What looks like a secret: by the key that it stands under, the function that gave it, or its own shape.
 
 use super::{Entries, Kind, Marks, StrKey, Value};
-use crate::source::{Problem, marked};
 
 /// Execution modules whose every answer is a secret.
 const SECRET_MODULES: [&str; 4] = ["vault.", "sdb.", "nacl.", "gpg."];
@@ -56,6 +55,38 @@ const KEY_KINDS: [&str; 24] = [
     "account",
     "integration",
 ];
+/// Under these a `key` is a credential unless it is a path or a public one: `ssl_key`, `tls: {key: …}`.
+const KEY_OWNERS: [&str; 26] = [
+    "ssl",
+    "tls",
+    "https",
+    "ssh",
+    "rsa",
+    "dsa",
+    "ecdsa",
+    "ed25519",
+    "ca",
+    "cert",
+    "certificate",
+    "server",
+    "host",
+    "deploy",
+    "dkim",
+    "rndc",
+    "jwt",
+    "cookie",
+    "crypt",
+    "crypto",
+    "cipher",
+    "aes",
+    "luks",
+    "wg",
+    "wireguard",
+    "vpn",
+];
+/// After these, even a `key` that looks random is no credential.
+const PUBLIC_KEYS: [&str; 11] =
+    ["public", "pub", "publishable", "gpg", "pgp", "apt", "repo", "authorized", "site", "cache", "peer"];
 /// Words that may follow without changing what the value is: `password_hash`, `secret_key_base`.
 const TRAILERS: [&str; 10] = ["hash", "hashed", "base", "value", "data", "b64", "base64", "plain", "content", "pem"];
 /// Words that make the key a setting about credentials: `enforce_password`, `proxy_pass`.
@@ -182,13 +213,20 @@ fn ends_in_url_password(before_at: &str) -> bool {
     has_password && before_at[..=slash].ends_with("://")
 }
 
+/// Whether its key says that a value is a credential.
+pub fn is_credential(key: &Value, value: &Value) -> bool {
+    key.as_str()
+        .is_some_and(|name| key_is_secret(name) || value.as_str().is_some_and(|text| is_key_material(name, text)))
+}
+
 /// Marks `value` if `key` says that it is a credential. Null and booleans are settings, not secrets.
 pub fn under_key(key: &Value, value: Value) -> Value {
     match (key.as_str(), &value.kind) {
-        (Some(name), _) if key_is_secret(name) => conceal(&value),
-        (Some(name), Kind::Str(text)) if is_private_half(name, text) => conceal(&value),
+        _ if is_credential(key, &value) => conceal(&value),
         // A copy would part a mapping from its aliases, so only one that has the key is copied.
-        (Some(name), Kind::Map(map)) if is_kind_of_key(name) && map.get_str("key").is_some() => {
+        (Some(name), Kind::Map(map))
+            if may_own_key(name) && map.get_str("key").is_some_and(|key| is_credential_under(name, &key.to_text())) =>
+        {
             let hide = |(key, inner): (Value, Value)| {
                 if key.as_str() == Some("key") { (key, conceal(&inner)) } else { (key, inner) }
             };
@@ -201,21 +239,67 @@ pub fn under_key(key: &Value, value: Value) -> Value {
     }
 }
 
-/// Whether a plain `key` beneath this one is a credential, as under `encryption`.
-pub fn is_kind_of_key(name: &str) -> bool {
+/// Whether a plain `key` beneath this name can be a credential.
+pub fn may_own_key(name: &str) -> bool {
+    is_kind_of_key(name) || KEY_OWNERS.contains(&name)
+}
+
+/// Whether `text` is a credential as the plain `key` beneath such a name.
+pub fn is_credential_under(owner: &str, text: &str) -> bool {
+    is_kind_of_key(owner) || may_be_private(text)
+}
+
+fn is_kind_of_key(name: &str) -> bool {
     matches!(name, "encryption" | "encrypt" | "api" | "signing" | "hmac" | "tsig" | "license" | "licence")
 }
 
-/// Whether this is the `private` of a key pair, and not an address, a host or a path.
-pub fn is_private_half(key: &str, text: &str) -> bool {
-    matches!(key, "private" | "priv") && text.len() >= 16 && !text.contains(['.', ':']) && !text.starts_with('/')
+/// Whether `text` is a credential under a name that may as well hold something else, such as the path of one.
+pub fn is_key_material(name: &str, text: &str) -> bool {
+    if matches!(name, "private" | "priv") {
+        return text.len() >= 16 && !text.contains(['.', ':']) && !text.starts_with('/');
+    }
+    let Some(start) = ["key", "Key", "KEY"].iter().find_map(|ending| name.strip_suffix(ending)) else { return false };
+    let start = start.trim_end_matches(['_', '-', '.']).to_ascii_lowercase();
+    let owner = start.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    let is_public = owner.is_empty() || start.contains('/') || PUBLIC_KEYS.iter().any(|word| owner.ends_with(word));
+    !is_public && may_be_private(text) && (KEY_OWNERS.contains(&owner) || looks_random(text))
+}
+
+/// It is not a path, a URL, a switch or a public key.
+fn may_be_private(text: &str) -> bool {
+    const PUBLIC_STARTS: [&str; 7] = ["ssh-", "ecdsa-", "sk-ssh-", "sk-ecdsa-", "AAAAB3", "AAAAC3", "AAAAE2"];
+    const FILE_ENDINGS: [&str; 9] = [".key", ".pem", ".crt", ".pub", ".p12", ".asc", ".gpg", "_rsa", "_ed25519"];
+    let text = text.trim();
+    // Base64 can start with a slash too.
+    let is_path =
+        text.starts_with(['/', '~']) && !text.contains(['+', '=']) || text.starts_with("./") || text.contains(":\\");
+    let is_public = text.starts_with("-----BEGIN ") && !looks_secret(text)
+        || PUBLIC_STARTS.iter().any(|start| text.starts_with(start));
+    let is_switch = ["", "yes", "no", "on", "off", "none", "auto"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    !(is_path
+        || is_public
+        || is_switch
+        || text.contains("://")
+        || FILE_ENDINGS.iter().any(|ending| text.ends_with(ending)))
+}
+
+/// Long, in the alphabet of hex or base64, and with digits all through it.
+fn looks_random(text: &str) -> bool {
+    let digit_runs = text.split(|letter: char| !letter.is_ascii_digit()).filter(|run| !run.is_empty()).count();
+    text.len() >= 20
+        && digit_runs >= 3
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-".contains(&byte))
 }
 
 /// Marks the default of a look-up if the key, or the last step of its path, names a credential.
 pub fn default_for(key: &Value, default: Value) -> Value {
     let last = key.as_str().and_then(|path| path.rsplit(':').next());
     // A list or mapping must stay the same object.
-    if !default.is_container() && last.is_some_and(key_is_secret) { conceal(&default) } else { default }
+    if !default.is_container() && last.is_some_and(|last| is_credential(&last.into(), &default)) {
+        conceal(&default)
+    } else {
+        default
+    }
 }
 
 /// Marks the value of `{name: DB_PASSWORD, value: abc}`, which is how lists of variables are written.
@@ -248,19 +332,6 @@ fn conceal(value: &Value) -> Value {
         _ => return value.clone().marked(Marks::SECRET),
     };
     Value { kind, ..*value }
-}
-
-/// Hides in a problem the text of each secret among `inputs`, for code that took one for a name and quoted it as such.
-pub fn hidden_in<'a>(mut problem: Box<Problem>, inputs: impl IntoIterator<Item = &'a Value>) -> Box<Problem> {
-    for text in inputs.into_iter().filter(|input| input.is_secret()).filter_map(Value::as_str) {
-        let quoted = text.trim_start_matches('.');
-        if !quoted.is_empty() && marked::masked(&problem.message).contains(quoted) {
-            problem.message = marked::with_secret(&problem.message, quoted);
-            // These spell it out in other forms.
-            (problem.help, problem.fix, problem.missing) = (None, None, None);
-        }
-    }
-    problem
 }
 
 /// Marks all that looks secret in data that did not come through the YAML loader, which does so as it reads.
@@ -314,6 +385,28 @@ mod tests {
         assert!(
             under("private", "bm90IGEgcmVhbCBrZXk=".into()) && !under("private", "db1.internal.example.org".into())
         );
+    }
+
+    #[test]
+    fn a_key_is_a_credential_unless_it_is_a_path_or_public() {
+        let random = "4eC39HqLyjWDarjtT1zdp7dc";
+        for (name, text) in
+            [("ssl_key", "abc"), ("tlsKey", "/9j+AQ=="), ("SSH_HOST_KEY", "abc"), ("stripe_key", random)]
+        {
+            assert!(is_key_material(name, text), "{name}");
+        }
+        for (name, text) in [
+            ("ssl_key", "/etc/ssl/private/site"),
+            ("ssl_key", "site.key"),
+            ("tls_key", "salt://certs/site"),
+            ("ssh_key", "ssh-ed25519 AAAAC3 ada"),
+            ("ca_key", "-----BEGIN PUBLIC KEY-----"),
+            ("sort_key", "name"),
+            ("gpg_key", random),
+            ("ssh_pubkey", random),
+        ] {
+            assert!(!is_key_material(name, text), "{name}: {text}");
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::{Unknown, Value};
+use super::{SecretNames, Unknown, Value};
 use crate::source::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,6 +44,8 @@ pub struct ReadLog {
     reads: Mutex<Vec<Read>>,
     written: [AtomicBool; 3],
     masks_pillar: bool,
+    /// Those that the render has used so far.
+    pub secret_names: Mutex<SecretNames>,
 }
 
 /// Ties one list or mapping of a view to the log.
@@ -87,6 +89,13 @@ impl ReadLog {
 
     pub fn site(&self) -> Place {
         Place::from_bits(self.site.load(Relaxed))
+    }
+
+    /// Says that a value is about to serve as the name of something.
+    pub fn use_as_name(&self, name: &Value) {
+        if name.is_secret() {
+            self.secret_names.lock().add(name);
+        }
     }
 
     pub fn was_written(&self, input: Input) -> bool {

@@ -140,3 +140,60 @@ committed: {{test.nop: []}}"
         assert_eq!(states.json()["web1"][id]["__env__"], env, "{}", states.stderr);
     }
 }
+
+/// In each of its branches, and in the tag `v1`, the pillar key `from` and the only state have that name.
+fn site_with_branches(settings: &str) -> Tree {
+    let tree = Tree::new(&format!(
+        "{SITE}--- .saltscope.yaml\nclones: {{x: clone}}\n{settings}\n--- clone/top.sls\n{{{{ saltenv }}}}: {{'*': [data]}}"
+    ));
+    git(&tree, "clone", &["init -b master"]);
+    for name in ["master", "dev", "qa1", "v1"] {
+        tree.write("clone/data.sls", &format!("from: {name}"));
+        tree.write("clone/state.sls", &format!("{name}: test.nop"));
+        let naming = if name == "v1" { "tag v1".into() } else { format!("checkout -B {name}") };
+        let detach = if name == "master" { "status" } else { "checkout --detach" };
+        git(&tree, "clone", &[detach, "add -A", "commit -m one", &naming]);
+    }
+    git(&tree, "clone", &["checkout master"]);
+    tree
+}
+
+#[test]
+fn git_pillar_follows_the_environment() {
+    for (options, expected) in [
+        ("", [Some("master"), Some("dev"), Some("v1"), None]),
+        ("fallback: qa1", ["master", "dev", "v1", "qa1"].map(Some)),
+        ("base: qa1", [Some("qa1"), Some("dev"), Some("v1"), None]),
+        ("all_saltenvs: dev", [Some("dev"); 4]),
+    ] {
+        let tree = site_with_branches(&format!("ext_pillar: [git: [{{__env__ x: [{options}]}}]]"));
+        git(&tree, "clone", &["checkout dev"]);
+        for (env, wanted) in ["base", "dev", "v1", "other"].into_iter().zip(expected) {
+            let answer = run(&tree, &format!("pillar web1 --pillarenv {env}")).json();
+            assert_eq!(answer["web1"]["from"].as_str(), wanted, "{options} in {env}: {answer}");
+        }
+    }
+}
+
+#[test]
+fn gitfs_maps_references_to_the_environments_that_are_listed() {
+    for (options, expected) in [
+        ("", "base=master dev=dev qa1=qa1 v1=v1"),
+        ("gitfs_saltenv_whitelist: [base, 'qa*', 'v\\d']", "base=master qa1=qa1 v1=v1"),
+        ("gitfs_saltenv_whitelist: [de, 'qa*', v1]\ngitfs_saltenv_blacklist: ['.a1']", "v1=v1"),
+        ("gitfs_saltenv: [prod: [ref: v1]]", "base=master dev=dev qa1=qa1 prod=v1"),
+        ("gitfs_saltenv: [prod: [ref: v1]]\ngitfs_disable_saltenv_mapping: true", "base=master prod=v1"),
+        (
+            "gitfs_saltenv: [prod: [ref: gone]]\ngitfs_fallback: dev\ngitfs_ref_types: [branch]",
+            "base=master dev=dev qa1=qa1 prod=dev",
+        ),
+    ] {
+        let tree = site_with_branches(&format!("fileserver_backend: [gitfs]\ngitfs_remotes: [x]\n{options}"));
+        let served = |env| {
+            let answer = run(&tree, &format!("highstate web1 --sls state --saltenv {env}")).json();
+            Some(format!("{env}={}", answer["web1"].as_object()?.keys().next()?))
+        };
+        let found: Vec<_> = ["base", "dev", "qa1", "v1", "prod"].into_iter().filter_map(served).collect();
+        assert_eq!(found.join(" "), expected, "{options}");
+    }
+}

@@ -190,6 +190,48 @@ fn names_that_fan_out() {
     assert_refused(&tree, "pillar/a.sls", "200 levels");
 }
 
+fn repeated(times: usize, text: &str) -> String {
+    format!("{{% for i in range({times}) %}}{text}{{% endfor %}}")
+}
+
+#[test]
+fn data_that_is_repeated_after_it_is_rendered() {
+    let names = format!("a: {{test.nop: [x: {}, names: {0}]}}", "{{ range(10000) | list }}");
+    assert_each_refused(&[(&names, "for each of `names`")]);
+
+    let tree = Tree::new(&format!(
+        "{TREE}\n--- salt/bad.sls\n--- pillar/top.sls\nbase: {{'*': [a, c]}}\n--- pillar/c.sls\nlast: 1"
+    ));
+    tree.write("pillar/b.sls", &format!("text: {}", "x".repeat(1 << 20)));
+    tree.write("pillar/a.sls", &format!("include: [{}]", repeated(1000, "b: {key: k{{ i }} },")));
+    assert_refused(&tree, "pillar/a.sls", "aliases and includes repeat");
+    assert_eq!(capped(&tree, &["pillar", "web1", "--partial", "--out", "json"]).json()["web1"]["last"], 1);
+}
+
+/// Each is quadratic. A small budget keeps the test short.
+#[test]
+fn work_after_rendering_counts() {
+    let states = |arguments: &str| repeated(1500, &format!("a{{{{ i }}}}: {{test.nop: [{arguments}]}}\n"));
+    let giver = format!("b: {{test.nop: [{}]}}\n", repeated(1000, "k{{ i }}: 1,"));
+    for (file, text) in [
+        ("salt/bad.sls", states("require: [test: '*z{{ i }}']")),
+        ("salt/bad.sls", states("require_in: [sls: bad]")),
+        ("salt/bad.sls", giver + &states("use: [test: b]")),
+        ("pillar/top.sls", format!("base: {{'*': [{}]}}", repeated(5000, "a{{ i }},"))),
+    ] {
+        let tree = Tree::new(&format!("{TREE}\n--- salt/bad.sls"));
+        tree.write(file, &text);
+        let workspace = Workspace::open(Choices { cwd: tree.path(""), ..Choices::default() }, Mask::Secrets).unwrap();
+        let findings = with_small_budget(|| {
+            workspace.findings(&workspace.compile(workspace.site.minion("web1").unwrap(), Stage::Files, None))
+        });
+        let has = |file: &str, words: &str| {
+            findings.iter().any(|found| found.place.file().path().ends_with(file) && found.message.contains(words))
+        };
+        assert!(has(file, "work on what was rendered") && has("salt/good.sls", "instaled"), "{text}: {findings:#?}");
+    }
+}
+
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let tree = Tree::new(&format!("{TREE}\n--- salt/bad.sls\n--- grains.yaml\nweb1: {{os: Debian}}"));

@@ -37,6 +37,39 @@ fn what_is_made_from_a_secret_is_hidden() {
         "[1] | map(p) | list",
         "salt.slsutil.serialize(p, 1)",
         "raise(p)",
+        "salt[p]()",
+        "salt[p]",
+        "salt[p ~ '.run']('x')",
+        "salt['cmd.' ~ p]()",
+        "salt.pillar[p]()",
+        "salt[p].run()",
+        "salt.get(p ~ '.run')()",
+        "(p ~ '.run') in salt",
+        "salt[p ~ '.run'] is defined",
+        "(salt | attr(p ~ '.run'))()",
+        "salt.cmd.run(**{p: 1})",
+        "salt.pillar.get('a', **{p: 1})",
+        "salt.test.arg(**{p: 1})",
+        "dict(**{p: 1})",
+        "range(**{p: 1})",
+        "1 | int(**{p: 1})",
+        "1 | yaml(**{p: 1})",
+        "'a'.upper(**{p: 1})",
+        "'a' | attr(p)",
+        "namespace() | attr(p)",
+        "'a' | method_call(p)",
+        "[1] | select(p) | list",
+        "[1] | map(attribute=p) | list",
+        "('{' ~ p ~ '}').format()",
+        "('{0.' ~ p ~ '}').format(1)",
+        "('%(' ~ p ~ ')s') % {}",
+        "('%(' ~ p ~ ')s') | format(a=1)",
+        "'a'.encode(p)",
+        "salt.slsutil.renderer(string='a', default_renderer=p)",
+        "salt.slsutil.renderer(string='a', default_renderer='jinja|0' ~ p)",
+        "salt.slsutil.renderer(string='#!' ~ p ~ '\\na')",
+        "salt.slsutil.renderer(string='{{ ' ~ p ~ ' }}')",
+        "salt.slsutil.renderer(string='{{ salt.' ~ p ~ '.run() }}')",
     ];
     let whole_files = [
         "{% set tokens = ['hunter2'] %}\na: {test.nop: [x: {{ tokens[0] }}]}",
@@ -48,6 +81,14 @@ fn what_is_made_from_a_secret_is_hidden() {
         "a:\n  test.nop:\n    - password: hunter2: x",
         "include: [{{ p }}]",
         "{% include p %}",
+        "{% macro m() %}{% endmacro %}{{ m(**{p: 1}) }}",
+        "{% macro m() %}{{ kwargs }}{% endmacro %}a: {test.nop: [x: {{ m(**{p: 1}) }}]}",
+        "{% set d = {} %}{% do d.update(**{p: 1}) %}a: {test.nop: [x: {{ d }}]}",
+        "a: {file.managed: [name: /a, template: {{ p }}, mode: {{ p }}]}",
+        "a: {pkg.{{ p }}: []}",
+        "{% set x = 'hunter2' %}{{ broken }}\na: {test.nop: [password: {{ x }}]}",
+        "{% set x = 'hunter2' %}{% if %}\na: {test.nop: [password: {{ x }}]}",
+        "{% import_yaml 'words.yaml' as w %}\na: {test.nop: [password: {{ w.mail }}]}\n--- salt/words.yaml\nmail: hunter2: [",
     ];
     for text in derived.map(argument).iter().map(String::as_str).chain(whole_files) {
         let tree = Tree::new(&format!("{TREE}\n--- salt/a.sls\n{{% set p = pillar.password %}}\n{text}"));
@@ -58,11 +99,11 @@ fn what_is_made_from_a_secret_is_hidden() {
 
 #[test]
 fn what_is_no_secret_stays_readable() {
-    let settings = "password_file: /etc/one\nssh_key_type: two\nproxy_pass: 'http://three'\npassword_min_length: 444";
+    let settings = "password_file: /etc/one\nssh_key_type: two\nproxy_pass: 'http://three'\npassword_min_length: 444\nssl_key: /etc/seven\ntls: {key: eight.pem}";
     let state = "deploy-token: {file.managed: [name: /five, user: {{ pillar.db.user }}-six]}";
     let tree = Tree::new(&format!("{TREE}\n{settings}\n--- salt/a.sls\n{state}"));
     let shown = tree.run(&["pillar", "m"]).stdout + &tree.run(&["lowstate", "m"]).stdout;
-    for word in ["/etc/one", "two", "http://three", "444", "/five", "app-six"] {
+    for word in ["/etc/one", "two", "http://three", "444", "/five", "app-six", "/etc/seven", "eight.pem"] {
         assert!(shown.contains(word), "{word}\n{shown}");
     }
     assert!(all_output(&tree, &["--reveal"]).contains("hunter2hunter2"));
@@ -79,6 +120,10 @@ fn a_credential_inside_a_value_is_hidden() {
         "headers: {Authorization: Bearer hunter2hunter2}",
         "hook: https://hooks.slack.com/services/T0/B0/hunter2",
         "requirepass: hunter2",
+        "ssl_key: hunter2",
+        "ssl_key: |\n        hunter2",
+        "tls:\n        key: hunter2",
+        "x: {{ pillar.get('deploy_key', 'hunter2') }}",
         "contents: |\n        user = app\n        password = hunter2",
         "x: {{ salt['pillar.get']('mail:password', 'hunter2') }}",
         "x: {{ pillar.get('api_key', 'hunter2') }}",

@@ -120,6 +120,11 @@ fn paths_and_sources() {
 'C:\a': {file.absent: []}
 {{ salt['cmd.run']('pwd') }}/a: {file.absent: []}
 relative: {file.absent: []}  #! error relative-path
+/nine: {file.managed: [mode: 999]}  #! error bad-mode
+/letters: {file.directory: [dir_mode: u+x]}  #! error bad-mode
+/octal: {file.managed: [mode: '0o4755', dir_mode: 700]}
+/kept: {file.managed: [mode: keep, source: 'salt://files/there']}
+/line: {file.line: [mode: delete]}
 /b: {file.recurse: [source: 'salt://files/']}
 /c: {file.recurse: [source: 'salt://fils']}  #! error missing-source
 /d: {file.managed: [source: ['salt://none', 'https://example.org/x']]}

@@ -89,6 +89,7 @@ fn a_filled_in_stubs_file_answers_every_call() {
 fn trust_is_remembered_outside_the_checkout_until_it_is_revoked() {
     let tree = Tree::new(
         "--- repo/.saltscope.yaml\npillar_root: ../private\n--- repo/salt/top.sls\n--- repo/salt/_modules/own.py\n\
+         --- repo/salt/_states/read.py\n--- repo/salt/_resources/kind/__init__.py\n--- repo/salt/_runners/other.py\n\
          --- repo/salt/code.sls\n#!py\n--- private/top.sls\nbase: {'*': [a]}\n--- private/a.sls\nkey: private",
     );
     let run = |arguments: &[&str]| {
@@ -97,7 +98,7 @@ fn trust_is_remembered_outside_the_checkout_until_it_is_revoked() {
     };
     let reads_outside = || run(&["pillar", "a"]).contains("private");
     assert!(!reads_outside());
-    assert!(run(&["trust", "--yes"]).contains("  salt/_modules/own.py\n  salt/code.sls\n"));
+    assert!(run(&["trust", "--yes"]).contains("you:\n  salt/_modules/own.py\n  salt/code.sls\nTrust"));
     assert!(reads_outside());
 
     // The same consent counts for nothing where the checkout could have written it.

@@ -21,6 +21,9 @@ const NOT_RUN: [&str; 7] = [
     "untrusted-python",
 ];
 
+/// Each problem is compared with this many causes at most, or thousands of both would take too long.
+const MOST_COMPARED: usize = 100;
+
 pub fn under_causes(workspace: &Workspace, compiled: &Compiled, problems: Vec<Problem>) -> Vec<Folded> {
     let mut all: Vec<_> = problems.into_iter().map(|problem| Some(Folded { problem, follows: vec![] })).collect();
     let positions = |is_wanted: &dyn Fn(&Problem) -> bool| -> Vec<usize> {
@@ -69,7 +72,8 @@ pub fn under_causes(workspace: &Workspace, compiled: &Compiled, problems: Vec<Pr
         };
         let key = problem.missing.clone().unwrap_or_default();
         let is_namesake = |cause: &&usize| all[**cause].as_ref().is_some_and(|cause| may_hold(&cause.problem, &key));
-        let cause = causes.iter().find(is_namesake).or(causes.first()).filter(|cause| **cause != index);
+        let cause =
+            causes.iter().take(MOST_COMPARED).find(is_namesake).or(causes.first()).filter(|cause| **cause != index);
         if let Some(Ok([Some(cause), later])) = cause.map(|cause| all.get_disjoint_mut([*cause, index])) {
             cause.follows.extend(later.take().map(|later| later.problem));
         }

@@ -15,7 +15,7 @@ mod silence;
 use rustc_hash::FxHashSet;
 
 use super::{Compiled, Workspace};
-use crate::source::{FileId, Note, Problem};
+use crate::source::{FileId, Note, Place, Problem, budget};
 use made_up::Standing;
 pub use merge::Finding;
 pub(super) use merge::Likeness;
@@ -58,7 +58,8 @@ impl Workspace {
 
     fn examine(&self, compiled: &Compiled, standing: Standing) -> Vec<Folded> {
         let mut problems: Vec<_> = self.site.problems.iter().chain(compiled.problems()).cloned().collect();
-        rules::apply(self, compiled, &mut problems);
+        let applied = budget::step(Place::NONE, || rules::apply(self, compiled, &mut problems));
+        problems.extend(applied.err().map(|problem| *problem));
         let mut seen = FxHashSet::default();
         problems.retain(|problem| seen.insert((problem.code, problem.place, problem.message.clone())));
         problems.iter_mut().for_each(|problem| standing.weigh(self, compiled, problem));

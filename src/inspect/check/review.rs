@@ -16,7 +16,7 @@ use crate::inspect::{Compiled, Selection, Stage, Workspace};
 use crate::salt::target::Example;
 use crate::salt::top::Block;
 use crate::salt::{GapKind, Side};
-use crate::site::{Evidence, python_files};
+use crate::site::Evidence;
 use crate::source::{FileId, Place, Problem, Result, Severity};
 use crate::value::Value;
 
@@ -134,7 +134,7 @@ impl Workspace {
 
     /// Settings, grains, stubs and the tree's Python can change any minion without being read by a template.
     fn concerns_everyone(&self, files: &IndexSet<FileId>) -> bool {
-        let python = python_files(&self.engine).iter().map(|file| file.id);
+        let python = self.engine.python_code().files.iter().map(|file| file.id);
         self.site.inputs().iter().map(FileId::of).chain(python).any(|input| files.contains(&input))
     }
 }

@@ -15,7 +15,6 @@ use crate::salt::render::Reuse;
 use crate::salt::target::Subject;
 use crate::salt::top::Top;
 use crate::salt::{Minion, Outcome, Render, Roots, Side, sls_name};
-use crate::site::python_files;
 use crate::source::{Changes, FileId};
 use crate::value::{Extent, Input, Read, Value, glob};
 
@@ -130,7 +129,7 @@ fn is_set_up_alike(sides: [&Workspace; 2], edits: &Edits) -> bool {
         is_root_or_above || old == new && !differs(FileId::of(path)) && !within.any(differs)
     };
     let [old_python, new_python] =
-        sides.map(|side| python_files(&side.engine).iter().map(|file| (file.id, &file.text)));
+        sides.map(|side| side.engine.python_code().files.iter().map(|file| (file.id, &file.text)));
     roots[0] == roots[1] && then.site.inputs() == inputs && inputs.iter().all(is_same) && old_python.eq(new_python)
 }
 

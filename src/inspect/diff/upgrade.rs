@@ -9,8 +9,7 @@ use super::{Change, ChangeKind};
 use crate::inspect::Stage;
 use crate::inspect::check::is_installed;
 use crate::salt::lowstate::Chunk;
-use crate::salt::{GapKind, Minion, Release, Side, signatures};
-use crate::site::{Plugin, plugins_on};
+use crate::salt::{GapKind, Minion, Plugin, Release, Side, signatures};
 use crate::source::Place;
 use crate::value::{Marks, Value};
 
@@ -133,7 +132,7 @@ impl Survey<'_> {
     /// Unless the settings name the module as an extension, or the tree has its own.
     fn add(&mut self, stage: Stage, plugin: Plugin, name: String, what: &'static str, place: Place) {
         let (workspace, module) = (self.view.workspace, name.split('.').next().unwrap_or_default());
-        let is_own = |side| plugins_on(&workspace.engine, side, plugin).contains_key(module);
+        let is_own = |side| workspace.engine.plugins(side, plugin).contains_key(module);
         let has_own = is_own(Side::Minion) || stage == Stage::Pillar && is_own(Side::Master);
         if !has_own && !is_installed(workspace, module) {
             self.found.insert((stage, name, what, place));

@@ -1,7 +1,7 @@
 //! Applies filters and tests. It deals with undefined and unknown input and passes marks on, so that they need not.
 
 use super::Evaluator;
-use super::calls::{computed, secrets_among, summary};
+use super::calls::{computed, summary};
 use super::doubt::SOFT;
 use super::expressions::{about, as_text};
 use super::objects::{Native, explain_method, is_foreign, native};
@@ -9,7 +9,7 @@ use crate::jinja::ast::Applied;
 use crate::jinja::parse::{unknown_filter, unknown_test};
 use crate::jinja::{Filter, Foreign, Needs, Runtime, Settings, TestFn, filters, predicates};
 use crate::source::{Place, Problem, Result, budget};
-use crate::value::{Args, Kind, Marks, Str, Value, secret};
+use crate::value::{Args, Kind, Marks, SecretNames, Str, Value};
 
 /// Salt's filters that give an undefined input back, so that it fails only where it is used.
 const HAND_ON_UNDEFINED: [&str; 16] = [
@@ -118,9 +118,12 @@ impl Evaluator<'_> {
         };
         let method = matches!(native(&input), Some(Native::Method { .. })).then(|| input.clone());
         let (place, guesses) = (self.place, self.doubt.guesses_made);
-        let secrets = secrets_among(&args);
+        let secrets = SecretNames::among(args.values().chain([&input]));
+        if let ("attr" | "method_call", Some(attribute)) = (name, args.values().next()) {
+            self.log.use_as_name(attribute);
+        }
         let result = (filter.run)(self, input, args).map_err(|problem| {
-            let problem = method.iter().fold(secret::hidden_in(problem, &secrets), explain_method);
+            let problem = method.iter().fold(secrets.hidden_in(problem), explain_method);
             problem.at(place).doubted((inputs.marks | within).in_doubt())
         })?;
         let guessed = if self.doubt.guesses_made == guesses { Marks::empty() } else { Marks::GUESSED };

@@ -9,7 +9,7 @@ use super::objects::{Closure, Native, is_foreign, native};
 use crate::jinja::ast::{Argument, Call, Form, Name, Passing};
 use crate::jinja::{Foreign, methods};
 use crate::source::{Place, Problem, Result, budget};
-use crate::value::{Args, Input, Kind, Marks, Value, exception, secret};
+use crate::value::{Args, Input, Keyword, Kind, Marks, ReadLog, SecretNames, Value, exception};
 
 /// The arguments of a call, or the unknown that one of its `*` or `**` was.
 pub type Arguments = Result<Args, Value>;
@@ -21,7 +21,7 @@ impl Evaluator<'_> {
             let value = self.evaluate(expression)?;
             match passing {
                 Passing::ByPosition => args.positional.push(value),
-                Passing::ByName(name) => args.named.push((name.clone(), value)),
+                Passing::ByName(name) => args.named.push((name.clone().into(), value)),
                 _ if matches!(value.kind, Kind::Unknown(_)) => return Ok(Err(value)),
                 Passing::Items => {
                     self.locate(expression.place);
@@ -29,7 +29,7 @@ impl Evaluator<'_> {
                 }
                 Passing::Entries => {
                     self.locate(expression.place);
-                    spread(&value, &mut args)?;
+                    spread(&value, &mut args, self.log)?;
                 }
             }
         }
@@ -101,8 +101,7 @@ impl Evaluator<'_> {
         budget::spend(args.values().map(Value::text_bytes).sum::<usize>() * budget::CHARACTER);
         let (inputs, place) = (summary(args.values()), self.place);
         let first = args.positional.first().map_or(Marks::empty(), |first| first.marks & SOFT);
-        let secrets = secrets_among(&args);
-        let result = self.world.call(function, args, place).map_err(|problem| secret::hidden_in(problem, &secrets));
+        let result = self.world.call(function, args, place);
         self.locate(place);
         let result = result.map_err(|problem| problem.at(place).doubted(inputs.marks.in_doubt()))?;
         // What has an origin was looked up or passed through, and has its own marks: a default that was not needed
@@ -140,7 +139,9 @@ impl Evaluator<'_> {
                     receiver.mark_shared(self.doubt.current);
                 }
                 let in_doubt = receiver.marks.in_doubt() || args.values().any(|value| value.marks.in_doubt());
-                let result = methods::call_method(self, receiver, name, args);
+                let secrets = SecretNames::among(args.values().chain([receiver]));
+                let result =
+                    methods::call_method(self, receiver, name, args).map_err(|problem| secrets.hidden_in(problem));
                 result.map_err(|problem| problem.doubted(in_doubt || receiver.all_own_marks().in_doubt()))
             }
         }
@@ -212,8 +213,8 @@ impl Evaluator<'_> {
             self.bind(&Name::new("kwargs"), Value::map(entries));
         } else if let Some((name, _)) = args.named.first() {
             let known = || definition.parameters.iter().map(|(name, _)| &name.text);
-            return Err(match name.as_str() {
-                _ if known().any(|known| known == name) => {
+            return Err(match &**name {
+                _ if known().any(|known| *known == name.text) => {
                     refuse(format!("`{}` got two values for `{name}`", definition.name))
                 }
                 "caller" => {
@@ -236,7 +237,7 @@ impl Evaluator<'_> {
 }
 
 /// `**entries`
-fn spread(entries: &Value, args: &mut Args) -> Result<()> {
+fn spread(entries: &Value, args: &mut Args, log: &ReadLog) -> Result<()> {
     let Some(map) = entries.defined()?.as_map() else {
         return about(Err(exception(format!("`**` needs a mapping, not {}", entries.described()))), [entries]);
     };
@@ -246,13 +247,10 @@ fn spread(entries: &Value, args: &mut Args) -> Result<()> {
         if args.named[..earlier].iter().any(|(given, _)| given == name) {
             return Err(exception(format!("the argument `{}` is given twice", key.named())));
         }
-        args.named.push((name.into(), value.clone().marked(marks)));
+        log.use_as_name(key);
+        args.named.push((Keyword { text: name.into(), is_secret: key.is_secret() }, value.clone().marked(marks)));
     }
     Ok(())
-}
-
-pub fn secrets_among(args: &Args) -> Vec<Value> {
-    args.values().filter(|value| value.is_secret()).cloned().collect()
 }
 
 /// A stand-in with the marks and the best origin of some inputs, which can then be given away.

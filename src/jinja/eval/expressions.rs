@@ -203,7 +203,10 @@ impl Evaluator<'_> {
         match native(container) {
             Some(Native::Salt) => match (item.first_unknown(), item.strictly_defined()?.as_str()) {
                 (Some(unknown), _) => Ok(unknown),
-                (None, Some(function)) if function.contains('.') => self.world.has_function(function, self.place),
+                (None, Some(function)) if function.contains('.') => {
+                    self.log.use_as_name(item);
+                    self.world.has_function(function, self.place)
+                }
                 (None, _) => Ok(false.into()),
             },
             Some(_) => Err(exception(format!("`in` cannot look into a {}", container.type_name()))),

@@ -54,6 +54,10 @@ impl Evaluator<'_> {
             _ => None,
         };
         let found = match (found, key.as_str()) {
+            (None, Some(name)) if matches!(native(owner), Some(Native::Salt | Native::SaltModule(_))) => {
+                self.log.use_as_name(key);
+                self.own_attribute(owner, name)?.map(|function| function.marked(key.marks & Marks::SECRET))
+            }
             (None, Some(name)) => self.own_attribute(owner, name)?,
             (found, _) => found,
         };

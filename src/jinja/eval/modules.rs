@@ -15,7 +15,7 @@ use crate::jinja::ast::{Block, Expr, Imported, Name};
 use crate::jinja::parse::unknown_filter;
 use crate::jinja::{Runtime, Template, filters};
 use crate::source::{Place, Problem, Result, normalize, suggest};
-use crate::value::{Args, Kind, Marks, StrKey, Value, exception, secret};
+use crate::value::{Args, Kind, Marks, SecretNames, StrKey, Value, exception};
 use crate::yaml;
 
 #[derive(Default)]
@@ -187,7 +187,7 @@ impl Evaluator<'_> {
             Some(path) => self.world.no_template(&path),
             None => Problem::error("missing-template", "this list names no template"),
         };
-        Ok((Found::Nothing(secret::hidden_in(problem, &names).at(expression.place)), doubt))
+        Ok((Found::Nothing(SecretNames::among(&names).hidden_in(problem).at(expression.place)), doubt))
     }
 
     /// The template, or else the path at which it is not.

@@ -63,7 +63,7 @@ impl Evaluator<'_> {
                 }
                 if let Target::Name(name) | Target::Attribute(_, name) = target
                     && value.marks.contains(Marks::LITERAL)
-                    && secret::key_is_secret(&name.text)
+                    && secret::is_credential(&name.text.clone().into(), &value)
                     && (value.as_str().is_some() || value.is_container() && is_written_out(expression))
                 {
                     value = secret::under_key(&name.text.clone().into(), value);

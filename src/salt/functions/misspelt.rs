@@ -1,12 +1,12 @@
 //! Telling a slip such as `pilar.get` from a function that we merely cannot run.
 
-use super::{files, table};
-use crate::salt::{Release, Scope, signatures};
+use super::table;
+use crate::salt::{Plugin, Release, Scope, signatures};
 use crate::source::{Problem, suggest};
 
 /// Why no minion has this function, if that is all but certain. An extension may add modules, so the name of an
 /// unknown one counts as a slip only if it is near a real module that has the function.
-pub fn misspelt(scope: &mut Scope, function: &str) -> Option<Box<Problem>> {
+pub fn misspelt(scope: &Scope, function: &str) -> Option<Box<Problem>> {
     let (module, name) = function.split_once('.')?;
     let shipped = Release::ALL.map(|release| signatures::has_execution_function(release, module, name));
     if shipped.contains(&Some(true)) {
@@ -22,29 +22,14 @@ pub fn misspelt(scope: &mut Scope, function: &str) -> Option<Box<Problem>> {
         suggest::nearest(module, signatures::execution_modules(release).filter(has_it))
             .map(|near| format!("{near}.{name}"))
     };
-    if meant.is_none() && table(module).is_none() || tree_may_define(scope, module) {
+    if meant.is_none() && table(module).is_none()
+        || scope.engine.plugins(scope.side, Plugin::Modules).contains_key(module)
+    {
         return None;
     }
     let problem = Problem::error("unknown-function", format!("Salt has no function `{function}`")).missing(function);
     Some(match meant {
         Some(meant) => problem.meaning(function, &meant),
         None => problem,
-    })
-}
-
-/// Whether a file in `_modules` has this name, or could load under it.
-fn tree_may_define(scope: &mut Scope, module: &str) -> bool {
-    let roots = &scope.engine.options.file_roots;
-    let quoted = [format!("'{module}'"), format!("\"{module}\"")];
-    roots.names().any(|env| {
-        files::listing(scope, env).files.iter().any(|path| {
-            let Some(name) = path.strip_prefix("_modules/") else { return false };
-            let names_it = |line: &str| {
-                (line.starts_with("__virtualname__") || line.trim_start().starts_with("return "))
-                    && quoted.iter().any(|quoted| line.trim_end().ends_with(quoted))
-            };
-            name.split(['/', '.']).next() == Some(module)
-                || matches!(scope.read_file(roots, env, path), Ok(Some(file)) if file.text.lines().any(names_it))
-        })
     })
 }

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use super::flaw::{Flaw, Refusal, malformed, malformed_under};
 use super::name::{Name, first_entry, may_be_text};
 use super::requisite::{Clause, RequisiteKind};
-use crate::source::{Place, Severity};
-use crate::value::{Kind, Value};
+use crate::source::{Place, Severity, limits};
+use crate::value::{Kind, Value, data};
 
 pub struct Declaration {
     pub id: Name,
@@ -267,6 +267,12 @@ impl Declaration {
             let name = last_of(&self.arguments, "name").map(|(_, name)| name).filter(|name| may_be_text(name));
             self.calls.push(call(name.map_or_else(|| self.id.clone(), |name| Name::new(name.clone())), clauses));
             return;
+        }
+        let weight = self.arguments.iter().map(|(key, value)| data::weight(key) + data::weight(value)).sum();
+        if names.len().saturating_mul(weight) > limits::NAMES_NODES {
+            let problem =
+                limits::exceeded(limits::NAMES_NODES, "YAML nodes of arguments, repeated for each of `names`");
+            return self.flaws.push(Flaw::fatal(problem.at(self.place())));
         }
         // Mappings all hash alike, so each is filed under its first key.
         let mut seen = FxHashSet::default();

@@ -10,7 +10,7 @@ use super::flaw::{malformed, refuse};
 use super::name::may_be_text;
 use super::sls::{Include, Sls};
 use crate::salt::{Engine, Found, Release, Renderer, Request, Role, Side, top};
-use crate::source::{Place, Problem, limits};
+use crate::source::{Place, Problem, budget, limits};
 use crate::value::{Marks, Sequence, Value, glob};
 
 const FIRST_AUTOMATIC_ORDER: i64 = 10_000;
@@ -30,6 +30,9 @@ pub(super) struct Gatherer<'a> {
     pub is_partial: bool,
     /// Whether states may be lacking because the name or content of a file is unknown.
     pub is_uncertain: bool,
+    stage: budget::Stage,
+    /// The nodes of the files that have aliases.
+    repeated: usize,
 }
 
 /// Who asks for an SLS file.
@@ -50,6 +53,8 @@ impl<'a> Gatherer<'a> {
             envs: top::environments(&engine.options),
             matched_envs,
             is_uncertain: false,
+            stage: budget::Stage::default(),
+            repeated: 0,
             seen: FxHashSet::default(),
             next_order: is_automatic.then_some(FIRST_AUTOMATIC_ORDER),
             files: vec![],
@@ -60,6 +65,13 @@ impl<'a> Gatherer<'a> {
 
     /// Adds what a line of the top file names.
     pub fn add_from_top(&mut self, env: &SmolStr, written: &Value) {
+        let mut stage = std::mem::take(&mut self.stage);
+        let step = stage.step(written.site, || self.add_listed(env, written));
+        self.is_partial |= self.renderer.outcome.unless_stopped(step).is_none();
+        self.stage = stage;
+    }
+
+    fn add_listed(&mut self, env: &SmolStr, written: &Value) {
         let mention = Mention { written, includer: None, depth: 0 };
         if !self.has_env(env) && !self.has_env("__env__") {
             return self.lose(self.no_env(env), mention);
@@ -135,6 +147,10 @@ impl<'a> Gatherer<'a> {
             Request { found, roots: roots.clone(), env: env.clone(), role: Role::Sls(name.clone()), variables };
         let render = self.renderer.render(&request);
         self.seen.insert(key);
+        budget::blame(start);
+        if render.has_aliases {
+            render.count_as_repeated(&mut self.repeated);
+        }
         let sls = render.derived(|| Arc::new(Sls::new(&name, env, is_package, &render.data, start))).clone();
         let inherited = mention.includer.map_or(Marks::empty(), |includer| self.files[includer].doubt);
         let doubt = (mention.written.marks | inherited) & Marks::DOUBT;

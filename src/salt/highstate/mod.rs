@@ -16,7 +16,7 @@ use smol_str::SmolStr;
 
 use super::top::{Top, state_top};
 use super::{Engine, Gap, Minion, Outcome, Pillar, Release, Render, Renderer, Side};
-use crate::source::Place;
+use crate::source::{FileId, Place};
 use crate::value::{Entries, Map, Mapping, Marks, Value};
 pub use declaration::{Call, Declaration};
 pub(crate) use declaration::{Order, scalar_arguments};
@@ -97,6 +97,20 @@ impl Highstate {
             let is_kept = move |position: &usize| self.conflicts.binary_search(&(index, *position)).is_err();
             (0..file.sls.states.len()).filter(is_kept).map(move |position| (index, &file.sls.states[position]))
         })
+    }
+
+    /// The same without the states that are written in `file`, or with `None` without any.
+    pub(crate) fn without(&self, file: Option<FileId>) -> Self {
+        let mut conflicts = self.conflicts.clone();
+        for (index, SlsFile { sls, render, .. }) in self.files.iter().enumerate() {
+            let is_in = |state: &State| [render.file, state.id.value.site.file()].map(Some).contains(&file);
+            conflicts.extend((0..sls.states.len()).filter(|at| is_in(&sls.states[*at])).map(|at| (index, at)));
+        }
+        conflicts.sort_unstable();
+        let files = file.map_or_else(Arc::default, |_| self.files.clone());
+        conflicts.retain(|(index, _)| *index < files.len());
+        let (outcome, pillar) = (Outcome::default(), self.pillar.clone());
+        Self { outcome, top: None, files, pillar, is_partial: true, conflicts, ..*self }
     }
 
     /// The declarations that were dropped because an earlier file has their ID.

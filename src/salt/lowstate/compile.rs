@@ -9,12 +9,23 @@ use super::resolve::{Planned, Resolver};
 use super::table::Table;
 use super::{ChunkId, Edge, Lowstate, StoredChunk, StoredEntry, Via, reuse};
 use crate::salt::highstate::{Declaration, Highstate, Name, Order, RequisiteKind, refuse};
-use crate::salt::{Engine, Minion, Side, signatures};
-use crate::source::{FileId, Problem};
+use crate::salt::{Engine, Minion, Module, Plugin, Side, signatures};
+use crate::source::{Place, Problem, budget};
 use crate::value::glob;
 
 impl Engine {
+    /// If that takes too much, it is tried once more without the file that is to blame.
     pub fn lowstate(&self, minion: &Minion, highstate: &Highstate) -> Lowstate {
+        let attempt = |highstate: &Highstate| budget::step(Place::NONE, || self.compile_chunks(minion, highstate));
+        attempt(highstate).unwrap_or_else(|problem| {
+            let mut rest = attempt(&highstate.without(Some(problem.place.file())))
+                .unwrap_or_else(|_| self.compile_chunks(minion, &highstate.without(None)));
+            rest.outcome.refuse(problem);
+            rest
+        })
+    }
+
+    fn compile_chunks(&self, minion: &Minion, highstate: &Highstate) -> Lowstate {
         let key = reuse::key(self, minion, highstate);
         if let Some(known) = key.and_then(|key| reuse::find(self, key, highstate)) {
             return known;
@@ -37,6 +48,7 @@ impl Engine {
             sort_by_order(&mut chunks);
         }
         let edges = Resolver::new(&mut table, &chunks, &disabled).edges();
+        budget::blame(Place::NONE);
         let graph = Graph::new(chunks.len(), &edges);
         let schedule = if by_requisites { graph.by_readiness(&mut chunks, &edges) } else { graph.depth_first(&edges) };
         for cycle in &schedule.cycles {
@@ -96,26 +108,13 @@ impl Engine {
 
     /// Whether a state module reacts to `watch`: Salt's own, or one of the tree's `_states`, read without being run.
     fn has_mod_watch(&self, minion: &Minion, module: &str) -> bool {
-        let defines = |folder: &std::path::Path, name: &str| {
-            let Ok(Some(file)) = self.sources.read(FileId::of(folder.join(name))) else { return false };
-            if !file.text.contains("mod_watch") {
-                return false;
-            }
-            let starts = |prefix| file.text.lines().filter_map(move |line| line.strip_prefix(prefix));
-            let alias = starts("__virtualname__").find_map(|rest| rest.split(['"', '\'']).nth(1));
-            alias.or(name.strip_suffix(".py")) == Some(module)
-                && starts("def mod_watch(").chain(starts("mod_watch =")).next().is_some()
-        };
-        let roots = &self.options.file_roots;
         let family = minion.grains.get("os_family").unwrap_or_default();
         let is_loaded = module != "service" || minion.release.manages_services_on(&family.to_text());
         is_loaded && signatures::has_mod_watch(minion.release, module)
-            || roots.names().flat_map(|env| roots.folders(env)).map(|root| root.join("_states")).any(|folder| {
-                self.sources
-                    .list(FileId::of(&folder))
-                    .iter()
-                    .any(|entry| entry.name.ends_with(".py") && defines(&folder, &entry.name))
-            })
+            || self
+                .plugins_called(Side::Minion, Plugin::States, module)
+                .iter()
+                .any(|file| Module(&file.text).defines("mod_watch"))
     }
 }
 

@@ -6,12 +6,14 @@ use super::missing::Wanted;
 use super::table::Table;
 use super::{Change, Via};
 use crate::salt::highstate::{Declaration, State, malformed, refuse};
+use crate::source::budget;
 
 impl<'a> Table<'a> {
     pub fn apply_extensions(&mut self) {
         let mut excluded = None;
         for file in self.high.files.iter() {
             for state in file.sls.extensions.iter().flatten() {
+                budget::blame(state.id.value.site);
                 let declarations = &file.sls.declarations[state.declarations.clone()];
                 let Some(id) = self.extended_id(state, declarations) else { continue };
                 if !excluded.get_or_insert_with(|| self.silenced_files()).contains(file.sls.name_for(state)) {

@@ -10,7 +10,7 @@ use super::{ChunkId, Edge, Via};
 use crate::salt::highstate::{
     Call, Clause, Declaration, Flaw, Name, Refusal, Requisite, RequisiteKind, includers, malformed, may_be_text,
 };
-use crate::source::{Severity, limits};
+use crate::source::{Severity, budget, limits};
 use crate::value::glob;
 
 /// A chunk while the lowstate is being compiled.
@@ -137,6 +137,7 @@ impl<'t, 'a> Resolver<'t, 'a> {
     }
 
     fn add_edges(&mut self, chunk: usize, kind: RequisiteKind, wanted: Wanted, via: Via) {
+        budget::spend(self.found.len() * budget::ITEM);
         if self.edges.len() > limits::REQUISITE_PAIRS {
             return;
         }
@@ -158,6 +159,8 @@ impl<'t, 'a> Resolver<'t, 'a> {
     }
 
     fn find_matching(&mut self, module: Option<&Name>, wanted: Wanted) {
+        budget::blame(wanted.place);
+        budget::spend(self.chunks.len() * budget::ITEM);
         self.found.clear();
         let pattern = wanted.target.text();
         for (index, Planned { declaration, call, .. }) in self.chunks.iter().enumerate() {
@@ -194,6 +197,7 @@ impl<'t, 'a> Resolver<'t, 'a> {
         });
         let pattern = item.target.text();
         self.found.clear();
+        budget::blame(item.place);
         if item.target.is_glob() {
             self.found
                 .extend(by_sls.iter().filter(|(name, _)| glob::matches(pattern, name)).flat_map(|(_, chunks)| chunks));

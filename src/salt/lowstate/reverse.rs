@@ -7,7 +7,7 @@ use super::Via;
 use super::missing::{Consequence, Wanted};
 use super::table::{Injection, Table, is_forward_requisite};
 use crate::salt::highstate::{Clause, Name, Requisite, RequisiteKind, first_entry, malformed, refuse, single_entry};
-use crate::source::{Place, Problem};
+use crate::source::{Place, Problem, budget};
 use crate::value::Value;
 
 /// Salt first gathers what is to be added, under the name that each requisite uses, and then applies it.
@@ -52,6 +52,7 @@ impl<'a> Hinge<'a> {
 
 impl<'a> Plan<'a> {
     fn add(&mut self, hinge: Hinge<'a>, content: Content, sender: Option<usize>) {
+        budget::spend(budget::ITEM);
         let group = self.group(hinge, sender);
         self.additions.push(Addition { group, hinge, content });
     }
@@ -89,6 +90,7 @@ impl<'a> Table<'a> {
     }
 
     fn plan_clause(&mut self, plan: &mut Plan<'a>, from: usize, clause: &'a Clause) {
+        budget::blame(clause.key.site);
         // Salt never clears its list of targets between items, so each item repeats all those before it.
         let mut hinges: smallvec::SmallVec<[(Hinge, usize); 2]> = smallvec::SmallVec::new();
         let mut turn = 0;
@@ -241,6 +243,7 @@ impl<'a> Table<'a> {
                 continue;
             }
             for Addition { hinge, content, .. } in additions {
+                budget::blame(hinge.place);
                 if let Some(entry) = self.receiver(id, *hinge) {
                     self.give(entry, content, hinge.place);
                 }
@@ -257,6 +260,7 @@ impl<'a> Table<'a> {
     /// The one ID that a name leads to.
     fn only_match(&mut self, name: &Name, module: &Name) -> Option<usize> {
         if module.text() == "sls" {
+            budget::spend(self.ids.len() * budget::ITEM);
             let mut ids = (0..self.ids.len()).filter(|&id| self.sls_of(id) == name.text());
             return ids.next().filter(|_| ids.next().is_none());
         }

@@ -326,10 +326,11 @@ impl<'a> Table<'a> {
         if names.is_empty() && patterns.is_empty() {
             return;
         }
+        let mut verdicts = FxHashMap::default();
         for id in 0..self.ids.len() {
             let sls = self.sls_of(id);
             let matching = || patterns.iter().find(|(pattern, _)| glob::matches(&pattern.to_text(), sls));
-            let item = names.get(sls).or_else(|| matching().map(|(_, item)| item));
+            let item = *verdicts.entry(sls).or_insert_with(|| names.get(sls).or_else(|| Some(&matching()?.1)));
             self.ids[id].excluded_by = self.ids[id].excluded_by.or(item.copied());
         }
         self.diagnoser.forget_names();

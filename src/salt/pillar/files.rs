@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::{External, Layer, Merger, Source};
 use crate::salt::top::Top;
 use crate::salt::{Gap, GapKind, Render, Renderer, Request, Role, Roots, Side};
-use crate::source::{Problem, limits};
+use crate::source::{Problem, budget, limits};
 use crate::value::{Map, Value, unknown};
 
 /// Merges the files over `start`.
@@ -20,6 +20,7 @@ pub fn compile(renderer: &mut Renderer, roots: &Arc<Roots>, top: &Top, merger: &
     matches.sort_by_key(|(env, _)| order.iter().position(|listed| listed == env).unwrap_or(usize::MAX));
 
     let mut all = External { data: start, layers: vec![] };
+    let mut stage = budget::Stage::default();
     for (env, names) in matches {
         if !roots.serves(env) && env != "base" {
             let problem = Problem::error("malformed-top", format!("there is no pillar environment `{env}`"));
@@ -29,15 +30,13 @@ pub fn compile(renderer: &mut Renderer, roots: &Arc<Roots>, top: &Top, merger: &
                 .for_each(|place| renderer.outcome.refuse(problem.clone().at(place).suggesting(env, roots.names())));
             continue;
         }
-        let mut files =
-            Files { renderer, roots, top, env, merger, includes_win, rendered: FxHashMap::default(), via: vec![] };
+        let (rendered, via) = Default::default();
+        let mut files = Files { renderer, roots, top, env, merger, includes_win, rendered, via, repeated: 0 };
         for name in names {
-            files.via = vec![name.clone()];
-            let text = name.to_text();
-            for sls in or_as_written(files.expand(&text), &text) {
-                if let Some(part) = files.load(&sls, None) {
-                    files.absorb(&mut all, part);
-                }
+            let repeated = files.repeated;
+            let step = stage.step(name.site, || files.add_from_top(&mut all, name));
+            if files.renderer.outcome.unless_stopped(step).is_none() {
+                files.repeated = repeated;
             }
         }
     }
@@ -54,6 +53,8 @@ struct Files<'f, 'a> {
     /// An include of one of these takes the earlier render, without that file's own includes.
     rendered: FxHashMap<SmolStr, (Arc<Render>, Option<Value>)>,
     via: Vec<Value>,
+    /// The nodes that aliases and includes have repeated.
+    repeated: usize,
 }
 
 /// One item of `include`.
@@ -67,6 +68,16 @@ fn or_as_written(matched: Vec<SmolStr>, name: &str) -> Vec<SmolStr> {
 }
 
 impl Files<'_, '_> {
+    fn add_from_top(&mut self, all: &mut External, name: &Value) {
+        self.via = vec![name.clone()];
+        let text = name.to_text();
+        for sls in or_as_written(self.expand(&text), &text) {
+            if let Some(part) = self.load(&sls, None) {
+                self.absorb(all, part);
+            }
+        }
+    }
+
     fn expand(&self, pattern: &str) -> Vec<SmolStr> {
         self.renderer.engine.expand_sls(self.roots, self.env, pattern)
     }
@@ -94,7 +105,10 @@ impl Files<'_, '_> {
         let is_init = found.is_init();
         let (roots, env, role) = (self.roots.clone(), self.env.clone(), Role::Sls(sls.clone()));
         let render = self.renderer.render(&Request { found, roots, env, role, variables: defaults.clone() });
-        self.rendered.insert(sls.clone(), (render.clone(), defaults.clone()));
+        budget::blame(render.file.start());
+        if self.rendered.insert(sls.clone(), (render.clone(), defaults.clone())).is_some() || render.has_aliases {
+            render.count_as_repeated(&mut self.repeated);
+        }
         if render.data.is_true() && render.data.as_map().is_none() {
             let message = format!("a pillar file must be a mapping, but this is {}", render.data.described());
             self.refuse(message, &render.data.clone().at(render.data.site.or(render.file.start())));
@@ -171,13 +185,18 @@ impl Files<'_, '_> {
         let mut matched = self.expand(&written.trim_start_matches('.').replace('/', "."));
         matched.extend(self.expand(&full));
         let mut parts: Vec<External> = vec![];
-        let mut seen = vec![];
+        let mut seen = FxHashSet::default();
         for sls in or_as_written(matched, &full) {
             let is_repeat = seen.contains(&sls);
             let part = match self.rendered.get(&sls).cloned() {
                 Some((render, first_defaults)) => {
                     if !is_repeat && defaults.is_some() && *defaults != first_defaults {
                         self.warn_of_lost_defaults(&sls, include);
+                    }
+                    budget::blame(include.name.site);
+                    // What Salt merges twice in a row takes no more room.
+                    if !is_repeat {
+                        render.count_as_repeated(&mut self.repeated);
                     }
                     self.own_part(&render)
                 }
@@ -187,6 +206,7 @@ impl Files<'_, '_> {
             if is_repeat {
                 // The second merge of a file is no second definition: only its place in the order changes.
                 let is_same = |layer: &Layer| matches!(&layer.source, Source::Sls { name, .. } if *name == sls);
+                budget::spend(parts.len() * budget::ITEM);
                 parts.iter_mut().for_each(|earlier| earlier.layers.retain(|layer| !is_same(layer)));
             }
             if let Some(key) = &include.key {
@@ -205,7 +225,7 @@ impl Files<'_, '_> {
                     }
                 }
             }
-            seen.push(sls);
+            seen.insert(sls);
             parts.push(part);
         }
         parts
@@ -218,6 +238,7 @@ impl Files<'_, '_> {
     }
 
     fn report_missing(&mut self, sls: &str, named: &Value) {
+        budget::spend(self.top.entries.len() * budget::ITEM);
         let mut lenient =
             self.top.entries.iter().filter(|entry| entry.block.ignore_missing && entry.block.env == *self.env);
         if let Some((_, unknown)) = unknown::tokens(sls).next() {

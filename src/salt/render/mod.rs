@@ -15,8 +15,8 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::{Found, Gap, Kept, Roots};
-use crate::source::{FileId, Place, Problem};
-use crate::value::{Input, Read, Text, Value};
+use crate::source::{FileId, Place, Problem, budget, limits};
+use crate::value::{Input, Read, Text, Value, data};
 pub(super) use cache::RenderCache;
 pub use renderer::Renderer;
 pub use scope::Scope;
@@ -109,6 +109,16 @@ impl Product {
     /// It may depend on the render's file, environment, role and release, but not on its record or problems.
     pub fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
         self.derived.get_or_make(make)
+    }
+
+    /// Adds its size to a `total` of what aliases and includes repeat, which costs little until it is merged or
+    /// printed. Past the limit, that ends the step under way.
+    pub fn count_as_repeated(&self, total: &mut usize) {
+        struct Weight(usize);
+        *total += self.derived(|| Weight(data::weight(&self.data))).0;
+        if *total > limits::YAML_NODES {
+            budget::stop(limits::exceeded(limits::YAML_NODES, "YAML nodes that aliases and includes repeat"));
+        }
     }
 
     /// A copy of the data that is safe to write to.

@@ -290,7 +290,7 @@ impl Run<'_, '_> {
             self.product.has_aliases = true;
             return Ok(Flow::Data(output));
         }
-        let unknown = Unknown::new(&name);
+        let unknown = Unknown::new(&self.scope.marked_name(&name));
         self.scope.gap(place, unknown, GapKind::Source);
         let message =
             format!("this file needs the `{renderer}` renderer, which was not run, so what it holds is unknown");

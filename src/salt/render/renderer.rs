@@ -75,7 +75,7 @@ impl<'a> Renderer<'a> {
         let found = Found { file, name: "".into() };
         let request = Request { found, roots: roots.clone(), env: env.into(), role: Role::Managed, variables: None };
         let mut scope = Scope::new(self, &request);
-        let result = scope.budgeted(work).flatten();
+        let result = scope.budgeted(work).flatten().map_err(|problem| scope.log.secret_names.lock().hidden_in(problem));
         let render = Arc::new(scope.finish(&request, Arc::new(Product::default())));
         self.adopt(&render);
         result

@@ -10,8 +10,11 @@ use crate::jinja::{Foreign, Probe, Syntax, Template, World};
 use crate::salt::engine::Parsed;
 use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side, functions};
 use crate::source::{FileId, Place, Problem, Result, SourceFile, budget, limits};
-use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, Text, Unknown, Value, secret};
+use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, SecretNames, Text, Unknown, Value, secret};
 use crate::yaml::Document;
+
+/// The work of a call that nothing answers: looking for a slip in its name, and putting the question on record.
+const UNKNOWN_CALL: usize = 16_000;
 
 pub struct Scope<'a> {
     pub engine: &'a Engine,
@@ -110,6 +113,8 @@ impl<'a> Scope<'a> {
             }
         }
         self.problems.extend(product.problems.iter().cloned());
+        let secrets = std::mem::take(&mut *self.log.secret_names.lock());
+        self.problems.iter_mut().for_each(|problem| secrets.hide_in(problem));
         let Request { found, env, role, .. } = request.clone();
         let Self { problems, record, .. } = self;
         Render { file: found.file, name: found.name, env, role, failed: product.failed, problems, record, product }
@@ -136,6 +141,11 @@ impl<'a> Scope<'a> {
 
     /// `salt[function](args)`: a stub or the tree's own function, else a built-in one, else unknown.
     pub fn call(&mut self, function: &str, args: Args, site: Place) -> Result<Value> {
+        let secrets = SecretNames::among(args.values());
+        self.answer(function, args, site, &secrets).map_err(|problem| secrets.hidden_in(problem))
+    }
+
+    fn answer(&mut self, function: &str, args: Args, site: Place, secrets: &SecretNames) -> Result<Value> {
         self.log.set_site(site);
         let engine = self.engine;
         let answer = match engine.host.call(self, function, &args)? {
@@ -146,7 +156,7 @@ impl<'a> Scope<'a> {
                 answer
             }
             None => match functions::built_in(function) {
-                Some(built_in) => built_in.call(self, args)?,
+                Some(built_in) => self.hiding(secrets, |scope| built_in.call(scope, args))?,
                 None => match functions::misspelt(self, function) {
                     Some(problem) => return Err(problem.at(site)),
                     None => self.unknown(function, &args, site),
@@ -156,8 +166,40 @@ impl<'a> Scope<'a> {
         Ok(if secret::answer_is_secret(function) { answer.all_secret() } else { answer })
     }
 
+    /// Runs a function that may take its secret arguments for names: of a renderer, or within a template.
+    fn hiding(&mut self, secrets: &SecretNames, run: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
+        if secrets.is_empty() {
+            return run(self);
+        }
+        let (outer, reported) = (self.log.secret_names.lock().clone(), self.problems.len());
+        self.log.secret_names.lock().join(secrets);
+        let result = run(self);
+        let all = std::mem::replace(&mut *self.log.secret_names.lock(), outer);
+        self.problems[reported..].iter_mut().for_each(|problem| all.hide_in(problem));
+        result.map_err(|problem| all.hidden_in(problem))
+    }
+
+    /// The name of a function or renderer as marked text, in case a secret was used for it.
+    pub(super) fn marked_name(&self, name: &str) -> String {
+        self.log.secret_names.lock().in_name(name)
+    }
+
+    /// Puts a call on record. No stub can be offered for a function whose name is secret.
+    fn ask(&mut self, site: Place, function: &str, args: Args, question: impl FnOnce(&str) -> String) -> Value {
+        let name = self.marked_name(function);
+        let unknown = Unknown::new(&question(&name));
+        let kind = if name == function {
+            GapKind::Call { function: function.into(), args: args.into() }
+        } else {
+            GapKind::Value
+        };
+        self.gap(site, unknown, kind);
+        Value::from(unknown).at(site)
+    }
+
     /// The answer to a call that only a minion could make. The call is listed for the stubs file.
     pub fn unknown(&mut self, function: &str, args: &Args, site: Place) -> Value {
+        budget::spend(UNKNOWN_CALL);
         // The arguments outlast the render, and its budget.
         args.values().try_for_each(|value| Value::NONE.check_can_hold(value)).unwrap_or_else(budget::stop);
         let named = args
@@ -165,13 +207,12 @@ impl<'a> Scope<'a> {
             .iter()
             .map(|(name, value)| format!("{name}={}", secret::under_key(&name.clone().into(), value.clone()).shown()));
         let written: Vec<_> = args.positional.iter().map(Value::shown).chain(named).collect();
-        let unknown = Unknown::new(&format!("{function}({})", written.join(", ")));
         let kept = Args {
             positional: args.positional.iter().map(Value::deep_copy).collect(),
             named: args.named.iter().map(|(name, value)| (name.clone(), value.deep_copy())).collect(),
         };
-        self.gap(site, unknown, GapKind::Call { function: function.into(), args: kept.into() });
-        Value::from(unknown).at(site).marked(args.values().map(|arg| arg.marks & Marks::SECRET).collect())
+        self.ask(site, function, kept, |name| format!("{name}({})", written.join(", ")))
+            .marked(args.values().map(|arg| arg.marks & Marks::SECRET).collect())
     }
 
     pub fn gap(&mut self, place: Place, unknown: Unknown, kind: GapKind) {
@@ -303,11 +344,7 @@ impl World for Scope<'_> {
             Some(known) => known.into(),
             None if functions::built_in(function).is_some() => true.into(),
             None if functions::misspelt(self, function).is_some() => false.into(),
-            None => {
-                let unknown = Unknown::new(&format!("'{function}' in salt"));
-                self.gap(site, unknown, GapKind::Call { function: function.into(), args: Arc::default() });
-                Value::from(unknown).at(site)
-            }
+            None => self.ask(site, function, Args::default(), |name| format!("'{name}' in salt")),
         })
     }
 

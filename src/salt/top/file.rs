@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use crate::salt::target::Target;
 use crate::salt::{Found, Release, Render, Renderer, Request, Role, Roots, Side};
-use crate::source::Problem;
+use crate::source::{Problem, budget};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -57,6 +57,7 @@ pub fn render(renderer: &mut Renderer, roots: &Arc<Roots>, env: &str, found: Fou
 }
 
 pub fn read<'r>(renderer: &Renderer, render: &'r Render) -> &'r TopFile {
+    budget::blame(render.file.start());
     render.derived(|| Reader::new(renderer).file(render))
 }
 

@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 
 use super::target::{Subject, Verdict};
 use super::{Gap, GapKind, Renderer};
-use crate::source::Problem;
+use crate::source::{Problem, budget};
 use crate::value::Value;
 pub use file::{Block, Item};
 pub use pillar::{PillarTops, pillar_top};
@@ -50,6 +50,7 @@ impl Top {
     }
 
     fn names_in(&mut self, env: &str) -> &mut Vec<Value> {
+        budget::spend(self.matches.len() * budget::ITEM);
         let index = self.matches.iter().position(|(known, _)| known == env).unwrap_or_else(|| {
             self.matches.push((env.into(), vec![]));
             self.matches.len() - 1
@@ -59,6 +60,7 @@ impl Top {
 
     /// Tries a block on the minion. A target that rests on an unknown is taken not to match.
     fn try_block(&mut self, renderer: &mut Renderer, block: &Arc<Block>) -> bool {
+        budget::blame(block.expression.site);
         let Renderer { minion, grains, pillar, outcome, .. } = renderer;
         let verdict = block.target.matches(&Subject { id: &minion.id, grains, pillar, assumed: minion.assumed });
         if let Some(problem) = &block.fatal {

@@ -8,12 +8,18 @@ use smol_str::SmolStr;
 
 use super::{Block, Item, Top, file};
 use crate::salt::{Render, Renderer, Roots, Side};
+use crate::source::{Place, budget};
 use crate::value::Value;
 
 /// Rendered top files, which are matched in a step of their own: external pillar can come between the two.
 pub struct PillarTops(Vec<Arc<Render>>);
 
 pub fn pillar_top(renderer: &mut Renderer, roots: &Arc<Roots>, pillarenv: Option<&str>) -> PillarTops {
+    let renders = budget::step(Place::NONE, || render_tops(renderer, roots, pillarenv));
+    PillarTops(renderer.outcome.unless_stopped(renders).unwrap_or_default())
+}
+
+fn render_tops(renderer: &mut Renderer, roots: &Arc<Roots>, pillarenv: Option<&str>) -> Vec<Arc<Render>> {
     let engine = renderer.engine;
     let options = &engine.options;
     let saltenv = options.saltenv().unwrap_or_else(|| "base".into());
@@ -38,11 +44,16 @@ pub fn pillar_top(renderer: &mut Renderer, roots: &Arc<Roots>, pillarenv: Option
             }
         }
     }
-    PillarTops(renders)
+    renders
 }
 
 impl PillarTops {
     pub fn matched(self, renderer: &mut Renderer, pillarenv: Option<&str>) -> Top {
+        let top = budget::step(Place::NONE, || self.merge_and_match(renderer, pillarenv));
+        renderer.outcome.unless_stopped(top).unwrap_or_default()
+    }
+
+    fn merge_and_match(self, renderer: &mut Renderer, pillarenv: Option<&str>) -> Top {
         let mut top = Top::default();
         let mut merged: IndexMap<SmolStr, IndexMap<&Value, &Arc<Block>, FxBuildHasher>> = IndexMap::new();
         for render in &self.0 {

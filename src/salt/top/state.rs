@@ -9,13 +9,18 @@ use smol_str::SmolStr;
 use super::file::{self, Reader, Section};
 use super::{Block, Item, Top};
 use crate::salt::{Found, Options, Render, Renderer, Side};
-use crate::source::{Problem, Severity};
+use crate::source::{Place, Problem, Severity, budget};
 use crate::value::Value;
 
 /// Each environment's top file and the files that it includes.
 type Tops = Vec<(SmolStr, Vec<Arc<Render>>)>;
 
 pub fn state_top(renderer: &mut Renderer) -> Top {
+    let top = budget::step(Place::NONE, || matched(renderer));
+    renderer.outcome.unless_stopped(top).unwrap_or_default()
+}
+
+fn matched(renderer: &mut Renderer) -> Top {
     let failed_before = renderer.outcome.failed;
     let tops = render_tops(renderer);
     if tops.iter().flat_map(|(_, renders)| renders).any(|render| render.failed) {

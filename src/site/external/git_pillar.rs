@@ -63,11 +63,14 @@ impl Finder<'_, '_> {
     fn check_out(&mut self, remote: &Remote, branch: &str, siblings: &[String]) -> Result<Option<PathBuf>> {
         let follows_env = remote.branch_and_url().0 == Some(ANY_BRANCH);
         let copy = self.copy_of(remote, if follows_env { branch } else { "_" })?.ok_or_else(|| remote.absent())?;
-        let object = if is_being_edited(&copy, branch, siblings) {
+        let edited = edited_branch(remote, &copy, siblings);
+        let exists = |name: &str| edited.as_deref() == Some(name) || remote.object(&copy, name).is_some();
+        let fallback = remote.text("fallback").filter(|fallback| !exists(branch) && exists(fallback));
+        let branch = fallback.as_deref().unwrap_or(branch);
+        let object = if edited.as_deref() == Some(branch) {
             None
         } else {
-            let Some(object) = remote.object(&copy, branch).or_else(|| remote.object(&copy, &remote.text("fallback")?))
-            else {
+            let Some(object) = remote.object(&copy, branch) else {
                 let problem = Problem::note(
                     "missing-remote",
                     format!("the copy in `{}` has no branch `{branch}`", copy.folder.display()),
@@ -89,10 +92,11 @@ impl Finder<'_, '_> {
     }
 }
 
-/// A work tree on a branch that Salt does not read holds a change to the first that it does.
-fn is_being_edited(copy: &Copy, branch: &str, siblings: &[String]) -> bool {
-    let edited = copy.checked_out().filter(|name| siblings.contains(name)).or(siblings.first().cloned());
-    copy.is_edited() && edited.as_deref() == Some(branch)
+/// The branch that a work tree stands for. On one that Salt does not read, it holds a change to the first that it does.
+fn edited_branch(remote: &Remote, copy: &Copy, siblings: &[String]) -> Option<String> {
+    let reads_any = remote.branch_and_url().0 == Some(ANY_BRANCH) && remote.text("all_saltenvs").is_none();
+    let first = || if reads_any { Some(remote.base()) } else { siblings.first().cloned() };
+    copy.is_edited().then(|| copy.checked_out().filter(|name| reads_any || siblings.contains(name)).or_else(first))?
 }
 
 /// The environments that the minions ask for.

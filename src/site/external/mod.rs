@@ -18,7 +18,7 @@ use super::python::Python;
 use super::reader::{Authority, one_or_many};
 use super::stubs::Stubs;
 use crate::salt::pillar::{Layer, Source};
-use crate::salt::{External, Options, Renderer, Scope, Side};
+use crate::salt::{External, Options, Plugin, Renderer, Scope, Side};
 use crate::source::{Place, Problem, Result, Store};
 use crate::value::{Args, Value};
 use git_pillar::{Asked, GitPillar};
@@ -140,7 +140,7 @@ impl Externals {
         if let Some(data) = stubs.answer(&renderer.minion.id, &format!("ext_pillar.{text}"), &args) {
             return whole(data);
         }
-        let is_own = Python::has_own_pillar(engine, &text);
+        let is_own = engine.plugins(Side::Master, Plugin::Pillar).contains_key(&*text);
         if let Some(git) = self.git.get(&name.site).filter(|_| !is_own) {
             return Ok(Some(git.as_ref().map_err(Box::clone)?.compile(renderer)));
         }

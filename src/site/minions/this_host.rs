@@ -1,6 +1,5 @@
 //! The grains of the host that we run on, as a masterless minion has them. No program is started to learn them.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use crate::salt::Release;
 use crate::site::config::replace_options;
 use crate::site::discovery::Discovery;
 use crate::site::reader::{self, Authority, mapping_of};
+use crate::source::platform::{self, kernel};
 use crate::source::{Disk, Place, Result, SourceFile};
 use crate::value::{Map, Value};
 use crate::yaml::Schema;
@@ -55,7 +55,7 @@ impl ThisHost {
             remembered.as_ref().and_then(|file| Some(reader::without_bom(file.line(1)?).trim().to_string()));
         let id = config.options.get_str("id").filter(Value::is_true).map(|id| id.to_text().into_owned());
         let id = id.or(remembered.filter(|id| !id.is_empty())).or_else(|| kernel("hostname"));
-        let mut anywhere = reader::Reader::new(std::sync::Arc::new(Disk), "/".into(), true);
+        let mut anywhere = reader::Reader::new(Arc::new(Disk), "/".into(), true);
         let mut installed =
             INSTALLATIONS.iter().flat_map(|pattern| anywhere.expand(Path::new(pattern), Authority::Host));
         let release = installed.find_map(|found| super::release_of(found.first()?.file_name()?.to_str()?.get(5..)?));
@@ -83,14 +83,8 @@ impl ThisHost {
 }
 
 fn core_grains() -> Map {
-    let grains = distribution(&["/etc/os-release", "/usr/lib/os-release"].iter().find_map(read).unwrap_or_default());
+    let grains = distribution(&platform::os_release().unwrap_or_default());
     let name = kernel("hostname");
-    let memory = |field: &str| {
-        let line = read("/proc/meminfo")?.lines().find_map(|line| line.strip_prefix(field).map(String::from))?;
-        Some(Value::from(line.split_whitespace().next()?.parse::<i64>().ok()? / 1024))
-    };
-    let processors =
-        read("/proc/cpuinfo").map(|text| text.lines().filter(|line| line.starts_with("processor")).count());
     let processor = std::env::consts::ARCH;
     let package_architecture = match (grains.get_str("os_family").as_ref().and_then(Value::as_str), processor) {
         (Some("Debian"), "x86_64") => Some("amd64"),
@@ -107,11 +101,11 @@ fn core_grains() -> Map {
         ("host", name.as_ref().and_then(|name| name.split('.').next()).map(Value::from)),
         ("cpuarch", package_architecture.map(|_| processor.into())),
         ("osarch", package_architecture.map(Value::from)),
-        ("num_cpus", processors.map(Value::from)),
-        ("mem_total", memory("MemTotal:")),
-        ("swap_total", memory("SwapTotal:")),
-        ("machine_id", read("/etc/machine-id").map(Value::from)),
-        ("init", Path::new("/run/systemd/system").is_dir().then(|| "systemd".into())),
+        ("num_cpus", platform::processors().map(Value::from)),
+        ("mem_total", platform::memory_mib().map(Value::from)),
+        ("swap_total", platform::swap_mib().map(Value::from)),
+        ("machine_id", platform::machine_id().map(Value::from)),
+        ("init", platform::runs_systemd().then(|| "systemd".into())),
     ];
     for (name, value) in found {
         value.into_iter().for_each(|value| grains.insert(name, value.at(Place::NONE)));
@@ -144,14 +138,6 @@ fn distribution(os_release: &str) -> Map {
         field("VERSION_CODENAME").into_iter().for_each(|codename| grains.insert("oscodename", codename));
     }
     grains
-}
-
-fn kernel(name: &str) -> Option<String> {
-    read(Path::new("/proc/sys/kernel").join(name))
-}
-
-fn read(path: impl AsRef<Path>) -> Option<String> {
-    Some(fs::read_to_string(path).ok()?.trim().to_string()).filter(|text| !text.is_empty())
 }
 
 #[cfg(test)]

@@ -1,9 +1,8 @@
 //! The tree's `_grains`. They describe the host that they run on, so they run only for a masterless minion.
 
-use super::catalog::Plugin;
 use super::job::Answer;
-use super::{Python, catalog, path_text};
-use crate::salt::{Engine, Renderer, Scope, Side};
+use super::{Python, path_text};
+use crate::salt::{Engine, Plugin, Renderer, Scope, Side};
 use crate::site::Site;
 use crate::source::{FileId, Result, Severity};
 use crate::value::{Map, Value};
@@ -13,12 +12,8 @@ impl Site {
     pub(in crate::site) fn add_custom_grains(&mut self) -> Result<()> {
         let Some(id) = self.inventory.this_host().map(|host| host.id.clone()) else { return Ok(()) };
         let engine = Engine::new(self.sources(), self.options.clone(), self.host());
-        let mut files: Vec<_> = catalog(&engine)
-            .index(&engine, Side::Minion, Plugin::Grains)
-            .values()
-            .flatten()
-            .map(|file| file.id)
-            .collect();
+        let mut files: Vec<_> =
+            engine.plugins(Side::Minion, Plugin::Grains).values().flatten().map(|file| file.id).collect();
         files.sort_by_key(|file| file.path().file_name());
         files.dedup();
         self.reader.inputs.extend(Plugin::Grains.folders(&self.options, Side::Minion));

@@ -1,7 +1,6 @@
 //! The tree's own Python, and the parts of an installed Salt that have no copy here. With trust they run in
 //! workers (assets/worker); without it nothing runs, and what they would give is unknown.
 
-mod catalog;
 mod grains;
 mod job;
 mod permit;
@@ -19,11 +18,9 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use crate::jinja::Foreign;
-use crate::salt::{Engine, Options, Scope, Side};
+use crate::salt::{Module, Options, Plugin, Scope, Side, plugins};
 use crate::source::{Changes, FileId, Problem, Result, SourceFile, limits};
 use crate::value::{Args, Entries, Map, Mapping, Marks, Text, Value, exception, secret};
-use catalog::Catalog;
-pub use catalog::{Plugin, defines};
 use job::{Answer, Job};
 use permit::Permit;
 pub use permit::set_up;
@@ -132,27 +129,17 @@ impl Python {
         Ok(self.run(scope, "ext_pillar", &format!("ext_pillar.{name}"), &values)?.finished())
     }
 
-    /// Every module that could run.
-    pub fn files(engine: &Engine) -> impl Iterator<Item = FileId> {
-        catalog(engine).code(engine).files.iter().map(|file| file.id)
-    }
-
-    /// Whether the tree has an external pillar of this name.
-    pub fn has_own_pillar(engine: &Engine, name: &str) -> bool {
-        catalog(engine).index(engine, Side::Master, Plugin::Pillar).contains_key(name)
-    }
-
     /// Whether the tree's Python is among the changes. Any render might then call something else.
     pub fn is_changed(options: &Options, changes: &Changes) -> bool {
         let is_python = |file: &&FileId| file.path().extension().is_some_and(|extension| extension == "py");
         let suspects: Vec<_> = changes.files.iter().filter(is_python).chain(&changes.folders).collect();
         let holds_one = |folder: &PathBuf| suspects.iter().any(|changed| changed.path().starts_with(folder));
-        !suspects.is_empty() && catalog::all_folders(options).iter().any(holds_one)
+        !suspects.is_empty() && plugins::all_folders(options, &Plugin::ALL).iter().any(holds_one)
     }
 
     fn might_have(&self, scope: &Scope, function: &str) -> bool {
         let (files, name) = candidates(scope, function);
-        files.iter().any(|file| self.is_trusted() || catalog::defines(&file.text, name))
+        files.iter().any(|file| self.is_trusted() || Module(&file.text).defines(name))
     }
 
     /// `job` names a `do_` method of the worker.
@@ -184,7 +171,7 @@ impl Python {
             Err(_) => Innocents::default(),
         };
         if !matches!(start, Start::SameRender) {
-            scope.record.files.extend(Self::files(scope.engine));
+            scope.record.files.extend(scope.engine.python_code().files.iter().map(|file| file.id));
         }
         let request = introduced(request(permit.allowed(name)), scope, &session.process, start);
         let is_template = TEMPLATE_LANGUAGES.iter().any(|language| name.strip_prefix("renderer.") == Some(language));
@@ -218,38 +205,18 @@ impl Answer {
     }
 }
 
-/// The minions' modules of one kind, by each name that they might go by. They are read, and not run.
-pub fn plugins(engine: &Engine, plugin: Plugin) -> &catalog::Index {
-    plugins_on(engine, Side::Minion, plugin)
-}
-
-/// Those that the master or a minion has.
-pub fn plugins_on(engine: &Engine, side: Side, plugin: Plugin) -> &catalog::Index {
-    catalog(engine).index(engine, side, plugin)
-}
-
-/// Every Python file of the tree that Salt might load.
-pub fn python_files(engine: &Engine) -> &[Arc<SourceFile>] {
-    &catalog(engine).code(engine).files
-}
-
 /// The files that might offer `module.name`, and that name.
 fn candidates<'a, 'f>(scope: &Scope<'a>, function: &'f str) -> (&'a [Arc<SourceFile>], &'f str) {
     let (module, name) = function.split_once('.').unwrap_or_default();
-    let index = catalog(scope.engine).index(scope.engine, scope.side, Plugin::Modules);
-    (index.get(module).map_or(&[], Vec::as_slice), name)
+    (scope.engine.plugins_called(scope.side, Plugin::Modules, module), name)
 }
 
 /// Leaves a function that the tree lacks to Salt, unless it is a near miss of one that the tree has.
 fn absent(scope: &Scope, function: &str) -> Result<Option<Value>> {
     let ([file], name) = candidates(scope, function) else { return Ok(None) };
-    let Some(meant) = catalog::meant(&file.text, name) else { return Ok(None) };
+    let Some(meant) = Module(&file.text).meant(name) else { return Ok(None) };
     let problem = Problem::error("unknown-function", format!("the tree has no function `{function}`"));
     Err(problem.missing(function).meaning(name, meant).with_note(file.id.start(), "its module is here"))
-}
-
-fn catalog(engine: &Engine) -> &Catalog {
-    engine.kept_for_view.get()
 }
 
 /// Adds to a request what the worker has yet to be told about the tree and the render.
@@ -258,12 +225,12 @@ fn introduced(mut request: Json, scope: &Scope, process: &Process, start: Start)
         return request;
     }
     let (engine, side) = (scope.engine, scope.side);
-    let code = catalog(engine).code(engine);
+    let code = engine.python_code();
     if process.code.swap(code.fingerprint, Relaxed) != code.fingerprint {
         request["tree"] = code.files.iter().map(|file| (path_text(file.id), file.text.as_str())).collect();
     }
     let index = |plugin: Plugin| -> Json {
-        let names = catalog(engine).index(engine, side, plugin).iter();
+        let names = engine.plugins(side, plugin).iter();
         names.map(|(name, files)| (name, files.iter().map(|file| path_text(file.id)).collect::<Json>())).collect()
     };
     let utilities = Plugin::Utils.folders(&engine.options, side);

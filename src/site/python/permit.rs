@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Python;
-use super::catalog::Plugin;
 use super::process::default_interpreter;
+use crate::salt::Plugin;
 use crate::site::decisions::Reason;
 use crate::site::discovery::Discovery;
 use crate::site::reader::{misshapen, one_or_many};

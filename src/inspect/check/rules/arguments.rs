@@ -1,10 +1,10 @@
 //! Arguments that a state function does not take, swallows or lacks.
 
 use super::super::catalogue::{Basis, Rule};
-use super::functions::Parameters;
 use super::paths;
 use super::states::State;
 use crate::salt::highstate::RequisiteKind;
+use crate::salt::plugins::Parameters;
 use crate::salt::signatures;
 use crate::source::{Problem, Severity, suggest};
 use crate::value::Value;

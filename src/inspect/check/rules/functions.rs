@@ -1,12 +1,10 @@
 //! State modules and functions that do not exist, or that need an extension.
 
 use super::super::catalogue::{Basis, Rule};
-use super::python;
 use super::states::State;
 use crate::inspect::Workspace;
-use crate::salt::Release;
-use crate::salt::signatures::{self, Signature};
-use crate::site::{Plugin, plugins};
+use crate::salt::plugins::Parameters;
+use crate::salt::{Module, Plugin, Release, Side, signatures};
 use crate::source::{Problem, Severity, suggest};
 use crate::value::glob;
 
@@ -45,30 +43,16 @@ pub const NEEDS_EXTENSION: Rule = Rule {
         an underscore, and may be a glob. If the minions still run 3006 or 3007, set `salt_version` instead.",
 };
 
-/// What a state function takes.
-pub struct Parameters<'a> {
-    pub names: Vec<&'a str>,
-    pub required: Vec<&'a str>,
-    pub takes_any: bool,
-}
-
-impl From<Signature> for Parameters<'_> {
-    fn from(signature: Signature) -> Self {
-        let (names, required) = (signature.parameters().collect(), signature.required().collect());
-        Self { names, required, takes_any: signature.takes_any() }
-    }
-}
-
 impl Workspace {
     /// The tree's own state modules, and then Salt's.
     pub(in crate::inspect) fn state_modules(&self, release: Release) -> impl Iterator<Item = &str> {
-        let own = plugins(&self.engine, Plugin::States).keys().map(String::as_str);
+        let own = self.engine.plugins(Side::Minion, Plugin::States).keys().map(String::as_str);
         own.chain(signatures::state_modules(release).map(|name| -> &str { name }))
     }
 
     pub(in crate::inspect) fn state_functions(&self, release: Release, module: &str) -> Vec<&str> {
-        let files = plugins(&self.engine, Plugin::States).get(module).into_iter().flatten();
-        let own = files.flat_map(|file| python::functions(&file.text)).filter(|name| !name.starts_with("mod_"));
+        let files = self.engine.plugins_called(Side::Minion, Plugin::States, module).iter();
+        let own = files.flat_map(|file| Module(&file.text).function_names()).filter(|name| !name.starts_with("mod_"));
         own.chain(signatures::state_functions(release, module).map(|name| -> &str { name })).collect()
     }
 
@@ -79,8 +63,8 @@ impl Workspace {
         module: &str,
         function: &str,
     ) -> Option<Parameters<'_>> {
-        let mut files = plugins(&self.engine, Plugin::States).get(module).into_iter().flatten();
-        let own = files.find_map(|file| python::parameters(&file.text, function));
+        let mut files = self.engine.plugins_called(Side::Minion, Plugin::States, module).iter();
+        let own = files.find_map(|file| Module(&file.text).parameters(function));
         own.or_else(|| signatures::state_function(release, module, function).map(Parameters::from))
     }
 }
@@ -92,12 +76,12 @@ pub fn resolve<'a>(state: State<'a>, problems: &mut Vec<Problem>) -> Option<Para
     if written.is_unknown() || function_value.is_unknown() {
         return None;
     }
-    let (release, own) = (state.release, plugins(&state.workspace.engine, Plugin::States));
+    let (release, own) = (state.release, state.workspace.engine.plugins(Side::Minion, Plugin::States));
     let files = own.get(module).map_or(&[][..], Vec::as_slice);
-    if let Some(file) = files.iter().find(|file| python::may_define(&file.text, function)) {
+    if let Some(file) = files.iter().find(|file| Module(&file.text).may_define(function)) {
         // Of several files that answer to one name, only the minion knows which loads.
         let is_alone = files.len() == 1 && !signatures::has_state_module(release, module);
-        return python::parameters(&file.text, function).filter(|_| is_alone);
+        return Module(&file.text).parameters(function).filter(|_| is_alone);
     }
     if let Some(signature) = signatures::state_function(release, module, function) {
         return Some(signature.into());
@@ -109,7 +93,7 @@ pub fn resolve<'a>(state: State<'a>, problems: &mut Vec<Problem>) -> Option<Para
     }
     let shipped =
         home.into_iter().flat_map(|home| signatures::state_functions(home, module)).map(|name| -> &str { name });
-    let functions: Vec<_> = shipped.chain(files.iter().flat_map(|file| python::functions(&file.text))).collect();
+    let functions: Vec<_> = shipped.chain(files.iter().flat_map(|file| Module(&file.text).function_names())).collect();
     let no_function = || {
         let problem = UNKNOWN_FUNCTION.says(format!("there is no state function `{}`", state.named()));
         let longer = || functions.iter().find(|known| known.starts_with(function.trim_end_matches('e')));

@@ -1,15 +1,15 @@
-//! What a state points at: its path on the minion, its `salt://` sources, and keys of pillar and grains.
+//! What a state points at: its path and mode on the minion, its `salt://` sources, and keys of pillar and grains.
 
 use rustc_hash::FxHashSet;
 
 use super::super::catalogue::{Basis, Rule};
 use super::states::State;
 use crate::salt::Minion;
-use crate::salt::files::SaltUrl;
+use crate::salt::files::{SaltUrl, normal_mode};
 use crate::source::{FileId, Place, Problem, Severity};
 use crate::value::{Input, Value, data};
 
-pub const RULES: &[&Rule] = &[&RELATIVE];
+pub const RULES: &[&Rule] = &[&RELATIVE, &BAD_MODE];
 
 const RELATIVE: Rule = Rule {
     name: "relative-path",
@@ -19,6 +19,16 @@ const RELATIVE: Rule = Rule {
     explanation: "\
         The state fails when it is applied. Without `name`, the path is the state's ID. A pasted value that turned \
         out empty is another usual cause.",
+};
+
+const BAD_MODE: Rule = Rule {
+    name: "bad-mode",
+    severity: Severity::Error,
+    basis: Basis::Line,
+    summary: "A `file` state's mode is not octal",
+    explanation: "\
+        Salt takes a mode such as `644` or `'0644'`. It takes no digit above 7 and no form such as `u+x`, and finds \
+        out only when it applies the state.",
 };
 
 /// The functions of `file` that refuse a relative name.
@@ -67,6 +77,9 @@ pub fn check(state: State, problems: &mut Vec<Problem>) {
         };
         problems.push(*problem.doubted(name.marks.in_doubt() || is_guarded(state)));
     }
+    if state.module() == "file" && matches!(state.function(), "managed" | "directory" | "recurse" | "serialize") {
+        problems.extend(["mode", "dir_mode", "file_mode"].into_iter().filter_map(|key| bad_mode(state, key)));
+    }
     let given = |key| state.declaration.argument(state.call, key).map(|(key, value)| (key.site, value));
     let script = Some((name.site, name)).filter(|_| state.module() == "cmd" && state.function().ends_with("script"));
     problems.extend(given("source").or(script).and_then(|(key, source)| missing_source(state, key, source)));
@@ -74,6 +87,20 @@ pub fn check(state: State, problems: &mut Vec<Problem>) {
         let urls = value.items_or_itself().into_iter().map(|item| item.pairs().pop().map_or(item, |(_, url)| url));
         problems.extend(urls.filter_map(|url| missing_source(state, key, &url)));
     }
+}
+
+fn bad_mode(state: State, key: &str) -> Option<Problem> {
+    let written = state.argument(key).filter(|mode| mode.is_true() && !mode.is_unknown())?;
+    let mode = normal_mode(written);
+    mode.as_str().filter(|text| u32::from_str_radix(text.trim(), 8).is_err() && !text.starts_with("__slot__"))?;
+    // The others are used only for folders that are missing, or files that happen to be there.
+    let is_used = matches!(
+        (state.function(), key),
+        ("recurse", "dir_mode" | "file_mode") | ("directory", "dir_mode") | (_, "mode")
+    );
+    let problem = BAD_MODE.says(format!("`{}` is not an octal mode", written.named())).at(written.site);
+    let in_doubt = !is_used || written.marks.in_doubt() || is_guarded(state);
+    Some(*problem.with_help("write three or four digits from 0 to 7, such as '0644'").doubted(in_doubt))
 }
 
 fn may_be_absolute(name: &Value) -> bool {

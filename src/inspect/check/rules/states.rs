@@ -12,7 +12,7 @@ use crate::inspect::{Compiled, Workspace};
 use crate::salt::Release;
 use crate::salt::highstate::{Call, Declaration, SlsFile};
 use crate::salt::lowstate::Chunk;
-use crate::source::{FileId, Problem};
+use crate::source::{FileId, Problem, budget};
 use crate::value::Value;
 
 /// One call of a state function, as the rules see it.
@@ -73,6 +73,8 @@ impl<'a> State<'a> {
     }
 
     fn judge(self) -> Verdict {
+        budget::blame(self.declaration.place());
+        budget::spend(budget::ITEM);
         let mut problems = vec![];
         let misindented = arguments::misindented(self, &mut problems);
         if let Some(parameters) = functions::resolve(self, &mut problems) {

@@ -3,8 +3,7 @@
 use super::super::catalogue::{Basis, Rule};
 use super::functions;
 use crate::inspect::{Compiled, Workspace};
-use crate::salt::{GapKind, Release, signatures};
-use crate::site::{Plugin, plugins};
+use crate::salt::{GapKind, Plugin, Release, Side, signatures};
 use crate::source::{Problem, Severity};
 
 pub const RULES: &[&Rule] = &[&UNANSWERED, &ASSUMED];
@@ -37,7 +36,7 @@ pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Prob
         if let Some((module, name)) = function.split_once('.')
             && signatures::has_execution_function(compiled.minion.release, module, name).is_none()
             && signatures::has_execution_function(Release::V3006, module, name) == Some(true)
-            && !plugins(&workspace.engine, Plugin::Modules).contains_key(module)
+            && !workspace.engine.plugins(Side::Minion, Plugin::Modules).contains_key(module)
             && !functions::is_installed(workspace, module)
         {
             problems.push(*functions::needs_extension("execution", module).at(gap.place));

@@ -11,7 +11,6 @@ use super::listed;
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::pillar::Source;
 use crate::salt::{GapKind, Render, Roots, Side, sls_name};
-use crate::site::python_files;
 use crate::source::{FileId, Problem, Severity};
 use crate::value::data::path_named;
 use crate::value::{Extent, Input, Value};
@@ -204,7 +203,7 @@ fn unread(workspace: &Workspace, usage: &Usage) -> Vec<Problem> {
     // A name that is written somewhere may be read by a branch that was not taken, a target or `contents_pillar`.
     let engine = &workspace.engine;
     let readers = usage.readers.iter().filter_map(|file| engine.sources.read(*file).ok()?);
-    let readers: Vec<_> = readers.chain(python_files(engine).iter().cloned()).collect();
+    let readers: Vec<_> = readers.chain(engine.python_code().files.iter().cloned()).collect();
     let written: FxHashSet<_> = readers.iter().flat_map(|file| words(&file.text)).collect();
     let note = |mut paths: Vec<Vec<Value>>| {
         paths.retain(|path| path.last().is_some_and(|key| !words(&key.to_text()).all(|word| written.contains(word))));

@@ -1,13 +1,16 @@
 //! Which Python a tree has, and what each file offers, found by reading and never by running.
 
+mod module;
+
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::salt::{Engine, Options, Side};
-use crate::source::{FileId, SourceFile, Sources, suggest};
+use super::{Engine, Options, Side};
+use crate::source::{FileId, SourceFile, Sources};
 use crate::value::fingerprinter;
+pub use module::{Module, Parameters};
 
 /// Packages nest no deeper than this, which also ends a loop of links.
 const PACKAGE_DEPTH: usize = 8;
@@ -25,7 +28,7 @@ pub enum Plugin {
 
 /// The Python of one view of the tree. Each part is read when it is first needed.
 #[derive(Default)]
-pub struct Catalog {
+struct Catalog {
     indexes: [[OnceLock<Index>; Plugin::ALL.len()]; 2],
     code: OnceLock<Code>,
 }
@@ -33,7 +36,7 @@ pub struct Catalog {
 /// For each name that a module might go by, the files that might be it. Salt tries them in this order.
 pub type Index = BTreeMap<String, Vec<Arc<SourceFile>>>;
 
-/// Every file that a worker might load.
+/// Every Python file of the tree that Salt might load.
 pub struct Code {
     pub files: Vec<Arc<SourceFile>>,
     pub fingerprint: u64,
@@ -83,18 +86,19 @@ impl Plugin {
     }
 }
 
-impl Catalog {
-    pub fn index(&self, engine: &Engine, side: Side, plugin: Plugin) -> &Index {
-        self.indexes[side as usize][plugin as usize].get_or_init(|| {
+impl Engine {
+    /// The modules of one kind that the master or a minion has.
+    pub fn plugins(&self, side: Side, plugin: Plugin) -> &Index {
+        self.kept_for_view.get::<Catalog>().indexes[side as usize][plugin as usize].get_or_init(|| {
             let mut by_file = BTreeMap::new();
-            for folder in plugin.folders(&engine.options, side) {
-                for (name, file) in modules_in(&engine.sources, &folder) {
+            for folder in plugin.folders(&self.options, side) {
+                for (name, file) in modules_in(&self.sources, &folder) {
                     by_file.entry(name).or_insert(file);
                 }
             }
             let mut index: Index = by_file.iter().map(|(name, file)| (name.clone(), vec![file.clone()])).collect();
             for (own, file) in &by_file {
-                for name in virtual_names(&file.text).into_iter().filter(|name| name != own) {
+                for name in Module(&file.text).virtual_names().into_iter().filter(|name| name != own) {
                     index.entry(name.into()).or_default().push(file.clone());
                 }
             }
@@ -102,47 +106,39 @@ impl Catalog {
         })
     }
 
-    pub fn code(&self, engine: &Engine) -> &Code {
-        self.code.get_or_init(|| {
-            let mut files = vec![];
-            all_folders(&engine.options).iter().for_each(|folder| collect(&engine.sources, folder, 0, &mut files));
+    /// The files that might be the module `name`.
+    pub fn plugins_called(&self, side: Side, plugin: Plugin, name: &str) -> &[Arc<SourceFile>] {
+        self.plugins(side, plugin).get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn python_code(&self) -> &Code {
+        self.kept_for_view.get::<Catalog>().code.get_or_init(|| {
+            let files = self.python_files(&Plugin::ALL);
             let mut hasher = fingerprinter();
             files.iter().for_each(|file| (file.id, &file.text).hash(&mut hasher));
             Code { files, fingerprint: hasher.finish() }
         })
     }
+
+    /// Every file of some kinds, with those that its modules might import.
+    pub fn python_files(&self, kinds: &[Plugin]) -> Vec<Arc<SourceFile>> {
+        let mut files = vec![];
+        all_folders(&self.options, kinds).iter().for_each(|folder| collect(&self.sources, folder, 0, &mut files));
+        files
+    }
 }
 
-/// Every folder that can hold the tree's Python, whether or not it exists.
-pub fn all_folders(options: &Options) -> Vec<PathBuf> {
-    let of_side = |side| Plugin::ALL.into_iter().flat_map(move |plugin| plugin.folders(options, side));
+/// Every folder that can hold Python of these kinds, whether or not it exists.
+pub fn all_folders(options: &Options, kinds: &[Plugin]) -> Vec<PathBuf> {
+    let of_side = |side| kinds.iter().flat_map(move |plugin| plugin.folders(options, side));
     let mut folders: Vec<_> = of_side(Side::Master).chain(of_side(Side::Minion)).collect();
     folders.sort();
     folders.dedup();
     folders
 }
 
-/// Whether a module's text defines `function`, or binds that name in some other way.
-pub fn defines(text: &str, function: &str) -> bool {
-    let binds = |line: &str| {
-        let after = line.trim_start().strip_prefix("def ").map_or(line, str::trim_start).strip_prefix(function);
-        after.is_some_and(|rest| rest.trim_start().starts_with(['(', '=']))
-    };
-    let is_alias = || strings_in(statement(text, "__func_alias__")).any(|name| name == function);
-    !function.starts_with('_') && (text.lines().any(binds) || is_alias())
-}
-
-/// The function that a call probably meant, if the module's text shows all that it offers and this is not among it.
-pub fn meant<'t>(text: &'t str, function: &str) -> Option<&'t str> {
-    // A virtual module shares its name with Salt's own, which may well have the function.
-    if text.contains("__virtual__") || defines(text, function) {
-        return None;
-    }
-    let defined = text.lines().filter_map(|line| Some(line.strip_prefix("def ")?.split('(').next()?.trim()));
-    suggest::nearest(function, defined.filter(|name| !name.starts_with('_')))
-}
-
-fn modules_in(sources: &Sources, folder: &Path) -> Vec<(String, Arc<SourceFile>)> {
+/// The modules in one folder, by the names of their files.
+pub fn modules_in(sources: &Sources, folder: &Path) -> Vec<(String, Arc<SourceFile>)> {
     let entries = sources.list(FileId::of(folder));
     let modules = entries.iter().filter(|entry| !entry.name.starts_with(['_', '.'])).filter_map(|entry| {
         let (name, path) = match entry.is_folder {
@@ -166,46 +162,5 @@ fn collect(sources: &Sources, folder: &Path, depth: usize, files: &mut Vec<Arc<S
         {
             collect(sources, &path, depth + 1, files);
         }
-    }
-}
-
-/// The names that `__virtual__` might give a module.
-fn virtual_names(text: &str) -> Vec<&str> {
-    let returns = statement(text, "def __virtual__").lines().filter(|line| line.trim_start().starts_with("return"));
-    let places = [statement(text, "__virtualname__"), statement(text, "__virtual_aliases__")];
-    let mut names: Vec<_> = places.into_iter().chain(returns).flat_map(strings_in).collect();
-    names.sort_unstable();
-    names.dedup();
-    names
-}
-
-/// The top-level statement that opens with `start`, with its indented lines.
-fn statement<'t>(text: &'t str, start: &str) -> &'t str {
-    let opens_line = |at: &usize| *at == 0 || text[..*at].ends_with('\n');
-    let rest = text.match_indices(start).map(|(at, _)| at).find(opens_line).map_or("", |at| &text[at..]);
-    let is_next = |at: &usize| rest[at + 1..].starts_with(|first: char| first.is_alphabetic() || first == '_');
-    &rest[..rest.match_indices('\n').map(|(at, _)| at).find(is_next).unwrap_or(rest.len())]
-}
-
-/// The quoted names in some code.
-fn strings_in(code: &str) -> impl Iterator<Item = &str> {
-    let is_name =
-        |text: &&str| !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    code.split(['"', '\'']).skip(1).step_by(2).filter(is_name)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const MODULE: &str = "__virtualname__ = 'site'\n__func_alias__ = {\n    'list_': 'list',\n}\n\n\
-        def __virtual__():\n    if old:\n        return \"legacy\"\n    return False, 'needs a library'\n\n\
-        def list_():\n    return 'other'\n\nshow = list_\n\ndef _hidden():\n    ports(1)\n";
-
-    #[test]
-    fn names_and_functions_are_found_without_running() {
-        assert_eq!(virtual_names(MODULE), ["legacy", "site"]);
-        let found = ["list", "show", "_hidden", "ports", "lis"].map(|name| defines(MODULE, name));
-        assert_eq!(found, [true, true, false, false, false]);
     }
 }

@@ -1,0 +1,172 @@
+//! What the text of one Python module offers. It goes by how such modules are written, and is no parser.
+
+use crate::salt::signatures::Signature;
+use crate::source::suggest;
+
+#[derive(Clone, Copy)]
+pub struct Module<'t>(pub &'t str);
+
+/// What a function takes.
+pub struct Parameters<'a> {
+    pub names: Vec<&'a str>,
+    pub required: Vec<&'a str>,
+    pub takes_any: bool,
+}
+
+impl From<Signature> for Parameters<'_> {
+    fn from(signature: Signature) -> Self {
+        let (names, required) = (signature.parameters().collect(), signature.required().collect());
+        Self { names, required, takes_any: signature.takes_any() }
+    }
+}
+
+impl<'t> Module<'t> {
+    /// The names that `__virtual__` might give it.
+    pub fn virtual_names(self) -> Vec<&'t str> {
+        let returns = self.statement("def __virtual__").lines().filter(|line| line.trim_start().starts_with("return"));
+        let places = [self.statement("__virtualname__"), self.statement("__virtual_aliases__")];
+        let mut names: Vec<_> = places.into_iter().chain(returns).flat_map(strings_in).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Each public function that has a plain `def`: the name that Salt calls it by, and its line.
+    pub fn functions(self) -> impl Iterator<Item = (&'t str, u32)> {
+        let aliases = self.aliases();
+        self.0.lines().zip(1..).filter_map(move |(line, number)| {
+            let name = line.strip_prefix("def ")?.split('(').next()?.trim();
+            let public = aliases.iter().find(|[own, _]| *own == name).map_or(name, |[_, alias]| alias);
+            (!name.starts_with('_')).then_some((public, number))
+        })
+    }
+
+    pub fn function_names(self) -> impl Iterator<Item = &'t str> {
+        self.functions().map(|(name, _)| name)
+    }
+
+    /// Whether it defines `function`, or binds that name in some other way.
+    pub fn defines(self, function: &str) -> bool {
+        let binds = |line: &str| {
+            let after = line.trim_start().strip_prefix("def ").map_or(line, str::trim_start).strip_prefix(function);
+            after.is_some_and(|rest| rest.trim_start().starts_with(['(', '=']))
+        };
+        let is_alias = || self.aliases().iter().any(|[_, alias]| *alias == function);
+        !function.starts_with('_') && self.0.contains(function) && (self.0.lines().any(binds) || is_alias())
+    }
+
+    /// It errs towards yes: a module can also import a function, or make it up as it loads.
+    pub fn may_define(self, function: &str) -> bool {
+        let names_it = |line: &str| line.split([' ', ',', '(', ')']).any(|word| word == function || word == "*");
+        self.defines(function)
+            || ["globals()", "setattr(", "__getattr__"].iter().any(|trick| self.0.contains(trick))
+            || self.0.lines().filter(|line| line.trim_start().starts_with("from ")).any(names_it)
+    }
+
+    /// The function that a call probably meant, if the text shows all that it offers and this is not among it.
+    pub fn meant(self, function: &str) -> Option<&'t str> {
+        // A virtual module shares its name with Salt's own, which may well have the function.
+        if self.0.contains("__virtual__") || self.defines(function) {
+            return None;
+        }
+        suggest::nearest(function, self.function_names())
+    }
+
+    /// Nothing unless the function has one plain `def`: a decorator can change what it takes.
+    pub fn parameters(self, function: &str) -> Option<Parameters<'t>> {
+        let own = self.aliases().into_iter().find(|[_, alias]| *alias == function).map_or(function, |[own, _]| own);
+        let opening = format!("\ndef {own}(");
+        let (before, rest) = self.0.split_once(&opening).filter(|(_, rest)| !rest.contains(&opening))?;
+        if before.lines().rev().take_while(|line| !line.trim().is_empty()).any(|line| line.starts_with('@')) {
+            return None;
+        }
+        let mut parameters = Parameters { names: vec![], required: vec![], takes_any: false };
+        for piece in split_parameters(rest)? {
+            let piece = piece.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+            let Some(piece) = piece.and_then(|piece| piece.split('#').next()) else { continue };
+            let name = piece.split([':', '=']).next().unwrap_or_default().trim();
+            parameters.takes_any |= name.starts_with("**");
+            if !name.starts_with(['*', '/']) {
+                parameters.names.push(name);
+                parameters.required.extend((!piece.contains(['=', '['])).then_some(name));
+            }
+        }
+        Some(parameters)
+    }
+
+    /// Each name in Python, with the one that Salt calls it by.
+    fn aliases(self) -> Vec<[&'t str; 2]> {
+        let written = self.statement("__func_alias__").split('}').next().unwrap_or_default();
+        strings_in(written).collect::<Vec<_>>().as_chunks().0.to_vec()
+    }
+
+    /// The top-level statement that opens with `start`, with its indented lines.
+    fn statement(self, start: &str) -> &'t str {
+        let Self(text) = self;
+        let opens_line = |at: &usize| *at == 0 || text[..*at].ends_with('\n');
+        let rest = text.match_indices(start).map(|(at, _)| at).find(opens_line).map_or("", |at| &text[at..]);
+        let is_next = |at: &usize| rest[at + 1..].starts_with(|first: char| first.is_alphabetic() || first == '_');
+        &rest[..rest.match_indices('\n').map(|(at, _)| at).find(is_next).unwrap_or(rest.len())]
+    }
+}
+
+/// The quoted names in some code.
+fn strings_in(code: &str) -> impl Iterator<Item = &str> {
+    let is_name =
+        |text: &&str| !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    code.split(['"', '\'']).skip(1).step_by(2).filter(is_name)
+}
+
+/// The text between the commas of a parameter list, given all that follows its opening parenthesis.
+fn split_parameters(text: &str) -> Option<Vec<&str>> {
+    let (mut pieces, mut start, mut depth, mut closer, mut is_escaped) = (vec![], 0, 0usize, None, false);
+    for (at, character) in text.char_indices() {
+        match (closer, character) {
+            (Some(_), _) if std::mem::take(&mut is_escaped) => {}
+            (Some('"' | '\''), '\\') => is_escaped = true,
+            (Some(end), _) => closer = closer.filter(|_| character != end),
+            (None, '"' | '\'') => closer = Some(character),
+            (None, '#') => closer = Some('\n'),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ',' | ')') if depth == 0 => {
+                pieces.push(&text[std::mem::replace(&mut start, at + 1)..at]);
+                if character == ')' {
+                    return Some(pieces);
+                }
+            }
+            (None, ')' | ']' | '}') => depth = depth.checked_sub(1)?,
+            (None, _) => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MODULE: Module = Module(
+        "__virtualname__ = 'site'\n__func_alias__ = {\n    'list_': 'list',\n}\n\n\
+        def __virtual__():\n    if old:\n        return \"legacy\"\n    return False, 'needs a library'\n\n\
+        def list_(kind):\n    return 'other'\n\nshow = list_\n\ndef _hidden():\n    ports(1)\n",
+    );
+
+    #[test]
+    fn names_and_functions_are_found_without_running() {
+        assert_eq!(MODULE.virtual_names(), ["legacy", "site"]);
+        let found = ["list", "show", "_hidden", "ports", "lis"].map(|name| MODULE.defines(name));
+        assert_eq!(found, [true, true, false, false, false]);
+        assert_eq!(MODULE.functions().collect::<Vec<_>>(), [("list", 11)]);
+        assert_eq!(MODULE.parameters("list").unwrap().names, ["kind"]);
+    }
+
+    #[test]
+    fn a_signature_is_read_across_lines_strings_and_comments() {
+        let text =
+            "\ndef present(name,  # it's, (odd\n    port: int,\n    tags=('a,', \")\"), *, mode='\\'', **rest):\n";
+        let found = Module(text).parameters("present").unwrap();
+        assert_eq!((found.names, found.required), (vec!["name", "port", "tags", "mode"], vec!["name", "port"]));
+        assert!(found.takes_any);
+        assert!(Module("\n@wraps\ndef present(name):\n").parameters("present").is_none());
+    }
+}
