@@ -1,5 +1,6 @@
 //! Writing answers to standard output, as data for programs or as text for people.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use super::args::Format;
@@ -25,7 +26,8 @@ pub fn format_data(data: &Value, format: Format) -> Result<String> {
     match format {
         Format::Json => {
             let options = yaml::json::Options { indent: Some(2), untraced: true, ..Default::default() };
-            Ok(format!("{}\n", printable(yaml::json::dump(data, &options)?.as_str())))
+            let text = yaml::json::dump(data, &options)?.into_string();
+            Ok(if let Cow::Owned(safe) = printable(&text) { safe } else { text } + "\n")
         }
         Format::Yaml => {
             let options = yaml::DumpOptions { flow_style: Some(false), sort_keys: false, ..Default::default() };

@@ -90,10 +90,9 @@ impl Place {
         let (mut line, mut column) = (self.line(), self.column());
         for byte in text.bytes() {
             if byte == b'\n' {
-                (line, column) = (line + 1, 1);
-            } else if byte & 0xc0 != 0x80 {
-                column += 1;
+                (line, column) = (line + 1, 0);
             }
+            column += u32::from(byte & 0xc0 != 0x80);
         }
         Self::new(self.file(), line, column)
     }

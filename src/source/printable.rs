@@ -9,7 +9,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         character.is_control() && !matches!(character, '\n' | '\t')
             || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    if is_plain(text) || !text.contains(acts) {
+    if is_plain(text) || !text.split_inclusive('\n').any(|line| !is_plain(line) && line.contains(acts)) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());

@@ -143,15 +143,24 @@ pub fn key_is_secret(key: &str) -> bool {
 
 /// Every key of every file is asked about, so most are turned away by two letters that each telling word has.
 fn might_name_a_credential(key: &str) -> bool {
-    let is_telling = |pair: &[u8]| {
-        matches!(&[pair[0] | 0x20, pair[1] | 0x20], b"ss" | b"pw" | b"sk" | b"ey" | b"cr" | b"ok" | b"mm" | b"au")
+    const PAIRS: [&[u8; 2]; 8] = [b"ss", b"pw", b"sk", b"ey", b"cr", b"ok", b"mm", b"au"];
+    // For each letter of either case, a bit for each letter that makes a pair with it.
+    const SECONDS: [u32; 32] = {
+        let (mut seconds, mut index) = ([0; 32], 0);
+        while index < PAIRS.len() {
+            seconds[PAIRS[index][0] as usize % 32] |= 1 << (PAIRS[index][1] % 32);
+            index += 1;
+        }
+        seconds
     };
-    key.as_bytes().windows(2).any(is_telling)
+    key.as_bytes().windows(2).any(|pair| SECONDS[pair[0] as usize % 32] >> (pair[1] % 32) & 1 == 1)
 }
 
 /// Whether text is, or holds, a private key, a password hash, a token, or a URL or an assignment with a password.
 pub fn looks_secret(text: &str) -> bool {
-    text.len() >= 12 && (has_secret_shape(text) || is_service_token(text) || spells_out_credential(text))
+    let has_telling_byte = || text.bytes().any(|byte| matches!(byte, b'$' | b'@' | b'=' | b'B'));
+    text.len() >= 12
+        && (is_service_token(text) || has_telling_byte() && (has_secret_shape(text) || spells_out_credential(text)))
 }
 
 fn is_service_token(text: &str) -> bool {

@@ -82,7 +82,7 @@ impl Run {
 
 impl Text {
     pub fn with_capacity(bytes: usize) -> Self {
-        Self { text: String::with_capacity(bytes), ..Self::default() }
+        Self { text: String::with_capacity(bytes), runs: Vec::with_capacity(bytes.min(4096) / 16) }
     }
 
     /// Text that stands in a file just so, from `start` on.
@@ -111,6 +111,10 @@ impl Text {
         self.text.is_empty()
     }
 
+    pub fn into_string(self) -> String {
+        self.text
+    }
+
     /// Each run with its text.
     pub fn pieces(&self) -> impl Iterator<Item = (&str, &Run)> {
         self.runs.iter().enumerate().map(|(index, run)| (&self.text[self.range_of(index)], run))
@@ -137,16 +141,31 @@ impl Text {
     pub fn push(&mut self, text: &str, run: Run) {
         budget::spend(budget::ITEM);
         if !text.is_empty() {
-            self.runs.push(Run { start: self.text.len() as u32, ..run });
-            self.text.push_str(text);
+            self.open(run).push_str(text);
         }
     }
 
+    /// Starts a run, to which the caller must then append something.
+    #[inline]
+    pub fn open(&mut self, run: Run) -> &mut String {
+        self.runs.push(Run { start: self.text.len() as u32, ..run });
+        &mut self.text
+    }
+
     /// Adds to the last run. For punctuation and padding that has no source of its own.
+    #[inline]
     pub fn push_glue(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.open_glue().push_str(text);
+        }
+    }
+
+    /// Like [`Text::push_glue`], on the terms of [`Text::open`].
+    #[inline]
+    pub fn open_glue(&mut self) -> &mut String {
         match self.runs.last() {
-            Some(run) if run.kind != RunKind::Literal => self.text.push_str(text),
-            _ => self.push(text, Run { marks: Marks::LITERAL, ..Run::default() }),
+            Some(run) if run.kind != RunKind::Literal => &mut self.text,
+            _ => self.open(Run { marks: Marks::LITERAL, ..Run::default() }),
         }
     }
 

@@ -61,7 +61,9 @@ impl From<Unknown> for Value {
 
 /// Each token in `text`, with its offset.
 pub fn tokens(text: &str) -> impl Iterator<Item = (usize, Unknown)> {
-    text.match_indices(PREFIX).filter_map(|(at, _)| Some((at, Unknown::from_token(text.get(at..at + TOKEN_BYTES)?)?)))
+    let starts = &text.as_bytes()[..(text.len() + 1).saturating_sub(TOKEN_BYTES)];
+    let token_at = |at: usize| Some((at, Unknown::from_token(text.get(at..at + TOKEN_BYTES)?)?));
+    memchr::memchr_iter(b'_', starts).filter_map(token_at)
 }
 
 /// The stretches of `text` around its tokens.

@@ -79,7 +79,8 @@ impl DumpOptions {
 }
 
 pub fn dump(value: &Value, options: &DumpOptions) -> Result<Text> {
-    let mut representer = Representer { options, nodes: vec![], seen: FxHashMap::default(), anchors: 0, bytes: 0 };
+    let mut representer =
+        Representer { options, nodes: Vec::with_capacity(16), seen: FxHashMap::default(), anchors: 0, bytes: 0 };
     representer.represent(value, &Run::default(), 0)?;
     let nodes = representer.nodes;
     let written = libyaml::emit(nodes.iter().map(|node| &node.event), options.layout);
@@ -276,7 +277,7 @@ fn with_stand_ins(text: Cow<str>) -> (String, Vec<String>) {
 
 /// The emitter does not say where it wrote each node, so the parser is asked.
 fn with_runs(written: &str, nodes: &[Node]) -> Option<Text> {
-    let (mut parser, mut writer, mut done) = (Parser::new(written), NodeWriter::default(), 0);
+    let (mut parser, mut writer, mut done) = (Parser::new(written), NodeWriter::new(true), 0);
     let _stream_and_document = (parser.next().ok()?, parser.next().ok()?);
     for node in nodes {
         let event = parser.next().ok()?;

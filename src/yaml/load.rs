@@ -124,6 +124,8 @@ struct Loader<'a> {
     depth: usize,
     /// The greatest depth inside the anchored node that is being read, with every alias expanded.
     deepest: usize,
+    /// Those of all lists that are being read. Each list is then made at its full size, with no room to spare.
+    open_items: Vec<Value>,
     has_aliases: bool,
     warnings: Vec<Problem>,
 }
@@ -154,6 +156,7 @@ impl<'a> Loader<'a> {
             nodes: 0,
             depth: 0,
             deepest: 0,
+            open_items: vec![],
             has_aliases: false,
             warnings: vec![],
         }
@@ -248,7 +251,7 @@ impl<'a> Loader<'a> {
     fn content(&mut self, event: &Event, tag: Option<&str>, position: Position) -> Result<Value> {
         if let (Some(tag @ ("!aggregate" | "!reset")), Schema::Yamlex) = (tag, self.options.schema) {
             let value = match event.kind() {
-                EventKind::Scalar => self.scalar(event, scalar::resolve(event.scalar().0), position)?,
+                EventKind::Scalar => self.scalar(event, event.scalar(), scalar::resolve(event.scalar().0), position)?,
                 _ => self.content(event, None, Position { in_yamlex_tag: true, ..position })?,
             };
             return Ok(if tag == "!aggregate" && !position.is_key { yamlex::tagged(value) } else { value });
@@ -268,7 +271,7 @@ impl<'a> Loader<'a> {
                 Some("binary") => Type::Binary,
                 Some(_) => return Err(self.bad_tag(event)),
             };
-            return self.scalar(event, found, position);
+            return self.scalar(event, (text, is_plain), found, position);
         }
         self.grow(event, 1, 1)?;
         let source = self.origins.container(event.span().start, event.is_flow());
@@ -298,9 +301,14 @@ impl<'a> Loader<'a> {
         self.refuse(event, problem.with_help("put text that starts with `!` in quotes"))
     }
 
-    fn scalar(&mut self, event: &Event, found: Type, position: Position) -> Result<Value> {
+    fn scalar(
+        &mut self,
+        event: &Event,
+        (text, is_plain): (&str, bool),
+        found: Type,
+        position: Position,
+    ) -> Result<Value> {
         let source = self.origins.scalar(event.span(), position.is_key);
-        let (text, is_plain) = event.scalar();
         // A long text counts as many nodes, since each alias to it is printed in full.
         self.nodes += 1 + text.len() / 32;
         let value = match found {
@@ -348,13 +356,14 @@ impl<'a> Loader<'a> {
     }
 
     fn items(&mut self, position: Position) -> Result<Vec<Value>> {
-        let mut items = vec![];
+        let first = self.open_items.len();
         loop {
             let event = self.next()?;
             if event.kind() == EventKind::SequenceEnd {
-                return Ok(items);
+                return Ok(self.open_items.drain(first..).collect());
             }
-            items.push(self.node(&event, Position { is_key: false, ..position })?);
+            let item = self.node(&event, Position { is_key: false, ..position })?;
+            self.open_items.push(item);
         }
     }
 
@@ -367,7 +376,7 @@ impl<'a> Loader<'a> {
                 break;
             }
             let key_tag = key_event.anchor_and_tag().1;
-            if key_event.scalar() == ("<<", true) || key_tag == Some("tag:yaml.org,2002:merge") {
+            if key_event.is_merge_key() || key_tag == Some("tag:yaml.org,2002:merge") {
                 self.merge_sources(position, &mut merged)?;
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::Place;
+use crate::source::{Place, budget};
 use crate::value::{Locator, Marks, Run, RunKind, Text, Unknown, Value, secret, unknown};
 
 /// Asked in the order of the text, it reads the text only once.
@@ -67,8 +67,7 @@ impl Source {
         }
         let mut value = self.of(text);
         // A token can arrive without its mark, inside a string that was built from it.
-        if memchr::memchr(b'_', text.as_bytes()).is_some() && text.len() > 16 && unknown::tokens(text).next().is_some()
-        {
+        if text.len() > 16 && unknown::tokens(text).next().is_some() {
             value.marks |= Marks::UNKNOWN;
         }
         if secret::looks_secret(text) {
@@ -87,7 +86,6 @@ pub fn node_run(value: &Value, parent: &Run) -> Run {
 }
 
 /// Builds serialized text with a run for each node.
-#[derive(Default)]
 pub struct NodeWriter {
     pub text: Text,
     last: Run,
@@ -96,18 +94,29 @@ pub struct NodeWriter {
 
 impl NodeWriter {
     pub fn new(traced: bool) -> Self {
-        Self { untraced: !traced, ..Self::default() }
+        Self { text: Text::with_capacity(128), untraced: !traced, last: Run::default() }
     }
 
     pub fn node(&mut self, text: &str, run: Run) {
-        if self.untraced {
-            return self.text.push_glue(text);
+        self.last = if self.untraced { self.last } else { run };
+        if !text.is_empty() {
+            self.open(run).push_str(text);
         }
-        self.text.push(text, run);
+    }
+
+    /// Starts a node, to which the caller must then append something.
+    #[inline]
+    pub fn open(&mut self, run: Run) -> &mut String {
+        budget::spend(budget::ITEM);
+        if self.untraced {
+            return self.text.open_glue();
+        }
         self.last = run;
+        self.text.open(run)
     }
 
     /// It joins the run of the node before it, unless that would hide it as a secret.
+    #[inline]
     pub fn punctuation(&mut self, text: &str) {
         if self.last.marks.contains(Marks::SECRET) && !text.is_empty() {
             self.node(text, Run { marks: self.last.marks - Marks::SECRET, ..self.last });

@@ -123,7 +123,7 @@ impl Highstate {
 
     /// The data as Salt prints it.
     pub fn to_value(&self) -> Value {
-        let mut entries = Entries::default();
+        let mut entries = Entries::with_capacity_and_hasher(self.states().count(), Default::default());
         for (index, state) in self.states() {
             let body = self.files[index].body(state);
             if let Some(names) = included_from(&self.files, index, state).filter(|_| self.release.records_includers()) {

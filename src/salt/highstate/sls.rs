@@ -107,8 +107,9 @@ impl Sls {
     /// A state as the highstate has it, given each declaration's list.
     pub(super) fn body(&self, state: &State, items: impl Fn(&Declaration) -> Value) -> Map {
         let declarations = self.declarations[state.declarations.clone()].iter();
-        let mut entries: Entries =
-            declarations.map(|declared| (declared.module.value.clone(), items(declared))).collect();
+        // With room for the keys that Salt adds.
+        let mut entries = Entries::with_capacity_and_hasher(declarations.len() + 3, Default::default());
+        entries.extend(declarations.map(|declared| (declared.module.value.clone(), items(declared))));
         entries.extend(state.reserved.iter().cloned());
         for (key, text) in [("__sls__", &self.name), ("__env__", &self.env)] {
             entries.entry(key.into()).or_insert_with(|| Value::from(text.clone()).at(state.id.value.site));

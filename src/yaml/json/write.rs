@@ -7,7 +7,15 @@ use crate::value::{Entries, Kind, Run, Sequence, Text, Value, exception, repr};
 use crate::yaml::dump::sorted_by_key;
 use crate::yaml::origin::{NodeWriter, node_run};
 
-const SPACES: &str = "                                ";
+/// By byte.
+const NEVER_ESCAPED: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], b' ');
+    while byte <= b'~' {
+        table[byte as usize] = !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&' | b'\'');
+        byte += 1;
+    }
+    table
+};
 
 /// The default is that of `salt.utils.json.dumps`, which leaves characters beyond ASCII as they are.
 #[derive(Clone, Debug, Default)]
@@ -57,8 +65,9 @@ impl Options {
 pub fn dump(value: &Value, options: &Options) -> Result<Text> {
     let usual = (if options.indent.is_some() { "," } else { ", " }, ": ");
     let (after_item, after_key) = options.separators.as_ref().map_or(usual, |(item, key)| (item, key));
-    let mut writer =
-        Writer { options, after_item, after_key, out: NodeWriter::new(!options.untraced), scratch: String::new() };
+    let indent = options.indent.map(|count| (options.indent_with.as_deref().unwrap_or(" "), count));
+    let (out, between_items) = (NodeWriter::new(!options.untraced), format!("{after_item}\n"));
+    let mut writer = Writer { options, after_item, after_key, indent, between_items, out };
     writer.value(value, &Run::default(), 0)?;
     Ok(writer.out.text)
 }
@@ -67,8 +76,11 @@ struct Writer<'a> {
     options: &'a Options,
     after_item: &'a str,
     after_key: &'a str,
+    /// What is repeated for each level, and how often.
+    indent: Option<(&'a str, usize)>,
+    /// What follows an item, a line break, and the deepest indentation so far.
+    between_items: String,
     out: NodeWriter,
-    scratch: String,
 }
 
 impl Writer<'_> {
@@ -78,10 +90,12 @@ impl Writer<'_> {
         }
         let run = node_run(value, parent);
         match &value.kind {
-            Kind::Str(_) | Kind::Unknown(_) => self.string(&value.to_text(), run),
+            Kind::Str(text) => self.string(text, run),
+            Kind::Unknown(_) => self.string(&value.to_text(), run),
+            Kind::Int(number) => self.out.node(itoa::Buffer::new().format(*number), run),
             Kind::Map(map) => self.mapping(&map.inspect(), run, depth)?,
             Kind::List(list) if list.is_list_or_tuple() => {
-                self.each(["[", "]"], list.inspect().iter(), run, depth, |writer, item| {
+                self.each(['[', ']'], list.inspect().iter(), run, depth, |writer, item| {
                     writer.value(item, &run, depth + 1)
                 })?;
             }
@@ -91,54 +105,58 @@ impl Writer<'_> {
     }
 
     fn mapping(&mut self, entries: &Entries, run: Run, depth: usize) -> Result<()> {
+        let write = |writer: &mut Self, (key, value): (&Value, &Value)| {
+            match &key.kind {
+                Kind::Str(text) => writer.string(text, node_run(key, &run)),
+                Kind::Unknown(_) => writer.string(&key.to_text(), node_run(key, &run)),
+                _ => writer.string(&writer.bare(key)?, node_run(key, &run)),
+            }
+            writer.out.punctuation(writer.after_key);
+            writer.value(value, &run, depth + 1)
+        };
+        if !self.options.sort_keys && !self.options.skips_bad_keys {
+            return self.each(['{', '}'], entries.iter(), run, depth, write);
+        }
         let mut pairs = if self.options.sort_keys { sorted_by_key(entries)? } else { entries.iter().collect() };
         if self.options.skips_bad_keys {
             pairs.retain(|(key, _)| !matches!(key.kind, Kind::List(_) | Kind::Bytes(_) | Kind::Object(_)));
         }
-        self.each(["{", "}"], pairs.into_iter(), run, depth, |writer, (key, value)| {
-            let is_text = matches!(key.kind, Kind::Str(_) | Kind::Unknown(_));
-            writer.string(&if is_text { key.to_text() } else { writer.bare(key)? }, node_run(key, &run));
-            writer.out.punctuation(writer.after_key);
-            writer.value(value, &run, depth + 1)
-        })
+        self.each(['{', '}'], pairs.into_iter(), run, depth, write)
     }
 
     fn each<T>(
         &mut self,
-        [open, close]: [&str; 2],
+        [open, close]: [char; 2],
         items: impl ExactSizeIterator<Item = T>,
         run: Run,
         depth: usize,
         write: impl Fn(&mut Self, T) -> Result<()>,
     ) -> Result<()> {
-        self.out.node(open, run);
+        self.out.open(run).push(open);
         let is_empty = items.len() == 0;
         for (index, item) in items.enumerate() {
-            if index > 0 {
-                self.out.punctuation(self.after_item);
-            }
-            self.new_line(depth + 1)?;
+            self.separate(index > 0, depth + 1)?;
             write(self, item)?;
         }
         if !is_empty {
-            self.new_line(depth)?;
+            self.separate(false, depth)?;
         }
-        self.out.punctuation(close);
+        self.out.punctuation(close.encode_utf8(&mut [0; 4]));
         Ok(())
     }
 
-    fn new_line(&mut self, depth: usize) -> Result<()> {
-        if let Some(indent) = self.options.indent {
-            let (unit, count) = (self.options.indent_with.as_deref().unwrap_or(" "), indent.saturating_mul(depth));
-            limits::check_text(count.saturating_mul(unit.len()).saturating_add(self.out.text.len()))?;
-            self.scratch.clear();
-            self.scratch.push('\n');
-            match unit {
-                " " if count <= SPACES.len() => self.scratch += &SPACES[..count],
-                _ => self.scratch += &unit.repeat(count),
+    /// Writes what comes before an item or a closing bracket.
+    fn separate(&mut self, follows_item: bool, depth: usize) -> Result<()> {
+        let start = if follows_item { 0 } else { self.after_item.len() };
+        let mut end = self.after_item.len();
+        if let Some((unit, count)) = self.indent {
+            end = count.saturating_mul(depth).saturating_mul(unit.len()).saturating_add(end + 1);
+            limits::check_text(end.saturating_add(self.out.text.len()))?;
+            while self.between_items.len() < end {
+                self.between_items += unit;
             }
-            self.out.punctuation(&self.scratch);
         }
+        self.out.punctuation(&self.between_items[start..end]);
         Ok(())
     }
 
@@ -156,12 +174,9 @@ impl Writer<'_> {
     }
 
     fn string(&mut self, text: &str, run: Run) {
-        let (out, options) = (&mut self.scratch, self.options);
-        out.clear();
+        let (out, options) = (self.out.open(run), self.options);
         out.push('"');
-        let is_plain =
-            |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&' | b'\'');
-        let (plain, rest) = text.split_at(text.bytes().take_while(is_plain).count());
+        let (plain, rest) = text.split_at(text.bytes().take_while(|byte| NEVER_ESCAPED[*byte as usize]).count());
         out.push_str(plain);
         for character in rest.chars() {
             match character {
@@ -181,7 +196,6 @@ impl Writer<'_> {
             }
         }
         out.push('"');
-        self.out.node(out, run);
     }
 }
 

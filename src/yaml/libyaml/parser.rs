@@ -114,6 +114,7 @@ impl Event {
     }
 
     /// The anchor that a node defines or an alias names, and the node's tag.
+    #[inline]
     pub fn anchor_and_tag(&self) -> (Option<&str>, Option<&str>) {
         let data = &self.raw.data;
         // SAFETY: the kind says which member of the union is set. Its strings are null or live as long as the event.
@@ -131,15 +132,24 @@ impl Event {
 
     /// The text of a scalar, and whether its type is to be told from its look.
     pub fn scalar(&self) -> (&str, bool) {
+        let (bytes, is_plain) = self.scalar_bytes();
+        (str::from_utf8(bytes).unwrap_or_default(), is_plain)
+    }
+
+    /// Whether it is a `<<` without quotes.
+    pub fn is_merge_key(&self) -> bool {
+        self.scalar_bytes() == (b"<<", true)
+    }
+
+    fn scalar_bytes(&self) -> (&[u8], bool) {
         if self.kind() != EventKind::Scalar {
-            return ("", false);
+            return (b"", false);
         }
         // SAFETY: this is a scalar, so that member is set, and its `length` bytes live as long as the event.
-        let (bytes, is_plain) = unsafe {
+        unsafe {
             let scalar = &self.raw.data.scalar;
             (std::slice::from_raw_parts(scalar.value, scalar.length as usize), scalar.plain_implicit)
-        };
-        (str::from_utf8(bytes).unwrap_or_default(), is_plain)
+        }
     }
 
     /// Whether it starts a list or mapping in brackets.
