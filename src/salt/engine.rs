@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::render::RenderCache;
-use super::{Found, Host, Kept, Listing, Options, Render, Roots, Side};
+use super::{Found, Host, Kept, Listing, Minion, Options, Render, Roots, Side};
 use crate::jinja::{Probe, Syntax, Template};
 use crate::source::{Changes, FileId, Problem, Result, SourceFile, Sources, marked, suggest};
 use crate::value::{Value, glob};
@@ -114,9 +114,22 @@ impl Engine {
     }
 
     /// Looks for a render among those that are lent, and then among this view's own.
-    pub(super) fn cached(&self, find: impl Fn(&RenderCache) -> Option<Arc<Render>>) -> Option<Arc<Render>> {
-        let lent = self.lender.as_ref().and_then(|lender| find(&lender.renders).filter(|found| (lender.holds)(found)));
+    pub(super) fn cached(
+        &self,
+        minion: &Minion,
+        find: impl Fn(&RenderCache) -> Option<Arc<Render>>,
+    ) -> Option<Arc<Render>> {
+        let lent = self.lender.as_ref().and_then(|lender| {
+            let found = find(&lender.renders).or_else(|| find(minion.own_renders.as_ref()?));
+            found.filter(|found| (lender.holds)(found))
+        });
         lent.or_else(|| find(&self.renders))
+    }
+
+    /// Where a render that only this minion can use is kept, if anywhere.
+    pub(super) fn cache_for_own<'a>(&'a self, minion: &'a Minion) -> Option<&'a RenderCache> {
+        let to_lend = minion.own_renders.as_deref().filter(|_| self.lender.is_none());
+        to_lend.or_else(|| self.renders.favours(&minion.id).then_some(&*self.renders))
     }
 
     /// Keeps even the renders that only this minion can use, for a view that compiles it again and again.

@@ -1,12 +1,15 @@
 //! The minion that a compile is for.
 
+use std::sync::Arc;
+
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Release;
+use super::render::RenderCache;
 use crate::source::{FileId, Place};
 use crate::value::Value;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Minion {
     pub id: SmolStr,
     /// Finished, with `id`, and at their places in the inventory.
@@ -15,6 +18,8 @@ pub struct Minion {
     pub assumed: bool,
     pub release: Release,
     for_templates: Value,
+    /// Its renders that no other minion can use, if they are wanted a second time.
+    pub(super) own_renders: Option<Arc<RenderCache>>,
 }
 
 impl Minion {
@@ -24,7 +29,13 @@ impl Minion {
             (name.at(place), value.transformed(&mut |part| part.at(place)))
         };
         let for_templates = Value::map(grains.pairs().into_iter().map(by_name));
-        Self { id, grains, assumed, release, for_templates }
+        Self { id, grains, assumed, release, for_templates, own_renders: None }
+    }
+
+    /// The same minion, for one compile whose renders an engine [beside](super::Engine::beside) will borrow. Even those
+    /// that name the minion are then kept, for as long as this value lives.
+    pub fn lending_renders(&self) -> Self {
+        Self { own_renders: Some(Arc::default()), ..self.clone() }
     }
 
     /// The grains, each standing at a place such as `<grain os>`. At their lines in the inventory, no two minions'

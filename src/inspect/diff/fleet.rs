@@ -89,6 +89,7 @@ impl Baseline {
         let compare = |index: usize| -> Result<(Difference, Vec<u64>, bool)> {
             let (id, is_gone) = (&ids[index], index >= present);
             let minion = then.filter(|_| is_gone).unwrap_or(workspace).site.minion(id)?;
+            let minion = if reach.is_some() { Arc::new(minion.lending_renders()) } else { minion };
             let compiled = workspace.compile(minion, self.last_stage(id), None);
             let (mut difference, is_twice) = match &reach {
                 Some(reach) => reach.compare(workspace, &compiled),

@@ -43,6 +43,10 @@ impl Step<'_> {
         self.chunk().zip(other.chunk()).is_some_and(|(own, other)| own.is_shared_with(other))
     }
 
+    fn is_written_like(&self, other: &Self) -> bool {
+        self.chunk().zip(other.chunk()).is_some_and(|(own, other)| own.is_written_like(other))
+    }
+
     /// `as_written` leaves out what Salt derives from the requisites, which each release spells its own way.
     fn arguments(&self, as_written: bool) -> Value {
         let all = match self {
@@ -68,11 +72,11 @@ impl Step<'_> {
 }
 
 /// For each step after, the index of the same step before. A state that is alone under its ID may be renamed.
-fn pair(steps: &[Vec<Step>; 2]) -> Vec<Option<usize>> {
+/// `stays` says at which indices both sides have the very same step.
+fn pair(steps: &[Vec<Step>; 2], stays: &[bool]) -> Vec<Option<usize>> {
     let [before, after] = steps;
-    let mut partners: Vec<_> = (0..after.len())
-        .map(|index| before.get(index).filter(|old| old.is_shared_with(&after[index])).map(|_| index))
-        .collect();
+    let mut partners: Vec<_> =
+        (0..after.len()).map(|index| (stays.get(index) == Some(&true)).then_some(index)).collect();
     let mut is_taken = vec![false; before.len()];
     partners.iter().flatten().for_each(|index| is_taken[*index] = true);
     for by_name in [true, false] {
@@ -102,7 +106,8 @@ fn pair(steps: &[Vec<Step>; 2]) -> Vec<Option<usize>> {
 
 impl Comparer<'_> {
     pub fn states(&mut self, stage: Stage, steps: [Vec<Step>; 2]) {
-        let partners = pair(&steps);
+        let stays: Vec<_> = steps[BEFORE].iter().zip(&steps[AFTER]).map(|(old, new)| old.is_shared_with(new)).collect();
+        let partners = pair(&steps, &stays);
         let as_written = self.before.is_some_and(|before| before.minion.release != self.after.minion.release);
         let mut printed_calls: IndexMap<_, usize, FxBuildHasher> = IndexMap::default();
         for (side, step) in (0..2)
@@ -124,7 +129,10 @@ impl Comparer<'_> {
                 None => self.whole_state(stage, AFTER, step, &keys(AFTER, index)),
                 Some((old, old_step)) => {
                     is_kept[old] = true;
-                    if !old_step.is_shared_with(step) {
+                    let is_same = old == index && stays[index]
+                        || old_step.is_shared_with(step)
+                        || as_written && old_step.is_written_like(step);
+                    if !is_same {
                         self.data(
                             stage,
                             [&old_step.arguments(as_written), &step.arguments(as_written)],

@@ -2,6 +2,7 @@
 
 use super::resolve::acts_as;
 use super::reverse::reference;
+use super::table::Injection;
 use super::{Change, ChunkId, Edge, Lowstate, StoredChunk, StoredEntry};
 use crate::salt::highstate::{Call, Declaration, INCLUDED_FROM, RequisiteKind, SlsFile, State, included_from};
 use crate::source::Place;
@@ -125,15 +126,28 @@ impl<'a> Chunk<'a> {
     /// Whether it is the very call that a chunk of another lowstate is, so that only its place in the order and its
     /// includers can differ. It is much cheaper than comparing values.
     pub fn is_shared_with(self, other: Chunk) -> bool {
-        fn injected(chunk: Chunk<'_>) -> impl Iterator<Item = (RequisiteKind, usize, &str, &Value)> {
-            chunk.lowstate.injections[chunk.entry().injections.clone()].iter().map(move |injection| {
-                let from = chunk.lowstate.declaration(injection.from);
-                (injection.kind, injection.times, from.module.text(), &from.id.value)
-            })
-        }
+        let is_alike = |(own, others): (&Injection, &Injection)| {
+            let (from, other_from) = (self.lowstate.declaration(own.from), other.lowstate.declaration(others.from));
+            (own.kind, own.times) == (others.kind, others.times)
+                && (std::ptr::eq(from, other_from) || from.module == other_from.module && from.id == other_from.id)
+        };
+        let (own, others) = (self.injections(), other.injections());
         std::ptr::eq(self.call(), other.call())
             && self.stored().only_requires == other.stored().only_requires
-            && injected(self).eq(injected(other))
+            && own.len() == others.len()
+            && own.iter().zip(others).all(is_alike)
+    }
+
+    /// Whether its ID, name, function and [arguments](Chunk::arguments) are those of a chunk from another render, and
+    /// at the same places. It is cheap once it has been asked about both declarations.
+    pub fn is_written_like(self, other: Chunk) -> bool {
+        let written =
+            |chunk: Chunk| (chunk.call_index(), chunk.id().fingerprint(), chunk.declaration.items.fingerprint());
+        written(self) == written(other)
+    }
+
+    fn injections(self) -> &'a [Injection] {
+        &self.lowstate.injections[self.entry().injections.clone()]
     }
 
     /// The data as Salt prints it.
@@ -171,7 +185,7 @@ impl<'a> Chunk<'a> {
     }
 
     fn add_injections(self, entries: &mut Entries) {
-        let mut injections = self.lowstate.injections[self.entry().injections.clone()].to_vec();
+        let mut injections = self.injections().to_vec();
         injections.sort_by_key(|injection| injection.kind);
         for alike in injections.chunk_by(|a, b| a.kind == b.kind) {
             let items = alike.iter().flat_map(|injection| {

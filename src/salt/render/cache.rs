@@ -109,16 +109,7 @@ impl RenderCache {
     /// `input` gives the inputs as they were before the render.
     pub fn keep<'v>(&self, key: &Key, render: &Arc<Render>, input: impl Fn(Input) -> &'v Value) {
         let record = &render.record;
-        let start = match if record.reads.iter().any(names_the_minion) {
-            record.reuse.max(Reuse::ThisMinion)
-        } else {
-            record.reuse
-        } {
-            Reuse::AnyMinion => key.variables,
-            Reuse::Never => return,
-            _ if self.favours(key.minion) => mix(key.variables, key.minion),
-            _ => return,
-        };
+        let start = if record.reuse == Reuse::AnyMinion { key.variables } else { mix(key.variables, key.minion) };
         let (mut steps, mut path, mut asked) = (vec![], start, FxHashSet::default());
         for question in record.reads.iter().filter(|read| !read.covered).map(Question::of) {
             if asked.insert(question.hash) {
@@ -128,11 +119,8 @@ impl RenderCache {
         }
         let text = render.text.as_ref().map(|text| (FxBuildHasher.hash_one(text.as_str()), text.len()));
 
+        self.make_room();
         let mut files = self.files.write();
-        if self.bytes.load(Relaxed) >= BUDGET_BYTES {
-            files.clear();
-            self.bytes.store(0, Relaxed);
-        }
         let variants = Arc::make_mut(files.entry(key.request).or_default());
         if variants.count >= MOST_VARIANTS && start == key.variables {
             return;
@@ -158,17 +146,20 @@ impl RenderCache {
         self.bytes.fetch_add(bytes, Relaxed);
     }
 
+    fn make_room(&self) {
+        if self.bytes.fetch_update(Relaxed, Relaxed, |bytes| (bytes >= BUDGET_BYTES).then_some(0)).is_ok() {
+            let dropped = std::mem::take(&mut *self.files.write());
+            // Freeing takes long, so the other threads are let in first.
+            drop(dropped);
+        }
+    }
+
     /// What an earlier render of the same file made of the very same text.
     pub fn product(&self, request: u64, text: &Text) -> Option<Arc<Product>> {
         let hash = FxBuildHasher.hash_one(text.as_str());
         let product = self.files.read().get(&request)?.products.get(&hash)?.clone();
         (product.text.as_ref() == Some(text)).then_some(product)
     }
-}
-
-fn names_the_minion(read: &Read) -> bool {
-    let is_id = |key: &Value| matches!(key.as_str(), Some("id" | "minion_id"));
-    read.input != Input::Pillar && read.path.first().is_none_or(is_id)
 }
 
 impl Question {

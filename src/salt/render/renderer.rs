@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::cache::Key;
-use super::{Product, Render, Request, Role, Scope, pipeline};
+use super::{Product, Render, RenderCache, Request, Reuse, Role, Scope, pipeline};
 use crate::salt::{Engine, Found, Kept, Minion, Outcome, Roots, Side};
 use crate::source::{FileId, Result};
 use crate::value::{Input, Value, fingerprinter};
@@ -51,12 +51,18 @@ impl<'a> Renderer<'a> {
             self.copies.iter().flatten().fold(variables, |key, copy| key.rotate_left(1) ^ copy.fingerprint());
         let key = Key { request: hasher.finish(), variables, minion: &self.minion.id };
 
-        let render = self.engine.cached(|renders| renders.find(&key, |input| self.input(input))).unwrap_or_else(|| {
+        let find = |renders: &RenderCache| renders.find(&key, |input| self.input(input));
+        let render = self.engine.cached(self.minion, find).unwrap_or_else(|| {
             let mut scope = Scope::new(self, request);
             let product = scope.budgeted(|scope| pipeline::run(scope, request, key.request));
             let render =
                 Arc::new(scope.finish(request, product.unwrap_or_else(|problem| Product::of_failure(*problem))));
-            self.engine.renders.keep(&key, &render, |input| self.input(input));
+            let cache = match render.record.reuse {
+                Reuse::AnyMinion => Some(&*self.engine.renders),
+                Reuse::ThisMinion => self.engine.cache_for_own(self.minion),
+                Reuse::Never => None,
+            };
+            cache.inspect(|cache| cache.keep(&key, &render, |input| self.input(input)));
             render
         });
         self.adopt(&render);

@@ -10,7 +10,7 @@ use crate::jinja::{Foreign, Probe, Syntax, Template, World};
 use crate::salt::engine::Parsed;
 use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side, functions};
 use crate::source::{FileId, Place, Problem, Result, SourceFile, budget, limits};
-use crate::value::{Args, Entries, Extent, Input, Marks, ReadLog, SecretNames, Text, Unknown, Value, secret};
+use crate::value::{Args, Entries, Extent, Input, Marks, Read, ReadLog, SecretNames, Text, Unknown, Value, secret};
 use crate::yaml::Document;
 
 /// The work of a call that nothing answers: looking for a slip in its name, and putting the question on record.
@@ -106,6 +106,9 @@ impl<'a> Scope<'a> {
 
     pub(super) fn finish(mut self, request: &Request, product: Arc<Product>) -> Render {
         self.record.reads = self.log.take();
+        if self.record.reads.iter().any(names_the_minion) {
+            self.only_for_this_minion();
+        }
         let lacked = self.record.reads.iter().filter(|read| self.minion.assumed && read.input == Input::Grains);
         for read in lacked.filter(|read| read.extent == Extent::Absent) {
             if let [grain] = &read.path[..] {
@@ -309,6 +312,11 @@ impl<'a> Scope<'a> {
         self.log.set_site(site);
         result
     }
+}
+
+fn names_the_minion(read: &Read) -> bool {
+    let is_id = |key: &Value| matches!(key.as_str(), Some("id" | "minion_id"));
+    read.input != Input::Pillar && read.path.first().is_none_or(is_id)
 }
 
 impl World for Scope<'_> {
