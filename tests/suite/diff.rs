@@ -58,7 +58,7 @@ pub fn git(tree: &Tree, folder: &str, words: &str) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
-fn commit(tree: &Tree, folder: &str) {
+pub fn commit(tree: &Tree, folder: &str) {
     ["init -q", "add -A", "commit -qm change"].iter().for_each(|words| git(tree, folder, words));
 }
 

@@ -1,10 +1,15 @@
 //! Reusing renders changes nothing: after any edits, and in any order of minions, the answer is that of a fresh compile.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use saltscope::inspect::{Mask, Stage, Workspace};
+use saltscope::inspect::diff::{Against, Baseline, Change};
+use saltscope::inspect::{Mask, Selection, Stage, Workspace};
 use saltscope::site::Choices;
 
+use crate::diff::commit;
 use crate::support::Tree;
 
 const MINIONS: [&str; 4] = ["web1", "web2", "db1", "db2"];
@@ -120,4 +125,47 @@ proptest! {
             }
         }
     }
+
+    #[test]
+    fn a_revision_that_borrows_renders_differs_as_one_that_does_not(
+        versions in prop::collection::vec(0..120_usize, FILES.len()),
+        edits in prop::collection::vec((0..FILES.len(), 0..120_usize), 1..3),
+    ) {
+        let tree = Tree::new(SITE);
+        let put = |(file, version): (usize, usize)| save(&tree, FILES[file].0, FILES[file].1[version % FILES[file].1.len()]);
+        versions.into_iter().enumerate().for_each(put);
+        commit(&tree, ".");
+        edits.into_iter().for_each(put);
+
+        let now = open(&tree);
+        let then = Baseline::open(&now, Against::Git("HEAD".into())).unwrap();
+        let fleet = then.compare_fleet(&now, &Selection::glob("*")).unwrap();
+        for minion in MINIONS {
+            let groups = fleet.groups.iter().filter(|group| group.minions.iter().any(|member| member == minion));
+            let alone = then.compare(&now, &now.compile(now.site.minion(minion).unwrap(), Stage::Files, None)).unwrap();
+            prop_assert_eq!(described(groups.flat_map(|group| &group.changes)), described(&alone.changes));
+        }
+    }
+}
+
+fn described<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeSet<String> {
+    changes.into_iter().map(|change| format!("{:?} {} {}", change.stage, change.path, change.summary(200))).collect()
+}
+
+#[test]
+fn a_full_cache_keeps_what_is_still_asked_for() {
+    let tree = Tree::new(SITE);
+    let fleet: String = (0..16).map(|index| format!("m{index}: {{role: web, cpus: {index}}}\n")).collect();
+    tree.write("grains.yaml", &fleet);
+    tree.write("salt/first.sls", "shared: test.nop");
+    tree.write("salt/second.sls", "own{{ grains.cpus }}: test.nop\n# {{ 'x' * 1000000 }}");
+    let workspace = open(&tree);
+    let renders = |index: usize| {
+        let compiled = workspace.compile(workspace.site.minion(&format!("m{index}")).unwrap(), Stage::Highstate, None);
+        let files = compiled.highstate.unwrap().files;
+        [0, 1].map(|position| files[position].render.clone())
+    };
+    let (first, _others) = (renders(0), (1..16).map(renders).collect::<Vec<_>>());
+    let again = renders(0);
+    assert_eq!([0, 1].map(|position| Arc::ptr_eq(&first[position], &again[position])), [true, false]);
 }

@@ -235,7 +235,7 @@ fn a_link_in_the_checkout_leads_nowhere_outside() {
     assert_eq!(pillar(&checkout.open(), "a").get("web1"), None);
     let with = |grains: &str| Site::open(&Choices { grains: Some(grains.into()), ..checkout.choices() });
     assert_eq!(with("grains.yaml").err().unwrap().code, "outside-checkout");
-    assert_eq!(with("grains").unwrap().minion("web1").unwrap_err().code, "outside-checkout");
+    assert_eq!(with("grains").unwrap().minion("web1").err().unwrap().code, "outside-checkout");
 }
 
 #[test]

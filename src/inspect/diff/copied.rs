@@ -15,7 +15,7 @@ use crate::salt::Render;
 use crate::salt::files::{SaltUrl, is_copied};
 use crate::salt::lowstate::Chunk;
 use crate::source::{FileId, Place};
-use crate::value::{Value, secret};
+use crate::value::{Map, Value, secret};
 
 /// The file that a source leads to on each side.
 struct Source {
@@ -33,10 +33,10 @@ struct Urls {
 fn urls_in(value: &Value, found: &mut Urls) {
     found.urls.extend(SaltUrl::parse(value));
     value.as_sequence().into_iter().for_each(|list| list.inspect().iter().for_each(|item| urls_in(item, found)));
-    for (key, item) in value.pairs() {
+    for (key, item) in value.as_map().map(Map::inspect).iter().flat_map(|entries| entries.iter()) {
         found.envs.extend(matches!(key.as_str(), Some("saltenv" | "__env__")).then(|| item.clone()));
-        urls_in(&key, found);
-        urls_in(&item, found);
+        urls_in(key, found);
+        urls_in(item, found);
     }
 }
 

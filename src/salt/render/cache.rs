@@ -16,9 +16,9 @@ use super::{Product, Render, Reuse};
 use crate::source::{Changes, FileId};
 use crate::value::{Extent, Input, Read, Text, Value, fingerprinter};
 
-/// Roughly the most memory that cached renders take. Past it they are all dropped: like minions come
-/// together, so the next ones need few of them.
-const BUDGET_BYTES: usize = 256 << 20;
+/// Roughly the most memory that one generation of renders takes. There are two: once the newer is full, the older is
+/// dropped, but for what has been asked for again. Like minions come together, so the next ones need few of the rest.
+const GENERATION_BYTES: usize = 128 << 20;
 /// A file with this many variants depends on something that minions do not share.
 const MOST_VARIANTS: usize = 4096;
 /// Variants are dropped after growing over this many saves, so that stale ones do not pile up.
@@ -26,12 +26,16 @@ const MOST_SAVES: u32 = 16;
 
 #[derive(Default)]
 pub struct RenderCache {
-    /// By a hash of the request.
-    files: RwLock<FxHashMap<u64, Arc<Variants>>>,
+    /// The newer generation, then the older.
+    generations: RwLock<[Generation; 2]>,
+    /// Of the newer one.
     bytes: AtomicUsize,
     favourite: RwLock<Option<SmolStr>>,
     saves: u32,
 }
+
+/// By a hash of the request.
+type Generation = FxHashMap<u64, Arc<Variants>>;
 
 #[derive(Clone, Default)]
 struct Variants {
@@ -84,26 +88,27 @@ impl RenderCache {
                 !variants.depends_on.is_disjoint(&changes.files) || variants.listed && !changes.folders.is_empty();
             keeps_any && !is_stale && variants.saves_grown < MOST_SAVES
         };
-        let files: FxHashMap<_, _> =
-            self.files.read().iter().filter(|(_, v)| holds(v)).map(|(key, v)| (*key, v.clone())).collect();
+        let generations = self.generations.read().each_ref().map(|files| -> Generation {
+            files.iter().filter(|(_, variants)| holds(variants)).map(|(key, kept)| (*key, kept.clone())).collect()
+        });
         Self {
-            bytes: files.values().map(|variants| variants.bytes).sum::<usize>().into(),
-            files: files.into(),
+            bytes: generations[0].values().map(|variants| variants.bytes).sum::<usize>().into(),
+            generations: generations.into(),
             favourite: self.favourite.read().clone().into(),
             saves: self.saves.wrapping_add(1),
         }
     }
 
     pub fn find<'v>(&self, key: &Key, input: impl Fn(Input) -> &'v Value) -> Option<Arc<Render>> {
-        let files = self.files.read();
-        let steps = &files.get(&key.request)?.steps;
-        let follow = |mut path: u64| loop {
-            match steps.get(&path)? {
-                Step::Ask(question) => path = question.advance(path, &input),
-                Step::Done(render) => return Some(render.clone()),
-            }
-        };
-        follow(key.variables).or_else(|| follow(mix(key.variables, key.minion)))
+        let generations = self.generations.read();
+        let find = |generation: &Generation| generation.get(&key.request)?.find(key, &input);
+        if let Some(newer) = find(&generations[0]) {
+            return Some(newer);
+        }
+        let older = find(&generations[1])?;
+        drop(generations);
+        self.keep(key, &older, &input);
+        Some(older)
     }
 
     /// `input` gives the inputs as they were before the render.
@@ -120,7 +125,7 @@ impl RenderCache {
         let text = render.text.as_ref().map(|text| (FxBuildHasher.hash_one(text.as_str()), text.len()));
 
         self.make_room();
-        let mut files = self.files.write();
+        let [files, _] = &mut *self.generations.write();
         let variants = Arc::make_mut(files.entry(key.request).or_default());
         if variants.count >= MOST_VARIANTS && start == key.variables {
             return;
@@ -147,9 +152,12 @@ impl RenderCache {
     }
 
     fn make_room(&self) {
-        if self.bytes.fetch_update(Relaxed, Relaxed, |bytes| (bytes >= BUDGET_BYTES).then_some(0)).is_ok() {
-            let dropped = std::mem::take(&mut *self.files.write());
+        if self.bytes.fetch_update(Relaxed, Relaxed, |bytes| (bytes >= GENERATION_BYTES).then_some(0)).is_ok() {
+            let mut generations = self.generations.write();
+            generations.swap(0, 1);
+            let dropped = std::mem::take(&mut generations[0]);
             // Freeing takes long, so the other threads are let in first.
+            drop(generations);
             drop(dropped);
         }
     }
@@ -157,8 +165,21 @@ impl RenderCache {
     /// What an earlier render of the same file made of the very same text.
     pub fn product(&self, request: u64, text: &Text) -> Option<Arc<Product>> {
         let hash = FxBuildHasher.hash_one(text.as_str());
-        let product = self.files.read().get(&request)?.products.get(&hash)?.clone();
+        let product =
+            self.generations.read().iter().find_map(|files| files.get(&request)?.products.get(&hash))?.clone();
         (product.text.as_ref() == Some(text)).then_some(product)
+    }
+}
+
+impl Variants {
+    fn find<'v>(&self, key: &Key, input: &impl Fn(Input) -> &'v Value) -> Option<Arc<Render>> {
+        let follow = |mut path: u64| loop {
+            match self.steps.get(&path)? {
+                Step::Ask(question) => path = question.advance(path, input),
+                Step::Done(render) => return Some(render.clone()),
+            }
+        };
+        follow(key.variables).or_else(|| follow(mix(key.variables, key.minion)))
     }
 }
 
