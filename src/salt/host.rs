@@ -55,8 +55,3 @@ pub trait Host: Send + Sync {
         Ok(None)
     }
 }
-
-/// A host that knows nothing.
-pub struct NoHost;
-
-impl Host for NoHost {}

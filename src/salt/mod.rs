@@ -24,7 +24,7 @@ pub use engine::Engine;
 pub use files::Files;
 pub use functions::Miss;
 pub use highstate::Highstate;
-pub use host::{Host, NoHost};
+pub use host::Host;
 pub use kept::Kept;
 pub use lowstate::Lowstate;
 pub use minion::Minion;

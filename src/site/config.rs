@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::decisions::Reason;
-use super::reader::{Authority, Reader, one_or_many, text_of, unreadable};
+use super::reader::{Authority, Reader, unreadable};
+use super::shape::{one_or_many, text_of};
 use crate::source::{Disk, FileId, Problem, Result, Store, limits};
 use crate::value::{Map, Value, data};
 use crate::yaml::Schema;
@@ -89,6 +90,16 @@ impl Config {
             replace_options(&options, &includes.follow(&patterns, &main));
         }
         Ok(Self { folder, role, authority, reason, options })
+    }
+
+    /// The folder that an option such as `cachedir` names. Salt puts it beneath `root_dir`.
+    pub fn rooted(&self, option: &str, default: &str, reader: &Reader) -> PathBuf {
+        let text = |name: &str| self.options.get_str(name).and_then(|path| path.as_str().map(String::from));
+        let root = self.folder.join(text("root_dir").unwrap_or("/".into()));
+        let written = text(option).unwrap_or(default.into());
+        let is_under_root = Path::new(&written).starts_with(&root);
+        let path = if is_under_root { written.into() } else { root.join(written.trim_start_matches('/')) };
+        reader.locate(&path.to_string_lossy(), &root)
     }
 }
 

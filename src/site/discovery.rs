@@ -178,14 +178,16 @@ fn consent(
     problems: &mut Vec<Problem>,
     decisions: &mut Decisions,
 ) -> Option<Consent> {
+    let mut otherwise = Reason::DEFAULT;
     let stored = trust::stored(checkout).unwrap_or_else(|problem| {
+        otherwise = Reason::Because("your trust.json cannot be read; `saltscope check` says why");
         problems.push(*problem.doubted(true));
         None
     });
     let reason = match (choices.trust, &stored) {
         (true, _) => Reason::Typed("--trust"),
         (false, Some(_)) => Reason::Because("you ran `saltscope trust` here"),
-        (false, None) => Reason::DEFAULT,
+        (false, None) => otherwise,
     };
     let mut consent = stored.or(choices.trust.then(Consent::default));
     decisions.add("trust", consent.is_some(), reason);

@@ -7,7 +7,11 @@ use std::process::{Command, Stdio};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::source::{Problem, Result, limits};
+use super::decisions::Reason;
+use super::discovery::Discovery;
+use super::reader::Authority;
+use crate::source::{Place, Problem, Result, limits};
+use crate::value::Value;
 
 /// With these gpg asks nothing, fetches nothing, follows no `gpg.conf` and leaves the keyring as it is.
 const ARGUMENTS: [&str; 10] = [
@@ -71,4 +75,27 @@ impl Gpg {
         }
         clear.unwrap_or_else(|| Ok(String::new()))
     }
+}
+
+/// The master's keyring, or else the user's own. A stranger's could start programs through `gpg-agent.conf`.
+pub fn keyring(found: &mut Discovery, options: &Value) -> Result<Option<PathBuf>> {
+    let base = found.config.as_ref().map_or(&found.reader.checkout, |config| &config.folder).clone();
+    let (folder, authority, reason) = match (options.get("gpg_keydir"), &found.config) {
+        (Some(named), _) => {
+            (found.reader.locate(&named.to_text(), &base), found.reader.authority_of(&named), named.site)
+        }
+        (None, Some(config)) => (base.join("gpgkeys"), config.authority, Place::NONE),
+        (None, None) => (PathBuf::new(), Authority::Checkout, Place::NONE),
+    };
+    if !folder.is_dir() {
+        found.decisions.add("decrypt", "with your own gpg keyring", Reason::Typed("--decrypt"));
+        return Ok(None);
+    }
+    if authority != Authority::Host && found.consent.is_none() {
+        let problem =
+            Problem::error("outside-checkout", "a gpg keyring that the checkout chooses is used only with trust");
+        return Err(problem.with_help("pass --trust, or run `saltscope trust`").at(reason));
+    }
+    found.decisions.add("decrypt", format!("with the keyring in {}", folder.display()), Reason::Typed("--decrypt"));
+    Ok(Some(folder))
 }

@@ -11,12 +11,15 @@ mod host;
 mod layout;
 mod master;
 mod minions;
+mod options;
 mod overrides;
 mod python;
 mod reader;
 pub mod resources;
 mod roots;
+mod saved;
 mod settings;
+mod shape;
 mod stubs;
 pub mod trust;
 mod unsupported;
@@ -29,9 +32,8 @@ use smol_str::SmolStr;
 
 use crate::salt::{Environments, Host, Minion, Options, Side};
 use crate::source::{Disk, Place, Problem, Result, Severity, Sources, Store};
-use crate::value::{Map, Value, data};
+use crate::value::Value;
 pub use choices::Choices;
-use config::{Role, replace_options};
 use decisions::Decisions;
 pub use decisions::{Decision, Reason};
 use discovery::Discovery;
@@ -42,8 +44,9 @@ pub use master::CachedPillar;
 use master::{MasterCache, Mine};
 use minions::Inventory;
 pub use minions::{Evidence, Known};
-use reader::{Authority, Reader};
+use reader::Reader;
 use roots::Tree;
+pub use saved::{is_remark, read_output};
 pub use settings::Settings;
 use stubs::Stubs;
 
@@ -78,7 +81,7 @@ impl Site {
     pub fn open_in(choices: &Choices, store: Arc<dyn Store>) -> Result<Self> {
         let mut found = Discovery::new(choices, &store)?;
         let (file_roots, pillar_roots) = (found.roots(Tree::States)?, found.roots(Tree::Pillar)?);
-        let (master_options, minion_options) = configured_options(&mut found)?;
+        let (master_options, minion_options) = options::configured(&mut found)?;
         let mut mounts = made_up_tops(&mut found, [&file_roots, &pillar_roots]);
         let has_root = [&file_roots, &pillar_roots]
             .iter()
@@ -96,7 +99,7 @@ impl Site {
             }
             None => Stubs::default(),
         };
-        let gpg = choices.decrypt.then(|| keyring(&mut found, &master_options).map(Gpg::new)).transpose()?;
+        let gpg = choices.decrypt.then(|| gpg::keyring(&mut found, &master_options).map(Gpg::new)).transpose()?;
         let mine = master.clone().map(|cache| Mine::new(cache, &master_options));
 
         let cachedir = master.as_ref().map(|master| master.cachedir.clone());
@@ -112,7 +115,7 @@ impl Site {
             word => word.is_some_and(|word| word.to_text() == "all"),
         };
 
-        found.problems.extend(unknown_environments(choices, &options));
+        found.problems.extend(options::unknown_environments(choices, &options));
 
         let Discovery { reader, consent, settings, config, problems, decisions, .. } = found;
         let mut site = Self {
@@ -223,32 +226,6 @@ impl Site {
     }
 }
 
-/// The master's options and the minions' own, with the settings laid over Salt's configuration.
-fn configured_options(found: &mut Discovery) -> Result<(Value, Value)> {
-    let (master, minion) = (Map::default(), Map::default());
-    for layer in found.config.iter().map(|config| &config.options).chain([&found.settings.master]) {
-        replace_options(&master, layer);
-    }
-    if let Some(groups) = master.get_str("nodegroups").filter(|groups| groups.as_list().is_some()) {
-        let joined = Value::from(Map::default()).at(groups.site);
-        reader::one_or_many(&groups).iter().try_for_each(|group| data::update(&joined, group, false))?;
-        master.insert("nodegroups", joined);
-    }
-    found.problems.extend(unsupported::warnings(&master));
-    if found.config.as_ref().is_some_and(|config| config.role == Role::Masterless) {
-        replace_options(&minion, &master);
-    }
-    let own = found.settings.mapping("minion_options")?;
-    found.problems.extend(unsupported::warnings(&own));
-    replace_options(&minion, &own);
-    for (option, typed) in [("--saltenv", &found.choices.saltenv), ("--pillarenv", &found.choices.pillarenv)] {
-        if let Some(env) = found.chosen_word(option, typed.as_deref()) {
-            minion.insert(option.trim_start_matches('-'), env);
-        }
-    }
-    Ok((master.into(), minion.into()))
-}
-
 fn made_up_tops(found: &mut Discovery, trees: [&Environments; 2]) -> Vec<(PathBuf, Arc<dyn Store>)> {
     let Some(made_up) = found.layout.as_ref().and_then(|layout| layout.made_up.clone()) else { return vec![] };
     let in_use = |roots: &Environments| roots.values().flatten().any(|root| root.starts_with(&made_up.folder));
@@ -257,29 +234,6 @@ fn made_up_tops(found: &mut Discovery, trees: [&Environments; 2]) -> Vec<(PathBu
         found.problems.push(*note.with_help("choose other states with `highstate MINION --sls NAME`"));
     }
     if trees.into_iter().any(in_use) { vec![(made_up.folder.clone(), made_up)] } else { vec![] }
-}
-
-/// The master's keyring, or else the user's own. A stranger's could start programs through `gpg-agent.conf`.
-fn keyring(found: &mut Discovery, options: &Value) -> Result<Option<PathBuf>> {
-    let base = found.config.as_ref().map_or(&found.reader.checkout, |config| &config.folder).clone();
-    let (folder, authority, reason) = match (options.get("gpg_keydir"), &found.config) {
-        (Some(named), _) => {
-            (found.reader.locate(&named.to_text(), &base), found.reader.authority_of(&named), named.site)
-        }
-        (None, Some(config)) => (base.join("gpgkeys"), config.authority, Place::NONE),
-        (None, None) => (PathBuf::new(), Authority::Checkout, Place::NONE),
-    };
-    if !folder.is_dir() {
-        found.decisions.add("decrypt", "with your own gpg keyring", Reason::Typed("--decrypt"));
-        return Ok(None);
-    }
-    if authority != Authority::Host && found.consent.is_none() {
-        let problem =
-            Problem::error("outside-checkout", "a gpg keyring that the checkout chooses is used only with trust");
-        return Err(problem.with_help("pass --trust, or run `saltscope trust`").at(reason));
-    }
-    found.decisions.add("decrypt", format!("with the keyring in {}", folder.display()), Reason::Typed("--decrypt"));
-    Ok(Some(folder))
 }
 
 fn no_tree(found: Discovery) -> Box<Problem> {
@@ -305,21 +259,4 @@ fn distinct(mentions: impl Iterator<Item = Known>) -> Vec<Known> {
         first.entry(known.id.clone()).or_insert(known);
     }
     first.into_values().collect()
-}
-
-/// Salt compiles nothing in an environment that it does not have, which would pass for an answer.
-fn unknown_environments(choices: &Choices, options: &Options) -> Vec<Problem> {
-    // An external pillar may have environments of its own.
-    let has_external = options.master.get("ext_pillar").is_some_and(|listed| listed.is_true());
-    let asked = [
-        ("states", choices.saltenv.as_deref(), &options.file_roots),
-        ("pillar", choices.pillarenv.as_deref().filter(|_| !has_external), &options.pillar_roots),
-    ];
-    let unknown = asked.into_iter().filter_map(|(what, env, roots)| {
-        let env = env.filter(|env| !roots.serves(env))?;
-        let known = roots.names().collect::<Vec<_>>().join(", ");
-        let problem = Problem::warning("bad-setting", format!("there is no environment `{env}` of {what}"));
-        Some(*problem.with_help(format!("the environments are: {known}")))
-    });
-    unknown.collect()
 }

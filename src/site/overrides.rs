@@ -1,8 +1,8 @@
 //! What-if values: `--grain K=V`, `--pillar K=V`, and the settings of the same names.
 
 use super::decisions::{Decisions, Reason};
-use super::reader::{one_or_many, text_of};
 use super::settings::Settings;
+use super::shape::{one_or_many, text_of};
 use crate::source::{FileId, Place, Problem, Result, limits};
 use crate::value::{Map, Value, data, secret};
 use crate::yaml;

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::shape::{mapping_of, text_of};
 use crate::source::{Boundary, FileId, Place, Problem, Result, SourceFile, Sources, Store, normalize};
 use crate::value::{Map, Text, Value, glob};
 use crate::yaml::{self, LoadOptions, Schema};
@@ -148,30 +149,6 @@ pub fn load(text: &str, start: Place, schema: Schema) -> Result<Value> {
     Ok(yaml::load(&Text::literal(without_bom(text), start), options)?.value)
 }
 
-/// The problem for a value of the wrong shape in one of the files that describe a site.
-pub fn misshapen(value: &Value, what: &str, wanted: &str) -> Box<Problem> {
-    Problem::error("bad-setting", format!("{what} must be {wanted}, but is {}", value.described())).at(value.site)
-}
-
-pub fn text_of<'a>(value: &'a Value, what: &str) -> Result<&'a str> {
-    value.as_str().ok_or_else(|| misshapen(value, what, "a string"))
-}
-
-/// Null counts as an empty mapping.
-pub fn mapping_of(value: &Value, what: &str) -> Result<Map> {
-    let empty = value.is_none().then(Map::default);
-    value.as_map().cloned().or(empty).ok_or_else(|| misshapen(value, what, "a mapping"))
-}
-
-/// The items of a list, or else the one value. Null is none.
-pub fn one_or_many(value: &Value) -> Vec<Value> {
-    match value.as_sequence() {
-        Some(list) => list.read().to_vec(),
-        None if value.is_none() => vec![],
-        None => vec![value.clone()],
-    }
-}
-
 pub fn unreadable(path: &Path, error: &io::Error) -> Box<Problem> {
     let problem = Problem::error("unreadable-file", format!("cannot read `{}`: {error}", path.display()));
     if error.kind() != io::ErrorKind::PermissionDenied {
@@ -185,12 +162,12 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Box<Problem> {
 
 /// Refuses a path that leads out of bounds, for what is not read through [`Sources`].
 pub fn confine(boundary: Option<&Boundary>, path: &Path) -> Result<()> {
-    match boundary {
-        Some(boundary) if !boundary.allows(path, &path.canonicalize().unwrap_or_else(|_| path.into())) => {
-            Err(outside(path, path.starts_with(&boundary.checkout)))
-        }
-        _ => Ok(()),
+    let Some(boundary) = boundary else { return Ok(()) };
+    let real = path.canonicalize().unwrap_or_else(|_| path.into());
+    if !boundary.allows(path, &real) {
+        return Err(outside(path, path.starts_with(&boundary.checkout)));
     }
+    boundary.refuse_git_data(&real)
 }
 
 pub fn outside(path: &Path, is_link: bool) -> Box<Problem> {

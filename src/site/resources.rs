@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 
 use super::Site;
-use super::reader::one_or_many;
+use super::shape::one_or_many;
 use crate::salt::{Engine, Minion, Module, Release, plugins};
 use crate::source::{FileId, Place};
 use crate::value::Value;

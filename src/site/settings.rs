@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::reader::{Reader, mapping_of, one_or_many, text_of};
+use super::reader::Reader;
+use super::shape::{mapping_of, one_or_many, text_of};
 use crate::source::{Problem, Result, normalize, suggest};
 use crate::value::{Map, Value};
 use crate::yaml::Schema;

@@ -5,7 +5,8 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::reader::{self, Reader, mapping_of, misshapen, text_of};
+use super::reader::{self, Reader};
+use super::shape::{mapping_of, misshapen, one_or_many, text_of};
 use crate::source::{Problem, Result};
 use crate::value::{Args, Map, Value, glob, secret};
 use crate::yaml::Schema;
@@ -34,7 +35,7 @@ impl Stubs {
             return Err(problem.with_help("start each stub with `- call: cmd.run`"));
         }
         let mut stubs = Self::default();
-        reader::one_or_many(&written).iter().try_for_each(|stub| stubs.add(stub))?;
+        one_or_many(&written).iter().try_for_each(|stub| stubs.add(stub))?;
         Ok(stubs)
     }
 
@@ -59,12 +60,7 @@ impl Stubs {
         if secret::answer_is_secret(call) {
             returns = returns.all_secret();
         }
-        self.0.entry(call.into()).or_default().push(Stub {
-            args: reader::one_or_many(&args),
-            kwargs,
-            minions,
-            returns,
-        });
+        self.0.entry(call.into()).or_default().push(Stub { args: one_or_many(&args), kwargs, minions, returns });
         Ok(())
     }
 

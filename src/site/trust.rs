@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Site;
+use super::reader::without_bom;
 use crate::salt::{Engine, Plugin};
 use crate::source::{FileId, Problem, Result};
 
@@ -59,16 +60,16 @@ pub fn store(checkout: &Path, consent: Option<Consent>) -> Result<PathBuf> {
 }
 
 fn read(file: &Path) -> Result<Record> {
-    let bytes = match fs::read(file) {
+    let text = match fs::read_to_string(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             return Ok(Record { format: FORMAT, ..Record::default() });
         }
-        bytes => bytes,
+        text => text,
     };
     let failure =
         |cause: String| Problem::error("unreadable-file", format!("cannot read `{}`: {cause}", file.display()));
-    let json: serde_json::Value = bytes
-        .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?))
+    let json: serde_json::Value = text
+        .and_then(|text| Ok(serde_json::from_str(without_bom(&text))?))
         .map_err(|error| failure(error.to_string()).with_help("delete it, and run `saltscope trust` again"))?;
     if json["format"] != FORMAT {
         return Err(failure(format!("it has format {}, and this saltscope knows {FORMAT}", json["format"])));

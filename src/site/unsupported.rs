@@ -1,6 +1,6 @@
 //! Warnings for the options of Salt that would change the result, and that saltscope does not honour.
 
-use super::reader::one_or_many;
+use super::shape::one_or_many;
 use crate::source::Problem;
 use crate::value::Map;
 

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::{Problem, Result};
+
 /// All its paths are absolute and free of symbolic links.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Boundary {
@@ -21,10 +23,14 @@ impl Boundary {
     }
 
     /// What lies in `.git` is the user's, not the checkout's: a CI job keeps its token there.
-    pub fn is_git_data(&self, resolved: &Path) -> bool {
-        resolved
-            .strip_prefix(&self.checkout)
-            .is_ok_and(|inner| inner.iter().any(|part| part.eq_ignore_ascii_case(".git")))
+    pub fn refuse_git_data(&self, resolved: &Path) -> Result<()> {
+        let is_in_git = |inner: &Path| inner.iter().any(|part| part.eq_ignore_ascii_case(".git"));
+        // A revision's files only have their names there.
+        if resolved.strip_prefix(&self.checkout).is_ok_and(is_in_git) && resolved.is_file() {
+            let message = "this is one of git's own files, which can hold credentials, so it is not read";
+            return Err(Problem::error("outside-checkout", message).with_help("`saltscope trust` allows it"));
+        }
+        Ok(())
     }
 }
 

@@ -2,19 +2,12 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Boundary, Disk, Entry, FileId, Place, Problem, Result, Stamp, Store, limits};
-
-pub struct SourceFile {
-    pub id: FileId,
-    /// Exactly as saved: a byte order mark and carriage returns are still there.
-    pub text: String,
-    line_starts: OnceLock<Vec<usize>>,
-}
+use super::{Boundary, Disk, Entry, FileId, Problem, Result, SourceFile, Stamp, Store, limits};
 
 /// The text; nothing if there is no such file; or why it cannot be read.
 type Content = Result<Option<Arc<SourceFile>>>;
@@ -60,39 +53,6 @@ pub struct Changes {
 impl Changes {
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.folders.is_empty()
-    }
-}
-
-impl SourceFile {
-    pub fn new(id: FileId, text: String) -> Arc<Self> {
-        Arc::new(Self { id, text, line_starts: OnceLock::new() })
-    }
-
-    fn line_starts(&self) -> &[usize] {
-        let breaks = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
-        self.line_starts.get_or_init(|| std::iter::once(0).chain(breaks()).collect())
-    }
-
-    /// Line `number`, counted from 1, without its ending.
-    pub fn line(&self, number: u32) -> Option<&str> {
-        let start = *self.line_starts().get((number as usize).checked_sub(1)?)?;
-        self.text[start..].lines().next()
-    }
-
-    /// The byte offset of a place, or of the end of its line or of the text if it lies beyond.
-    pub fn offset(&self, place: Place) -> usize {
-        let Some(&start) = self.line_starts().get(place.line().saturating_sub(1) as usize) else {
-            return self.text.len();
-        };
-        let line = self.text[start..].lines().next().unwrap_or_default();
-        start + line.char_indices().nth(place.column().saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at)
-    }
-
-    /// The place of a byte offset.
-    pub fn place(&self, offset: usize) -> Place {
-        let offset = self.text.floor_char_boundary(offset);
-        let line = self.line_starts().partition_point(|start| *start <= offset);
-        Place::new(self.id, line as u32, 1).after(&self.text[self.line_starts()[line - 1]..offset])
     }
 }
 
@@ -314,11 +274,7 @@ impl Sources {
                 problem.with_help("name its folder with --file-root or --pillar-root, or run `saltscope trust`")
             );
         }
-        // A revision's files only have their names there.
-        if confined.is_some_and(|(bounds, real)| bounds.is_git_data(&real) && real.is_file()) {
-            let message = "this is one of git's own files, which can hold credentials, so it is not read";
-            return Err(Problem::error("outside-checkout", message).with_help("`saltscope trust` allows it"));
-        }
+        confined.map_or(Ok(()), |(bounds, real)| bounds.refuse_git_data(&real))?;
         let bytes = match self.store_of(path).read(path) {
             Ok(bytes) => bytes,
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {

@@ -25,8 +25,8 @@ impl Graft {
 }
 
 impl Store for Graft {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.store.read(&self.inner(path)?)
+    fn read_up_to(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
+        self.store.read_up_to(&self.inner(path)?, most)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {

@@ -5,7 +5,7 @@ use super::Problem;
 /// The size of one file that is read, in bytes.
 pub const FILE_BYTES: usize = 32 << 20;
 /// The size of a dump of grains, in bytes.
-pub const GRAINS_BYTES: u64 = 1 << 30;
+pub const GRAINS_BYTES: usize = 1 << 30;
 /// The size of a file of Salt's saved output, in bytes.
 pub const SAVED_BYTES: usize = 256 << 20;
 /// The files that Salt's configuration includes.

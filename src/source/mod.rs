@@ -18,9 +18,10 @@ mod problem;
 mod revision;
 mod store;
 pub mod suggest;
+mod text;
 
 pub use boundary::{Boundary, normalize};
-pub use files::{Changes, SourceFile, Sources};
+pub use files::{Changes, Sources};
 pub use git::Repository;
 pub use graft::Graft;
 pub use meter::Metered;
@@ -30,3 +31,4 @@ pub use printable::printable;
 pub use problem::{Fix, Note, Problem, Result, Severity};
 pub use revision::Revision;
 pub use store::{Disk, Entry, Stamp, Store};
+pub use text::SourceFile;

@@ -63,10 +63,6 @@ impl Store for Past {
         store.read_up_to(&path, most)
     }
 
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.read_up_to(path, super::limits::FILE_BYTES)
-    }
-
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
         let (store, folder) = self.route(folder);
         let mut entries = store.list(&folder)?;

@@ -86,10 +86,6 @@ impl Revision {
 }
 
 impl Store for Revision {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.read_up_to(path, FILE_BYTES)
-    }
-
     fn read_up_to(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
         if let Node::File(blob) = self.find(path)?.1 { blob.read(most) } else { Err(io::ErrorKind::NotFound.into()) }
     }

@@ -9,11 +9,10 @@ use super::limits;
 
 /// A tree of files. Paths are absolute, and symbolic links are followed.
 pub trait Store: Send + Sync {
-    /// At most one byte more than [`limits::FILE_BYTES`]. A folder is `NotFound`.
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
-    /// Like [`Store::read`] with another limit, where the store can have larger files.
-    fn read_up_to(&self, path: &Path, _most: usize) -> io::Result<Vec<u8>> {
-        self.read(path)
+    /// At most one byte more than `most`. A folder is `NotFound`.
+    fn read_up_to(&self, path: &Path, most: usize) -> io::Result<Vec<u8>>;
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.read_up_to(path, limits::FILE_BYTES)
     }
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
     /// `None` if nothing is there.
@@ -56,10 +55,6 @@ pub struct Stamp {
 pub struct Disk;
 
 impl Store for Disk {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.read_up_to(path, limits::FILE_BYTES)
-    }
-
     fn read_up_to(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
         // Asked first, because opening a FIFO would wait for ever.
         let metadata = fs::metadata(path)?;

@@ -170,3 +170,14 @@ fn saved_output_may_be_masked_local_silent_or_an_error() {
     );
     assert!(!run.stdout.contains("hunter2"));
 }
+
+#[test]
+fn saved_output_may_have_remarks_around_it() {
+    let tree = Tree::new("--- salt/top.sls\n--- pillar/top.sls\nbase: {'*': [a]}\n--- pillar/a.sls\nport: 80");
+    tree.write(
+        "saved.json",
+        "\u{feff}[WARNING ] slow\r\n```json\r\n{\"web1\": {\"port\": 81}}\r\n```\r\nERROR: one failed\r\n",
+    );
+    let run = tree.run(&["diff", "web1", "--against", "saved.json", "--out", "json"]);
+    assert_eq!(run.json()["groups"][0]["changes"][0]["before"], 81, "{}", run.stdout);
+}

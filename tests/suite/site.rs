@@ -253,6 +253,9 @@ fn every_form_of_a_dump_gives_the_same_grains() {
         format!("{yaml}dummy1: Function 'grains.items' is not supported for resource type 'dummy'.\ndb1: {silent}"),
         format!("{{{json}, \"db1\": \"{silent}\"}}"),
         format!("{{\n{json}\n}}\n{{\n\"db1\": \"{silent}\"\n}}\nERROR: Minions returned with non-zero exit code\n"),
+        format!("// exported today\n```json\n{{{json}}}\n# next\n{{\"db1\": \"{silent}\"}}\n```\n"),
+        format!("```yaml\n{yaml}db1: {silent}\n```\n"),
+        format!("[\n{{{json}}},\n{{\"db1\": \"{silent}\"}}\n]"),
         format!("{{web1: {{num_cpus: 2, osrelease: '12', roles: [a, b: true]}}, db1: '{silent}'}}"),
         format!("{nested}db1:\n    {silent}\n    run: this\n"),
         format!("{nested}\ndb1:\n    {silent}\n").replace('\n', "  \n"),
@@ -289,6 +292,21 @@ fn a_folder_has_bare_grains_or_a_dump_for_each_minion() {
     assert_eq!(site.minion_ids().unwrap().iter().map(|id| os(id)).collect::<Vec<_>>(), ["A", "B", "C"]);
     checkout.write(".saltscope.yaml", "grains: grains/a.example.org.yaml");
     assert_eq!(checkout.refusal().code, "bad-grains");
+}
+
+#[test]
+fn an_empty_file_in_a_folder_is_no_answer() {
+    let files = [(".saltscope.yaml", "grains: minions"), ("minions/a.YAML", "os: Rocky"), ("minions/b.json", "")];
+    let checkout = Checkout::usual(&files);
+    let site = checkout.open();
+    assert_eq!(site.minion_ids().unwrap(), ["a", "b"]);
+    assert_eq!(["a", "b"].map(|id| site.minion(id).unwrap().assumed), [false, true]);
+}
+
+#[test]
+fn grains_are_not_read_from_gits_own_files() {
+    let checkout = Checkout::usual(&[(".saltscope.yaml", "grains: .git/saved"), (".git/saved", "a: {os: Rocky}")]);
+    assert_eq!(checkout.refusal().code, "outside-checkout");
 }
 
 #[test]

@@ -3,11 +3,16 @@
 use std::sync::Arc;
 
 use saltscope::salt::lowstate::{Chunk, Via};
-use saltscope::salt::{Engine, Environments, Files, Highstate, Lowstate, Minion, NoHost, Options, Outcome, Release};
+use saltscope::salt::{Engine, Environments, Files, Highstate, Host, Lowstate, Minion, Options, Outcome, Release};
 use saltscope::source::{Place, Sources};
 use saltscope::value::{Map, Value};
 
 use crate::support::Tree;
+
+/// It knows nothing.
+struct NoHost;
+
+impl Host for NoHost {}
 
 struct Compiled {
     high: Highstate,

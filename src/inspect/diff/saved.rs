@@ -11,7 +11,8 @@ use super::states::Step;
 use super::values;
 use super::{Difference, Failure, When};
 use crate::inspect::Stage;
-use crate::source::{Disk, FileId, Place, Problem, Result, Store, limits};
+use crate::site::{is_remark, read_output};
+use crate::source::{Disk, FileId, Place, Problem, Result, limits};
 use crate::value::{Kind, Map, Marks, Text, Value, secret};
 use crate::yaml::json;
 
@@ -27,16 +28,11 @@ impl Saved {
         let help = "save the output of pillar.items, state.show_highstate or state.show_lowstate with --out=json";
         let refuse =
             |why: String| Problem::error("bad-answer", format!("cannot compare with `{}`: {why}", path.display()));
-        let bytes = Disk.read_up_to(path, limits::SAVED_BYTES).map_err(|error| {
-            refuse(error.to_string()).with_help("--against takes git:REV, salt:RELEASE, minion:ID, cache, or a file")
+        let text = read_output(&Disk, path, limits::SAVED_BYTES, "MiB of saved output").map_err(|problem| {
+            problem.with_help("--against takes git:REV, salt:RELEASE, minion:ID, cache, or a file")
         })?;
-        if bytes.len() > limits::SAVED_BYTES {
-            return Err(limits::exceeded(limits::SAVED_BYTES >> 20, "MiB of saved output"));
-        }
-        // `salt` ends with a remark of its own if a minion failed.
-        let text = String::from_utf8_lossy(&bytes);
-        let text = text.rsplit_once("\nERROR: ").map_or(&*text, |(answers, _)| answers);
-        let documents = json::load_stream(&Text::literal(text, FileId::of(path).start()))
+        let text: String = text.split_inclusive('\n').map(|line| if is_remark(line) { "\n" } else { line }).collect();
+        let documents = json::load_stream(&Text::literal(&text, FileId::of(path).start()))
             .map_err(|problem| problem.with_help(help))?;
         let answers: IndexMap<_, _> =
             documents.iter().flat_map(Value::pairs).map(|(id, answer)| (id.to_text().into(), answer)).collect();

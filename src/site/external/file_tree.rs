@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Paths, layer, nodegroups};
 use crate::salt::{External, Scope};
-use crate::site::reader::one_or_many;
+use crate::site::shape::one_or_many;
 use crate::source::{FileId, Place, Result, limits, normalize};
 use crate::value::{Args, Entries, Map, Marks, Text, Value, data, glob, secret};
 

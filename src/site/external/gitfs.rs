@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Finder;
 use super::remote::{Copy, Remote, repacked};
 use crate::salt::Environments;
-use crate::site::reader::one_or_many;
+use crate::site::shape::one_or_many;
 use crate::source::{Problem, Result, Severity};
 use crate::value::{Map, Value, glob, regex};
 

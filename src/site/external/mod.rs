@@ -15,7 +15,8 @@ use rustc_hash::FxHashMap;
 use super::config::Role;
 use super::discovery::Discovery;
 use super::python::Python;
-use super::reader::{Authority, one_or_many};
+use super::reader::Authority;
+use super::shape::one_or_many;
 use super::stubs::Stubs;
 use crate::salt::pillar::{Layer, Source};
 use crate::salt::{External, Options, Plugin, Renderer, Scope, Side};
@@ -61,18 +62,7 @@ impl<'f, 'd> Finder<'f, 'd> {
             .config
             .as_ref()
             .filter(|config| config.role == Role::Masterless && config.authority == Authority::Host);
-        let cachedir = cachedir.or_else(|| {
-            let text = |name| Some(config?.options.get_str(name)?.as_str()?.to_string());
-            let (root, cache) =
-                (text("root_dir").unwrap_or("/".into()), text("cachedir").unwrap_or("/var/cache/salt/minion".into()));
-            config.map(|_| {
-                if cache.starts_with(&root) {
-                    cache.into()
-                } else {
-                    Path::new(&root).join(cache.trim_start_matches('/'))
-                }
-            })
-        });
+        let cachedir = cachedir.or_else(|| Some(config?.rooted("cachedir", "/var/cache/salt/minion", &found.reader)));
         Self { found, master: master.clone(), cachedir, mounts }
     }
 

@@ -10,7 +10,8 @@ use sha2::{Digest, Sha256};
 
 use super::Finder;
 use crate::site::decisions::Reason;
-use crate::site::reader::{Authority, misshapen, one_or_many, outside};
+use crate::site::reader::{Authority, outside};
+use crate::site::shape::{misshapen, one_or_many};
 use crate::source::{Graft, Problem, Repository, Result, Revision, Store, normalize};
 use crate::value::{Map, Value};
 

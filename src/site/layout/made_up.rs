@@ -55,9 +55,9 @@ impl MadeUp {
 }
 
 impl Store for MadeUp {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+    fn read_up_to(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
         match self.original(path) {
-            Some(file) => self.store.read(&file),
+            Some(file) => self.store.read_up_to(&file, most),
             None => self.top(path).map(String::into_bytes).ok_or(io::ErrorKind::NotFound.into()),
         }
     }

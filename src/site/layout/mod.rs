@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::config::{Config, Role};
-use super::reader::one_or_many;
 use super::roots::Tree;
+use super::shape::one_or_many;
 use crate::salt::Environments;
 use crate::source::{Boundary, FileId, Sources, Store};
 use crate::value::glob;

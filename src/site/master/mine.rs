@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use super::{Bank, MasterCache};
 use crate::salt::target::{Subject, Target, Verdict};
 use crate::salt::{Scope, Side};
-use crate::site::reader::one_or_many;
+use crate::site::shape::one_or_many;
 use crate::source::Result;
 use crate::value::{Args, Map, Value, regex};
 

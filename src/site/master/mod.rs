@@ -48,16 +48,8 @@ impl MasterCache {
     /// Nothing unless a master has run with this configuration.
     pub(super) fn open(found: &mut Discovery) -> Option<Self> {
         let config = found.config.as_ref().filter(|config| config.role == Role::Master)?;
-        let text = |name: &str| config.options.get_str(name).and_then(|path| path.as_str().map(String::from));
-        let root = config.folder.join(text("root_dir").unwrap_or("/".into()));
-        let folder = |name: &str, default: &str| {
-            let written = text(name).unwrap_or(default.into());
-            let is_under_root = Path::new(&written).starts_with(&root);
-            let path = if is_under_root { written.into() } else { root.join(written.trim_start_matches('/')) };
-            found.reader.locate(&path.to_string_lossy(), &root)
-        };
-        let cachedir = folder("cachedir", "/var/cache/salt/master");
-        let pki_dir = folder("pki_dir", "/etc/salt/pki/master");
+        let cachedir = config.rooted("cachedir", "/var/cache/salt/master", &found.reader);
+        let pki_dir = config.rooted("pki_dir", "/etc/salt/pki/master", &found.reader);
         let keys = pki_dir.join("minions");
         let release = [("grains", Release::V3008), ("minions", Release::V3006)];
         let release = release.into_iter().find(|(bank, _)| cachedir.join(bank).is_dir()).map(|(_, release)| release);

@@ -3,6 +3,7 @@
 use crate::salt::Release;
 use crate::site::decisions::{Decisions, Reason};
 use crate::site::reader;
+use crate::site::shape::mapping_of;
 use crate::source::{Place, Problem, Result};
 use crate::value::{Map, Marks, Value};
 use crate::yaml::Schema;
@@ -47,7 +48,7 @@ impl System {
         let written = format!("{block}\n  saltversion: '{release}.0'\n  saltversioninfo: [{release}, 0]\n");
         let grains = reader::load(&written, Place::NONE, Schema::Stock)?;
         let assumed = grains.transformed(&mut |value| value.at(Place::NONE).marked(Marks::ASSUMED));
-        reader::mapping_of(&assumed, "a system")
+        mapping_of(&assumed, "a system")
     }
 }
 

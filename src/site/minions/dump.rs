@@ -1,26 +1,23 @@
-//! Grains as `salt '*' grains.items` prints them, in one file or in a file for each minion.
+//! Grains as `salt '*' grains.items` prints them.
 //!
 //! A dump is only scanned for where each minion starts. A minion is parsed when it is asked for.
 
-use std::io;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::path::Path;
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use super::{Evidence, Known, nested};
-use crate::site::reader::{self, mapping_of, unreadable, without_bom};
+use crate::site::reader::{self, Reader};
+use crate::site::saved::{is_remark, read_output};
+use crate::site::shape::mapping_of;
 use crate::source::marked::MASK;
 use crate::source::{Boundary, FileId, Place, Problem, Result, Store, limits};
 use crate::value::{Map, Text, Unknown, Value};
 use crate::yaml::{self, LoadOptions, Schema};
-
-/// How the lines start that `salt` prints beside its answers.
-const REMARKS: [&str; 6] = ["ERROR: ", "[ERROR ", "[WARNING ", "No minions matched", "jid: ", "Executing run on "];
-const EXTENSIONS: [&str; 6] = ["yaml", "yml", "json", "txt", "sls", "grains"];
 
 type Records = IndexMap<SmolStr, Record, FxBuildHasher>;
 
@@ -51,15 +48,14 @@ enum Form {
 }
 
 impl Dump {
-    pub fn open(store: &dyn Store, path: &Path) -> Result<Self> {
-        Self::scan(FileId::of(path), read(store, path)?)
+    pub fn open(reader: &Reader, path: &Path) -> Result<Self> {
+        Self::scan(FileId::of(path), read(&*reader.store, reader.boundary.as_ref(), path)?)
     }
 
-    fn scan(file: FileId, text: String) -> Result<Self> {
+    pub fn scan(file: FileId, text: String) -> Result<Self> {
         let has_masks = memchr::memmem::find(text.as_bytes(), MASK.as_bytes()).is_some();
         let mut dump = Self { file, text, has_masks, records: Records::default(), whole: OnceLock::new() };
-        let is_remark = |line: &str| line.trim().is_empty() || REMARKS.iter().any(|start| line.starts_with(start));
-        let first = dump.text.lines().find(|line| !is_remark(line)).unwrap_or_default();
+        let first = dump.text.lines().find(|line| !line.trim().is_empty() && !is_remark(line)).unwrap_or_default();
         if first.contains("{'") && dump.text.contains("'saltversioninfo': ") {
             let problem = Problem::error("bad-grains", "these grains are printed as Python, which is not read");
             return Err(problem.with_help("save them with `--out=yaml` or `--out=json`").at(file.start()));
@@ -86,6 +82,14 @@ impl Dump {
             Known { id: id.clone(), evidence, place: record.place }
         };
         self.records.iter().map(known).collect()
+    }
+
+    /// The name under which it has the minion that its file is named after. `web1.yaml` may hold `web1.example.org`.
+    pub fn name_for(&self, id: &str) -> Option<&SmolStr> {
+        let has_id =
+            |only: &&SmolStr| self.grains(only).is_ok_and(|own| own.is_none_or(|own| own.get_str("id").is_some()));
+        let only = self.records.keys().find(|_| self.records.len() == 1).filter(has_id);
+        self.records.keys().find(|name| *name == id || *name == "local").or(only)
     }
 
     pub fn caveat(&self) -> Option<Box<Problem>> {
@@ -138,9 +142,7 @@ impl Dump {
         for (index, (start, place)) in starts.iter().copied().enumerate() {
             let range = start..starts.get(index + 1).map_or(self.text.len(), |(next, _)| *next);
             let text = &self.text[range.clone()];
-            if ["---", "..."].contains(&text.split('#').next()?.trim_end())
-                || REMARKS.iter().any(|start| text.starts_with(start))
-            {
+            if ["---", "..."].contains(&text.split('#').next()?.trim_end()) || is_remark(text) {
                 continue;
             }
             let (id, rest) = split_key(text)?;
@@ -195,7 +197,7 @@ impl Dump {
                 b'}' | b']' => depth = depth.checked_sub(1)?,
                 _ if byte.is_ascii_whitespace() => {}
                 _ if depth == 0 => {
-                    REMARKS.iter().find(|start| bytes[at..].starts_with(start.as_bytes()))?;
+                    text.get(at..).filter(|rest| is_remark(rest))?;
                     at += memchr::memchr(b'\n', &bytes[at..]).unwrap_or(bytes.len());
                 }
                 _ if depth == 1 && value.is_none() => return None,
@@ -214,7 +216,8 @@ impl Dump {
             Err(_) if self.text.trim_start().starts_with('{') => as_json(),
             documents => documents,
         };
-        for document in documents? {
+        // `jq --slurp` makes a list of a stream.
+        for document in documents?.iter().flat_map(Value::items_or_itself) {
             for (id, grains) in mapping_of(&document, "a grains file")?.read().iter() {
                 let form = match mapping_of(grains, "") {
                     Ok(grains) => Some(Form::Parsed(grains)),
@@ -275,80 +278,9 @@ fn end_of_string(bytes: &[u8], start: usize) -> Option<usize> {
 }
 
 /// A real fleet's grains are far larger than any SLS, so they have a limit of their own.
-fn read(store: &dyn Store, path: &Path) -> Result<String> {
-    let most = limits::GRAINS_BYTES as usize;
-    let too_large = || limits::exceeded(most >> 20, "MiB of grains").at(FileId::of(path).start());
-    if store.stamp(path).is_some_and(|stamp| stamp.size > limits::GRAINS_BYTES) {
-        return Err(too_large());
-    }
-    let bytes = store.read_up_to(path, most).map_err(|error| unreadable(path, &error))?;
-    if bytes.len() > most {
-        return Err(too_large());
-    }
-    let mut text = String::from_utf8(bytes).map_err(|_| unreadable(path, &io::Error::other("it is not UTF-8 text")))?;
-    text.drain(..text.len() - without_bom(&text).len());
-    // Output that was saved with its colours.
-    if memchr::memchr(0x1b, text.as_bytes()).is_some() {
-        text = anstream::adapter::strip_str(&text).to_string();
-    }
-    Ok(text)
-}
-
-/// A file for each minion, named after it. It holds bare grains, or a dump of that one minion.
-pub struct Folder {
-    files: IndexMap<SmolStr, PathBuf>,
-    store: Arc<dyn Store>,
-    boundary: Option<Boundary>,
-}
-
-impl Folder {
-    pub fn open(reader: &reader::Reader, folder: &Path) -> Result<Self> {
-        let (store, boundary) = (reader.store.clone(), reader.boundary.clone());
-        let mut entries = store.list(folder).map_err(|error| unreadable(folder, &error))?;
-        entries.retain(|entry| !entry.is_folder && !entry.name.starts_with('.') && !entry.name.ends_with('~'));
-        entries.retain(|entry| !entry.name.starts_with("README"));
-        entries.sort_unstable();
-        let id = |name: &str| match name.rsplit_once('.') {
-            Some((stem, extension)) if EXTENSIONS.contains(&extension) => SmolStr::new(stem),
-            _ => name.into(),
-        };
-        Ok(Self {
-            files: entries.iter().map(|entry| (id(&entry.name), folder.join(&entry.name))).collect(),
-            store,
-            boundary,
-        })
-    }
-
-    pub fn known(&self) -> Vec<Known> {
-        let known = |(id, path): (&SmolStr, &PathBuf)| Known {
-            id: id.clone(),
-            evidence: Evidence::GrainsFile,
-            place: FileId::of(path).start(),
-        };
-        self.files.iter().map(known).collect()
-    }
-
-    pub fn grains(&self, id: &str) -> Result<Option<Map>> {
-        let Some(path) = self.files.get(id) else { return Ok(None) };
-        let file = FileId::of(path);
-        reader::confine(self.boundary.as_ref(), path)?;
-        let text = read(&*self.store, path)?;
-        if let Ok(dump) = Dump::scan(file, text.clone()) {
-            // A file such as `web1.yaml` may well hold `web1.example.org`.
-            let has_id =
-                |only: &&SmolStr| dump.grains(only).is_ok_and(|own| own.is_none_or(|own| own.get_str("id").is_some()));
-            let only = dump.records.keys().find(|_| dump.records.len() == 1).filter(has_id);
-            if let Some(name) = dump.records.keys().find(|name| *name == id || *name == "local").or(only) {
-                return dump.grains(name);
-            }
-        }
-        let is_json = path.extension().is_some_and(|extension| extension == "json");
-        let grains = match is_json {
-            true => yaml::json::load(&Text::literal(&text, file.start()))?,
-            false => reader::load(&text, file.start(), Schema::Stock)?,
-        };
-        mapping_of(&grains, &format!("the grains of `{id}`")).map(Some)
-    }
+pub fn read(store: &dyn Store, boundary: Option<&Boundary>, path: &Path) -> Result<String> {
+    reader::confine(boundary, path)?;
+    read_output(store, path, limits::GRAINS_BYTES, "MiB of grains")
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod assumed;
 mod dump;
+mod folder;
 mod named;
 mod nested;
 mod this_host;
@@ -21,7 +22,8 @@ use crate::salt::{Minion, Release};
 use crate::source::{Place, Problem, Result};
 use crate::value::{Entries, Map, Mapping, Value, data};
 use assumed::System;
-use dump::{Dump, Folder};
+use dump::Dump;
+use folder::Folder;
 pub use named::in_top_file;
 use this_host::ThisHost;
 
@@ -111,7 +113,7 @@ impl Inventory {
         if found.reader.store.is_folder(path) {
             return Ok(Grains::Folder(Folder::open(&found.reader, path)?));
         }
-        let dump = Dump::open(&*found.reader.store, path)?;
+        let dump = Dump::open(&found.reader, path)?;
         found.problems.extend(dump.caveat().map(|problem| *problem));
         Ok(Grains::Dump(dump))
     }

@@ -8,7 +8,7 @@ use super::process::default_interpreter;
 use crate::salt::Plugin;
 use crate::site::decisions::Reason;
 use crate::site::discovery::Discovery;
-use crate::site::reader::{misshapen, one_or_many};
+use crate::site::shape::{misshapen, one_or_many};
 use crate::source::{Problem, Result, limits};
 use crate::value::{Value, glob};
 
