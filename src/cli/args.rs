@@ -4,25 +4,15 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::examples;
 use crate::inspect::{Mask, Selection};
 use crate::salt::Release;
 use crate::site::Choices;
 use crate::source::{Problem, Result};
 
-const EXAMPLES: &str = "\
-Examples:
-  saltscope demo                         Try the dashboard on a made-up site
-  saltscope web1                         Watch a minion's pillar and states as you edit
-  saltscope pillar 'web*' nginx:workers  One key, on several minions
-  saltscope explain web1 nginx:workers   Which file set it, and what it overrode
-  saltscope check                        Every mistake, for all minions
-  saltscope diff --against git:main      Which minions this branch changes, and how
-
-Exit status: 0 all is well; 1 problems, changes or an incomplete answer; 2 the job could not be done.";
-
 /// See what a Salt tree means for a minion, why, and what is wrong with it. It needs no Salt, and applies nothing.
 #[derive(Parser)]
-#[command(name = "saltscope", version, after_help = EXAMPLES, disable_help_subcommand = true)]
+#[command(name = "saltscope", version, after_help = examples::OVERVIEW, disable_help_subcommand = true)]
 pub struct Arguments {
     /// The minion to open in the dashboard [default: the first that is known]
     pub minion: Option<String>,
@@ -48,11 +38,14 @@ pub struct Screen {
 #[derive(Subcommand)]
 pub enum Command {
     /// Open the dashboard on a scratch copy of a made-up site
+    #[command(after_help = examples::DEMO)]
     Demo {
+        /// The minion to open
         #[arg(default_value = "web1")]
         minion: String,
     },
     /// Print the merged pillar, as pillar.items does
+    #[command(after_help = examples::PILLAR)]
     Pillar {
         #[command(flatten)]
         target: Target,
@@ -60,6 +53,7 @@ pub enum Command {
         key: Option<String>,
     },
     /// Print the highstate, as state.show_highstate does
+    #[command(after_help = examples::HIGHSTATE)]
     Highstate {
         #[command(flatten)]
         target: Target,
@@ -68,6 +62,7 @@ pub enum Command {
         sls: Option<Vec<String>>,
     },
     /// Print the states in order, as state.show_lowstate does; --out dot draws their requisites
+    #[command(after_help = examples::LOWSTATE)]
     Lowstate {
         #[command(flatten)]
         target: Target,
@@ -76,6 +71,7 @@ pub enum Command {
         sls: Option<Vec<String>>,
     },
     /// Print each managed file that is a Jinja template, rendered
+    #[command(after_help = examples::FILES)]
     Files {
         #[command(flatten)]
         target: Target,
@@ -83,16 +79,21 @@ pub enum Command {
         path: Option<String>,
     },
     /// Print one SLS after Jinja, beside its source line numbers
+    #[command(after_help = examples::RENDER)]
     Render {
+        /// The minion to render it for
         minion: String,
         /// A path, or the name of an SLS
         file: String,
     },
     /// Say why a pillar key has its value or is absent and who uses it, or how a state came to be
+    #[command(after_help = examples::EXPLAIN)]
     Explain(super::explain::Explain),
     /// Show what changes for which minions: since a git revision, on another release, and more
+    #[command(after_help = examples::DIFF)]
     Diff(super::diff::Diff),
     /// List the minions and where each came from; --out yaml or json exports their grains
+    #[command(after_help = examples::MINIONS)]
     Minions {
         /// The minions: a name or a glob, unless an option says otherwise
         #[arg(default_value = "*")]
@@ -101,8 +102,10 @@ pub enum Command {
         matcher: Matcher,
     },
     /// List the settings in use and where each came from
+    #[command(after_help = examples::CONFIG)]
     Config,
     /// Print a stubs file to fill in, with every call that only a minion could answer
+    #[command(after_help = examples::STUBS)]
     Stubs {
         /// The minions: a name or a glob, unless an option says otherwise
         #[arg(default_value = "*")]
@@ -111,6 +114,7 @@ pub enum Command {
         matcher: Matcher,
     },
     /// List the tree's Python, and remember that it may run (with --python and --allow, if given)
+    #[command(after_help = examples::TRUST)]
     Trust {
         /// Do not ask for confirmation
         #[arg(long, short)]
@@ -120,8 +124,10 @@ pub enum Command {
         revoke: bool,
     },
     /// Report every mistake at its source line, for all minions unless told otherwise
+    #[command(after_help = examples::CHECK)]
     Check(super::check::Check),
     /// Serve an editor, with the Language Server Protocol on standard input and output
+    #[command(after_help = examples::LSP)]
     Lsp {
         /// The current minion, unless the editor's settings name one [default: the first that is known]
         minion: Option<String>,
@@ -130,7 +136,11 @@ pub enum Command {
         stdio: bool,
     },
     /// Print a script that completes saltscope's arguments
-    Completions { shell: clap_complete::Shell },
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        /// The shell that it is for
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page, in roff
     #[command(hide = true)]
     Manual,

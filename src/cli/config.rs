@@ -14,8 +14,7 @@ pub fn print(workspace: &Workspace, options: &Options) -> Outcome {
     let settings = workspace.settings().into_iter();
     if format == Format::Nested {
         let row = |setting: Setting| [setting.name, shortened(&setting.value), setting.source];
-        let heading = ["SETTING", "VALUE", "FROM"].map(String::from);
-        output::print(&table::format(&[heading].into_iter().chain(settings.map(row)).collect::<Vec<_>>()))?;
+        output::print(&table::format(["SETTING", "VALUE", "FROM"], settings.map(row)))?;
     } else {
         let entry = |Setting { name, value, source }| {
             Value::map([("name", name.into()), ("value", value), ("from", source.into())])

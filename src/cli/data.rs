@@ -2,13 +2,13 @@
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use smol_str::SmolStr;
 
 use super::args::{Format, Options, Target};
-use super::output::{self, DATA_FORMATS, Stream};
+use super::output::{DATA_FORMATS, Stream};
 use super::{Outcome, Status, dot, problems};
-use crate::inspect::{Stage, Workspace};
-use crate::source::{Problem, Result, Severity, budget};
+use crate::inspect::wording::some_of;
+use crate::inspect::{Answer, Compiled, Stage, Workspace};
+use crate::source::{Problem, Result, budget};
 
 /// Minions are compiled this many at a time, which keeps every core busy and the memory small.
 const BATCH: usize = 64;
@@ -20,62 +20,42 @@ struct Printed {
     problems: Vec<Problem>,
 }
 
-pub fn print(
-    workspace: &Workspace,
-    options: &Options,
-    target: &Target,
-    stage: Stage,
-    only: Option<&str>,
-    sls: Option<&[String]>,
-) -> Outcome {
-    let extra = (stage == Stage::Lowstate).then_some(Format::Dot);
+/// Which of each minion's data to print.
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub stage: Stage,
+    /// A pillar key, or the path of a managed file.
+    pub only: Option<&'a str>,
+    /// SLS names in place of the top file's.
+    pub sls: Option<&'a [String]>,
+}
+
+struct Job<'a> {
+    workspace: &'a Workspace,
+    wanted: Wanted<'a>,
+    format: Format,
+    /// Even of a minion that Salt would refuse.
+    partial: bool,
+    is_only_minion: bool,
+}
+
+pub fn print(workspace: &Workspace, options: &Options, target: &Target, wanted: Wanted) -> Outcome {
+    let extra = (wanted.stage == Stage::Lowstate).then_some(Format::Dot);
     let format = options.format(&DATA_FORMATS.into_iter().chain(extra).collect::<Vec<_>>())?;
     let selection = target.matcher.select(&target.target);
     let minions = workspace.select(&selection)?;
     if let [only] = &minions[..] {
         workspace.engine.favour(only);
     }
-    let answer = |id: &SmolStr| -> Result<Printed> {
-        let compiled = workspace.compile(workspace.site.minion(id)?, stage, sls);
-        // Data that is shared costs little until it is printed, once for each place that holds it.
-        let printed = budget::within(|| {
-            let ask = if target.partial { Workspace::partial_answer } else { Workspace::answer };
-            let answer = ask(workspace, &compiled, stage, only);
-            let absence = only
-                .filter(|_| answer.data.as_ref().is_some_and(|data| !data.is_true()))
-                .map(|name| absent(stage, name));
-            let text = match (answer.data, &compiled.lowstate) {
-                (Some(_), Some(lowstate)) if format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
-                (data, _) => data.map(|data| Stream::entry(format, id, data)).transpose()?,
-            };
-            let mut problems = workspace.reasons(&compiled, answer.is_complete);
-            problems.extend(absence);
-            let is_refused = compiled.refused_at().is_some();
-            if minions.len() == 1 {
-                // The process is about to end, and freeing takes time.
-                std::mem::forget(compiled);
-            }
-            Ok(Printed { text, is_complete: answer.is_complete, is_refused, problems })
-        });
-        printed.map_err(|problem| problem.with_help(format!("the data of `{id}` is too large to print")))?
-    };
+    let job = Job { workspace, wanted, format, partial: target.partial, is_only_minion: minions.len() == 1 };
 
     let (mut stream, mut is_complete, mut refused) = (Stream::new(format), true, vec![]);
-    let mut found: IndexMap<Problem, Vec<SmolStr>> = IndexMap::new();
-    found.extend(
-        workspace
-            .site
-            .problems
-            .iter()
-            .filter(|problem| problem.severity < Severity::Note)
-            .map(|problem| (problem.clone(), vec![])),
-    );
+    let mut found: IndexMap<_, _> = problems::serious_of_site(workspace).map(|problem| (problem, vec![])).collect();
     for batch in minions.chunks(BATCH) {
-        for (id, printed) in batch.iter().zip(batch.par_iter().map(answer).collect::<Result<Vec<_>>>()?) {
-            match printed.text {
-                Some(text) if format == Format::Dot => output::print(&text)?,
-                Some(text) => stream.push(&text)?,
-                None => {}
+        let answers: Vec<_> = batch.par_iter().map(|id| job.answer(id)).collect::<Result<_>>()?;
+        for (id, printed) in batch.iter().zip(answers) {
+            if let Some(text) = printed.text {
+                stream.push(&text)?;
             }
             is_complete &= printed.is_complete;
             refused.extend(printed.is_refused.then(|| id.clone()));
@@ -83,13 +63,41 @@ pub fn print(
         }
     }
     stream.finish()?;
-    problems::print_to_stderr(workspace, found);
+    problems::print_with_minions(workspace, found);
     if !refused.is_empty() {
         let then = if target.partial { "This is only what did compile" } else { "--partial prints what did compile" };
-        problems::print_remark(&format!("Salt would refuse {}. {then}.", problems::some_of(&refused)));
+        problems::print_remark(&format!("Salt would refuse {}. {then}.", some_of(&refused)));
     }
     problems::print_slip(workspace, &selection);
     Ok(Status::findings_if(!is_complete))
+}
+
+impl Job<'_> {
+    fn answer(&self, id: &str) -> Result<Printed> {
+        let compiled = self.workspace.compile(self.workspace.site.minion(id)?, self.wanted.stage, self.wanted.sls);
+        // Data that is shared costs little until it is printed, once for each place that holds it.
+        let printed = budget::within(|| self.format(id, &compiled));
+        if self.is_only_minion {
+            // The process is about to end, and freeing takes time.
+            std::mem::forget(compiled);
+        }
+        printed.map_err(|problem| problem.with_help(format!("the data of `{id}` is too large to print")))?
+    }
+
+    fn format(&self, id: &str, compiled: &Compiled) -> Result<Printed> {
+        let (workspace, Wanted { stage, only, .. }) = (self.workspace, self.wanted);
+        let ask = if self.partial { Workspace::partial_answer } else { Workspace::answer };
+        let Answer { data, is_complete } = ask(workspace, compiled, stage, only);
+        let absence =
+            only.filter(|_| data.as_ref().is_some_and(|data| !data.is_true())).map(|name| absent(stage, name));
+        let text = match (data, &compiled.lowstate) {
+            (Some(_), Some(lowstate)) if self.format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
+            (data, _) => data.map(|data| Stream::entry(self.format, id, data)).transpose()?,
+        };
+        let mut problems = workspace.reasons(compiled, is_complete);
+        problems.extend(absence);
+        Ok(Printed { text, is_complete, is_refused: compiled.refused_at().is_some(), problems })
+    }
 }
 
 fn absent(stage: Stage, name: &str) -> Problem {

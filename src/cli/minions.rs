@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 use super::args::{Format, Options};
 use super::output::{self, DATA_FORMATS, Stream};
 use super::{Outcome, Status, problems, table};
+use crate::inspect::wording::some_of;
 use crate::inspect::{Location, ManagedType, MinionSummary, Selection, Workspace};
 use crate::source::marked::MASK;
 use crate::source::{Problem, Result};
@@ -17,9 +18,8 @@ pub fn print(workspace: &Workspace, options: &Options, selection: &Selection) ->
     let format = options.format(&DATA_FORMATS)?;
     let ids = workspace.select(selection)?;
     if format == Format::Nested {
-        let heading = ["MINION", "SYSTEM", "SALT", "FROM"].map(String::from);
-        let rows: Vec<_> = [heading].into_iter().chain(workspace.summaries(&ids)?.iter().flat_map(rows)).collect();
-        output::print(&table::format(&rows))?;
+        let minions = workspace.summaries(&ids)?;
+        output::print(&table::format(["MINION", "SYSTEM", "SALT", "FROM"], minions.iter().flat_map(rows)))?;
     } else {
         export(workspace, &ids, format)?;
     }
@@ -33,9 +33,7 @@ fn rows(minion: &MinionSummary) -> Vec<[String; 4]> {
         None => words.into(),
     };
     let resource = |kind: &ManagedType| {
-        let ids = kind.ids.as_ref().map_or("(only its Python knows its ids)".into(), |ids| {
-            problems::some_of(&ids.iter().map(SmolStr::new).collect::<Vec<_>>())
-        });
+        let ids = kind.ids.as_ref().map_or("(only its Python knows its ids)".into(), |ids| some_of(ids));
         let source = from(if kind.location.is_some() { "pillar" } else { "master" }, kind.location);
         [format!("  {} resources", kind.name), ids, String::new(), source]
     };
@@ -59,7 +57,7 @@ fn export(workspace: &Workspace, ids: &[SmolStr], format: Format) -> Result<(), 
     stream.finish()?;
     if !masked.is_empty() {
         let note = Problem::note("bad-grains", "grains that look secret are masked, and will read back as unknown");
-        problems::print_to_stderr(workspace, [(*note.with_help("--reveal exports them"), masked)]);
+        problems::print_with_minions(workspace, [(*note.with_help("--reveal exports them"), masked)]);
     }
     Ok(())
 }

@@ -2,15 +2,16 @@
 
 mod args;
 mod check;
-mod check_formats;
+
 mod config;
 mod dashboard;
 mod data;
 mod demo;
 mod diff;
 mod dot;
+mod examples;
 mod explain;
-mod function;
+
 mod minions;
 mod nested;
 mod output;
@@ -30,6 +31,7 @@ use crate::inspect::{Report, Stage, Workspace};
 use crate::lsp;
 use crate::source::{Problem, fault, limits};
 use args::{Arguments, Command};
+use data::Wanted;
 
 /// How a command that did its job ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,32 +90,24 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Outcome {
-    // The thread of a live view waits for input, so it can do none of the pool's work.
-    let pool =
-        rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).num_threads(threads::most().unwrap_or(0));
-    let is_live = matches!(arguments.command, None | Some(Command::Demo { .. } | Command::Lsp { .. }));
-    // It fails only if a pool exists already, and then that one serves.
-    if is_live { pool } else { pool.use_current_thread() }.build_global().ok();
+    if let (Some(minion), Some(_)) = (&arguments.minion, &arguments.command) {
+        let problem = Problem::error("usage", format!("`{minion}` stands before the command"));
+        return Err(problem.with_help("the command comes first, as in `saltscope check web1`").into());
+    }
+    threads::start_pool(matches!(arguments.command, None | Some(Command::Demo { .. } | Command::Lsp { .. })));
     let options = &arguments.options;
     // Freeing a workspace can take as long as building it did, and the process is about to end.
     let open = || -> Result<&Workspace, Failure> {
         Ok(Box::leak(Box::new(Workspace::open(options.choices()?, options.mask())?)))
     };
+    let data = |target, stage, only, sls| data::print(open()?, options, target, Wanted { stage, only, sls });
     match &arguments.command {
         None => dashboard::open(arguments, options.choices()?, arguments.minion.as_deref(), None),
         Some(Command::Demo { minion }) => demo::open(arguments, minion),
-        Some(Command::Pillar { target, key }) => {
-            data::print(open()?, options, target, Stage::Pillar, key.as_deref(), None)
-        }
-        Some(Command::Highstate { target, sls }) => {
-            data::print(open()?, options, target, Stage::Highstate, None, sls.as_deref())
-        }
-        Some(Command::Lowstate { target, sls }) => {
-            data::print(open()?, options, target, Stage::Lowstate, None, sls.as_deref())
-        }
-        Some(Command::Files { target, path }) => {
-            data::print(open()?, options, target, Stage::Files, path.as_deref(), None)
-        }
+        Some(Command::Pillar { target, key }) => data(target, Stage::Pillar, key.as_deref(), None),
+        Some(Command::Highstate { target, sls }) => data(target, Stage::Highstate, None, sls.as_deref()),
+        Some(Command::Lowstate { target, sls }) => data(target, Stage::Lowstate, None, sls.as_deref()),
+        Some(Command::Files { target, path }) => data(target, Stage::Files, path.as_deref(), None),
         Some(Command::Render { minion, file }) => render::print(open()?, options, minion, file),
         Some(Command::Check(check)) => match &check.explain {
             Some(rule) => check::explain(rule.as_deref()),

@@ -44,21 +44,15 @@ impl Writer {
                     if item.is_container() {
                         self.line(indent, AnsiColor::Green, ["|_", ""]);
                     }
-                    self.value(
-                        item,
-                        indent + if item.is_container() { 2 } else { 0 },
-                        if item.as_map().is_some() { "" } else { "- " },
-                    );
+                    let indent = if item.is_container() { indent + 2 } else { indent };
+                    self.value(item, indent, if item.as_map().is_some() { "" } else { "- " });
                 }
             }
             Kind::Str(text) if text.is_empty() => self.line(indent, AnsiColor::Green, [prefix, ""]),
             Kind::Str(text) => {
                 for (index, line) in text.lines().enumerate() {
-                    self.line(
-                        indent,
-                        AnsiColor::Green,
-                        [if index == 0 { prefix } else { &"  "[..prefix.len()] }, line],
-                    );
+                    let prefix = if index == 0 { prefix } else { &"  "[..prefix.len()] };
+                    self.line(indent, AnsiColor::Green, [prefix, line]);
                 }
             }
             _ => self.line(indent, AnsiColor::Yellow, [prefix, &value.to_text()]),

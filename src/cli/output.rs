@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use serde_json::Value as Json;
+
 use super::args::Format;
-use super::nested;
+use super::{Failure, Outcome, Status, nested};
+use crate::inspect::Location;
 use crate::source::{Result, printable};
 use crate::value::Value;
 use crate::yaml;
@@ -19,6 +22,21 @@ pub fn print(text: &str) -> io::Result<()> {
     } else {
         io::stdout().lock().write_all(text.as_bytes())
     }
+}
+
+/// A reader that stops early, as `head` does, must not turn findings into success.
+pub fn keeping_status(printed: io::Result<()>, status: Status) -> Outcome {
+    match printed {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(status),
+    }
+}
+
+/// Adds `file` and `line` to an object.
+pub fn with_place(mut object: Json, location: Option<Location>) -> Json {
+    object["file"] = location.map(|location| location.path.to_string_lossy()).into();
+    object["line"] = location.map(|location| location.place.line()).into();
+    object
 }
 
 /// Masked data as text that is safe for a terminal.
@@ -37,7 +55,7 @@ pub fn format_data(data: &Value, format: Format) -> Result<String> {
     }
 }
 
-pub fn print_data(data: &Value, format: Format) -> Result<(), super::Failure> {
+pub fn print_data(data: &Value, format: Format) -> Result<(), Failure> {
     Ok(print(&format_data(data, format)?)?)
 }
 

@@ -5,11 +5,13 @@ use std::io::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use smol_str::SmolStr;
 
+use crate::inspect::check::Finding;
+use crate::inspect::wording::{counted, placed, some_of};
 use crate::inspect::{Location, Report, Selection, Workspace};
 use crate::source::{Problem, Severity, printable};
 
-/// How many affected minions are named before the rest are counted.
-const NAMED_MINIONS: usize = 4;
+/// How many of the problems that follow from a cause are listed.
+const MOST_FOLLOWERS: usize = 12;
 
 /// Without a workspace it names places, but cannot show their lines.
 #[derive(Default)]
@@ -21,22 +23,31 @@ pub fn print_failure(report: &Report) {
     write_to_stderr(&Printer::default().format(report, &[]));
 }
 
-pub fn print_to_stderr(workspace: &Workspace, problems: impl IntoIterator<Item = (Problem, Vec<SmolStr>)>) {
-    let printer = Printer::new(workspace);
-    for (problem, minions) in problems {
-        write_to_stderr(&printer.format(&workspace.report(&problem), &minions));
+/// Problems that concern no minion in particular.
+pub fn print(workspace: &Workspace, problems: impl IntoIterator<Item = Problem>) {
+    print_with_minions(workspace, problems.into_iter().map(|problem| (problem, vec![])));
+}
+
+pub fn print_with_minions(workspace: &Workspace, problems: impl IntoIterator<Item = (Problem, Vec<SmolStr>)>) {
+    let findings = problems.into_iter().map(|(problem, minions)| Finding::new(problem, minions));
+    for finding in workspace.under_folders(findings.collect()) {
+        write_to_stderr(&format_finding(workspace, &finding));
     }
 }
 
 /// What is wrong with the configuration and settings, notes included.
 pub fn print_of_site(workspace: &Workspace) {
-    print_to_stderr(workspace, workspace.site.problems.iter().map(|problem| (problem.clone(), vec![])));
+    print(workspace, workspace.site.problems.iter().cloned());
 }
 
-/// Any name is a minion, so a misspelt one would pass unseen.
+/// The same without notes, for a command whose answer they would crowd.
+pub fn serious_of_site(workspace: &Workspace) -> impl Iterator<Item = Problem> {
+    workspace.site.problems.iter().filter(|problem| problem.severity < Severity::Note).cloned()
+}
+
 pub fn print_slip(workspace: &Workspace, selection: &Selection) {
-    if let Some(near) = workspace.near_minion(selection) {
-        print_remark(&format!("No inventory knows `{}`: did you mean `{near}`?", selection.expression));
+    if let Some(slip) = workspace.slip_in(selection) {
+        print_remark(&slip);
     }
 }
 
@@ -49,12 +60,31 @@ fn write_to_stderr(text: &str) {
     let _ = writeln!(anstream::stderr().lock(), "{text}\n");
 }
 
-/// Such as `web1, web2, web3, web4 and 408 more`.
-pub fn some_of(minions: &[impl std::borrow::Borrow<str>]) -> String {
-    match minions.split_at_checked(NAMED_MINIONS).filter(|(_, rest)| rest.len() > 1) {
-        Some((named, rest)) => format!("{} and {} more", named.join(", "), rest.len()),
-        None => minions.join(", "),
+pub fn format_finding(workspace: &Workspace, finding: &Finding) -> String {
+    let mut report = workspace.report(&finding.problem);
+    report.notes.extend(elaborations(workspace, finding, MOST_FOLLOWERS).into_iter().map(|note| (None, note)));
+    Printer::new(workspace).format(&report, &finding.minions)
+}
+
+/// The other wordings of a finding, and up to `most` of the problems that follow from it.
+pub fn elaborations(workspace: &Workspace, finding: &Finding, most: usize) -> Vec<String> {
+    let variant =
+        |(minion, problem): &(_, Problem)| format!("also, on {minion}: {}", workspace.report(problem).message);
+    let mut notes: Vec<_> = finding.variants.iter().map(variant).collect();
+    if !finding.follows.is_empty() {
+        let mut lines = vec![format!("{} may only follow from this:", counted(finding.follows.len(), "more problem"))];
+        lines.extend(
+            finding
+                .follows
+                .iter()
+                .take(most)
+                .map(|later| workspace.report(later))
+                .map(|later| placed(later.location, &later.message)),
+        );
+        lines.extend(finding.follows.get(most).map(|_| "… (`saltscope check --out json` lists them all)".into()));
+        notes.push(lines.join("\n"));
     }
+    notes
 }
 
 impl<'a> Printer<'a> {

@@ -2,7 +2,7 @@
 
 use super::args::{Format, Options};
 use super::{Outcome, Status, output, problems};
-use crate::inspect::{RenderedLine, Stage, Workspace};
+use crate::inspect::{RenderedLine, Selection, Stage, Workspace, why_incomplete};
 use crate::source::printable;
 use crate::value::Value;
 
@@ -34,6 +34,8 @@ pub fn print(workspace: &Workspace, options: &Options, minion: &str, file: &str)
         };
         output::print_data(&Value::list(lines.iter().map(row)), format)?;
     }
-    problems::print_to_stderr(workspace, render.problems.iter().map(|problem| (problem.clone(), vec![])));
-    Ok(Status::findings_if(render.failed || !render.record.gaps.is_empty()))
+    let gaps = &render.record.gaps;
+    problems::print(workspace, render.problems.iter().cloned().chain(gaps.first().map(why_incomplete)));
+    problems::print_slip(workspace, &Selection::glob(minion));
+    Ok(Status::findings_if(render.failed || !gaps.is_empty()))
 }

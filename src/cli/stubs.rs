@@ -2,6 +2,7 @@
 
 use super::args::{Format, Options};
 use super::{Outcome, Status, output, problems};
+use crate::inspect::wording::some_of;
 use crate::inspect::{Selection, Unanswered, Workspace};
 use crate::source::printable;
 use crate::value::Value;
@@ -32,7 +33,7 @@ pub fn print(workspace: &Workspace, options: &Options, selection: &Selection) ->
 
 fn whereabouts(unanswered: &Unanswered) -> String {
     let place = unanswered.location.map(|location| format!("{location} ")).unwrap_or_default();
-    format!("{place}on {}", problems::some_of(&unanswered.minions))
+    format!("{place}on {}", some_of(&unanswered.minions))
 }
 
 /// Names from the tree must not be able to end the comment, by any of YAML's line breaks.

@@ -7,10 +7,9 @@ use crate::source::printable;
 /// A longer cell pushes the rest of its own row along, and leaves the other rows narrow.
 const WIDEST: usize = 48;
 
-/// The first row is the heading.
-pub fn format<const N: usize>(rows: &[[String; N]]) -> String {
-    let rows: Vec<_> =
-        rows.iter().map(|row| row.each_ref().map(|cell| printable(cell).replace(['\n', '\t'], " "))).collect();
+pub fn format<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows = [heading.map(String::from)].into_iter().chain(rows);
+    let rows: Vec<_> = rows.map(|row| row.map(|cell| printable(&cell).replace(['\n', '\t'], " "))).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].width()).filter(|width| *width <= WIDEST).max();
     let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or_default());
     let line = |(index, row): (usize, &[String; N])| {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::{Compiled, Stage, Workspace};
+use super::{Compiled, Location, Stage, Workspace, check};
 use crate::salt::{Gap, GapKind};
 use crate::source::{Problem, Severity};
 use crate::value::{Marks, Value, data, unknown};
@@ -80,9 +80,7 @@ impl Workspace {
             GapKind::Guess => "guess",
             GapKind::Source => "source",
         };
-        let place = self.locate(gap.place).into_iter().flat_map(|location| {
-            [("file", location.path.to_string_lossy().as_ref().into()), ("line", i64::from(gap.place.line()).into())]
-        });
+        let place = self.locate(gap.place).into_iter().flat_map(|location| Location::fields(Some(location)));
         Value::map([(kind, Value::from(&*gap.unknown.question()))].into_iter().chain(place))
     }
 
@@ -93,17 +91,16 @@ impl Workspace {
             problem.severity == Severity::Error || !is_complete && problem.severity == Severity::Note
         };
         let mut reasons: IndexSet<Problem> = compiled.problems().filter(matters).cloned().collect();
-        if let Some(gap) = compiled.gaps().next().filter(|_| !is_complete) {
-            let message =
-                format!("the answer may rest on `{}`, which only a minion could tell", gap.unknown.question());
-            let help = "`saltscope stubs` prints a file in which to answer each call, and --grains supplies grains";
-            reasons.insert(*Problem::note("unanswered-call", message).at(gap.place).with_help(help));
-        }
-        if compiled.minion.assumed {
-            let problem = Problem::note("assumed-grains", "grains are assumed, since no inventory has them");
-            reasons.insert(*problem.with_help("--os picks another system, and --grains supplies the real ones"));
-        }
+        reasons.extend(compiled.gaps().next().filter(|_| !is_complete).map(why_incomplete));
+        reasons.extend(check::assumed_grains(&compiled.minion));
         self.trace_secrets_for(compiled, reasons.iter());
         reasons.into_iter().collect()
     }
+}
+
+/// The note for an answer that rests on an unknown.
+pub fn why_incomplete(gap: &Gap) -> Problem {
+    let message = format!("the answer may rest on `{}`, which only a minion could tell", gap.unknown.question());
+    let help = "`saltscope stubs` prints a file in which to answer each call, and --grains supplies grains";
+    *Problem::note("unanswered-call", message).at(gap.place).with_help(help)
 }

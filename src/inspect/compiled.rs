@@ -59,7 +59,9 @@ impl Workspace {
             highstate.as_ref().filter(|_| until >= Stage::Lowstate).map(|high| engine.lowstate(&minion, high));
         let both = highstate.as_ref().zip(lowstate.as_ref()).filter(|_| until >= Stage::Files);
         let files = both.map(|(high, low)| engine.files(&minion, high, low));
-        engine.sources.listing_problem().into_iter().for_each(|problem| pillar.outcome.refuse(problem));
+        if let Some(problem) = engine.sources.listing_problem() {
+            pillar.outcome.refuse(problem);
+        }
         Compiled { minion, pillar, highstate, lowstate, files }
     }
 }
@@ -76,7 +78,7 @@ impl Compiled {
     }
 
     /// The stages that ran, in order.
-    pub fn outcomes(&self) -> impl Iterator<Item = (Stage, &Outcome)> {
+    pub(super) fn outcomes(&self) -> impl Iterator<Item = (Stage, &Outcome)> {
         let outcomes = [
             (Stage::Pillar, Some(&self.pillar.outcome)),
             (Stage::Highstate, self.highstate.as_ref().map(|stage| &stage.outcome)),

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::diff::{self, Change, ChangeKind, Difference, When};
-use super::outline::{Fact, Link, Outline, Row, Sheet, Tone, child_id, counted, file_id, key_id, sls_id, state_id};
+use super::outline::ids::{RowKind, child_id, file_id, key_id, sls_id, state_id};
+use super::outline::{Fact, Link, Outline, Row, Sheet, Tone};
+use super::wording::counted;
 use super::{Location, Report, Snapshot, Stage, preview};
 
 const VALUE_ROOM: usize = 400;
@@ -63,7 +65,10 @@ impl History {
             }
             None => {}
         }
-        last.into_iter().for_each(|(title, last)| writer.add(title, &since(last), true));
+        if let Some((title, last)) = last {
+            writer.add(title, &since(last), true);
+        }
+        // After one save, the two lists would be the same.
         if !std::ptr::eq(last.map_or(now, |(_, last)| last), first) {
             writer.add("Since the start", &since(first), false);
         }
@@ -91,7 +96,7 @@ impl Writer<'_> {
                 When::Both => "fails on both sides".into(),
             };
             let (report, fact) = (&failure.report, Fact::of_report(&failure.report));
-            let id = child_id(6, (title, &label, &report.message));
+            let id = RowKind::Change.id((title, &label, &report.message));
             self.outline.add(Row {
                 id,
                 tone: Tone::Bad,
@@ -103,11 +108,11 @@ impl Writer<'_> {
         for change in &difference.changes {
             let hunk = *seen.entry(&change.path).and_modify(|count| *count += 1).or_default();
             let link = self.mark(change, is_fresh);
-            self.outline.add(Row { id: child_id(6, (title, &change.path, hunk)), link, ..row(change) });
+            self.outline.add(Row { id: RowKind::Change.id((title, &change.path, hunk)), link, ..row(change) });
         }
         for guess in &difference.guesses {
             let fact = Fact::new("guess", guess.location, &guess.text).toned(Tone::Doubtful);
-            let (id, place) = (child_id(6, (title, guess)), fact.place());
+            let (id, place) = (RowKind::Change.id((title, guess)), fact.place());
             self.outline.add(Row {
                 id,
                 place,

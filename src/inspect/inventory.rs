@@ -46,7 +46,7 @@ impl Workspace {
                 id: id.clone(),
                 evidence,
                 location: known.and_then(|known| self.locate(known.place)),
-                system: words.map(|word| self.mask.value(&word).to_text().into_owned()).collect::<Vec<_>>().join(" "),
+                system: words.map(|word| self.label(&word)).collect::<Vec<_>>().join(" "),
                 release: minion.release,
                 is_assumed: minion.assumed && evidence != Some(Evidence::ThisHost),
                 resources: self.resources(&minion, &pillar),

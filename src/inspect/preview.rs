@@ -1,13 +1,21 @@
-//! A masked value on one line, written as YAML's flow style would, and cut to fit.
+//! A masked value as text: on one line and cut to fit, or in full as YAML.
 
 use crate::value::{Kind, Value};
 use crate::yaml;
 
-/// At most about `room` characters. It looks at no more of the value than it shows.
+/// One line in YAML's flow style, of at most about `room` characters.
+/// It looks at no more of the value than it shows.
 pub fn preview(value: &Value, room: usize) -> String {
     let mut text = String::new();
     write(&mut text, value, room);
     text
+}
+
+/// A list or mapping in YAML's block style. Nothing for any other value.
+pub fn as_yaml(value: &Value) -> Option<String> {
+    let mut options = yaml::DumpOptions { flow_style: Some(false), sort_keys: false, ..Default::default() };
+    options.layout.allow_unicode = true;
+    Some(value.is_container().then(|| yaml::dump(value, &options))?.ok()?.as_str().into())
 }
 
 fn write(out: &mut String, value: &Value, room: usize) {

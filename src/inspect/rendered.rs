@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
+use super::workspace::Home;
 use super::{Compiled, Mask, Workspace};
 use crate::salt::files::SaltUrl;
 use crate::salt::{Found, Render, Renderer, Request, Role, Side, sls_name};
@@ -15,7 +18,33 @@ pub struct RenderedLine {
     pub source: Place,
 }
 
+/// The same lines in a form that is cheap to share.
+#[derive(Clone)]
+pub struct RenderedFile {
+    pub file: FileId,
+    /// Masked.
+    pub lines: Arc<[String]>,
+    /// What emitted each line.
+    pub sources: Arc<[Place]>,
+}
+
+/// Kept with a render, so that it outlasts saves of other files.
+#[derive(Default)]
+struct KeptLines(Mutex<Option<(Mask, RenderedFile)>>);
+
 impl Workspace {
+    /// Nothing if the render made no text.
+    pub(super) fn rendered_file(&self, render: &Render) -> Option<RenderedFile> {
+        let mut kept = render.derived(KeptLines::default).0.lock();
+        if kept.as_ref().is_none_or(|(mask, _)| *mask != self.mask) {
+            let lines = self.rendered_lines(render.text.as_ref()?);
+            let sources = lines.iter().map(|line| line.source).collect();
+            let lines = lines.into_iter().map(|line| line.text).collect();
+            *kept = Some((self.mask, RenderedFile { file: render.file, lines, sources }));
+        }
+        kept.as_ref().map(|(_, file)| file.clone())
+    }
+
     pub fn rendered_lines(&self, text: &Text) -> Vec<RenderedLine> {
         let (mut locator, mut offset) = (Locator::new(text), 0);
         let mut masked = self.mask.text(text);
@@ -32,7 +61,8 @@ impl Workspace {
         text.as_str().split_inclusive('\n').map(describe).collect()
     }
 
-    /// The render of a file, given by its path, URL or SLS name. If the minion does not get it, it is rendered all the same.
+    /// The render of a file, given by its path, URL or SLS name.
+    /// If the minion does not get it, it is rendered all the same.
     pub fn render_of(&self, compiled: &Compiled, name: &str) -> Result<Arc<Render>> {
         let (engine, options) = (&self.engine, &self.site.options);
         let path = FileId::of(normalize(&self.choices.cwd.join(name)));
@@ -51,12 +81,9 @@ impl Workspace {
         if let Some(render) = compiled.renders().find(|render| render.file == file) {
             return Ok(render.clone());
         }
-        // The innermost root is the one that it belongs to, where pillar lies inside the state tree.
-        let homes =
-            all_roots.into_iter().flat_map(|roots| roots.names_of(file).map(move |(env, name)| (roots, env, name)));
-        let home = homes.min_by_key(|(.., name)| name.as_os_str().len());
-        let (roots, env, relative) =
-            home.ok_or_else(|| Problem::error("usage", format!("`{name}` is in no root of states or pillar")))?;
+        let Home { roots, env, name: relative } = self
+            .home_of(file)
+            .ok_or_else(|| Problem::error("usage", format!("`{name}` is in no root of states or pillar")))?;
         let found = Found { file, name: relative.to_string_lossy().into() };
         let role = sls_name(&found.name).map_or(Role::Managed, Role::Sls);
         let pillar = if roots.side == Side::Master { Map::default().into() } else { compiled.pillar.data.clone() };

@@ -4,8 +4,13 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use super::{Mask, Workspace};
 use crate::source::{FileId, Fix, Place, Problem, Severity, marked};
+use crate::value::Value;
+
+const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
@@ -32,6 +37,20 @@ impl fmt::Display for Location {
     }
 }
 
+impl Location {
+    /// `file` and `line` as data has them. Without a location, both are null.
+    pub fn fields(location: Option<Self>) -> [(&'static str, Value); 2] {
+        let file = location.map(|location| location.path.to_string_lossy().into_owned());
+        [("file", file.into()), ("line", location.map(|location| i64::from(location.place.line())).into())]
+    }
+}
+
+/// A `file:` URI, or for a relative path a relative one.
+pub fn uri_of(path: &Path) -> String {
+    let scheme = if path.is_absolute() { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED_IN_URIS))
+}
+
 impl Report {
     /// For a problem that arose before there was a workspace.
     pub fn new(problem: &Problem, mask: Mask, cwd: &Path) -> Self {
@@ -45,6 +64,11 @@ impl Report {
             notes: problem.notes.iter().map(|note| (locate(note.place, cwd), message(&note.message))).collect(),
             fix: problem.fix.clone().filter(|fix| marked::masked(&fix.wrong) == fix.wrong),
         }
+    }
+
+    /// The message and its help, as one sentence.
+    pub fn with_help(&self) -> String {
+        self.help.as_ref().map_or_else(|| self.message.clone(), |help| format!("{}; {help}", self.message))
     }
 }
 
@@ -76,7 +100,7 @@ impl Workspace {
     }
 
     /// One masked line; empty if there is none.
-    pub fn source_line(&self, place: Place) -> String {
+    pub(super) fn source_line(&self, place: Place) -> String {
         let index = (place.line() as usize).checked_sub(1);
         index.and_then(|index| self.source_lines(place.file()).get(index).cloned()).unwrap_or_default()
     }

@@ -29,7 +29,7 @@ impl Workspace {
     pub fn resources(&self, minion: &Minion, pillar: &Value) -> Vec<ManagedType> {
         let mut types = resources::managed_by(&self.site, minion, pillar);
         types.retain(|kind| kind.ids.is_some() || resources::is_defined(&self.engine, &kind.name));
-        let shown = |ids: Vec<Value>| ids.iter().map(|id| self.mask.value(id).to_text().into_owned()).collect();
+        let shown = |ids: Vec<Value>| ids.iter().map(|id| self.label(id)).collect();
         let managed = |kind: resources::ResourceType| ManagedType {
             name: kind.name,
             location: self.locate(kind.place),

@@ -33,6 +33,7 @@ pub struct Hits {
     pub total: usize,
 }
 
+/// How a row matches, from best to worst. "Letters" are those of the query, in order but not side by side.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tier {
     Name,
@@ -124,7 +125,9 @@ impl Query {
             let is_named = || self.find(&outline.file_name(file)).is_some();
             let tier =
                 tier.or_else(|| (starts_file() && *files.entry(file).or_insert_with(is_named)).then_some(Tier::File));
-            tier.into_iter().for_each(|tier| found(tier, index));
+            if let Some(tier) = tier {
+                found(tier, index);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use smol_str::SmolStr;
 
@@ -30,7 +31,8 @@ impl Selection {
 
     /// The one name that it consists of, if it is no pattern.
     pub fn literal(&self) -> Option<&str> {
-        (self.matcher == "glob" && !glob::is_pattern(&self.expression)).then_some(&*self.expression)
+        let is_name = !self.expression.is_empty() && !glob::is_pattern(&self.expression);
+        (self.matcher == "glob" && is_name).then_some(&*self.expression)
     }
 
     /// What to type instead, if this glob looks like something other than minions' names.
@@ -56,22 +58,39 @@ impl Workspace {
                 let problem = Problem::error("usage", format!("`{name}` matches {} minions", rest.len() + 2));
                 Err(problem.with_help(format!("name one, such as `{first}` or `{second}`")))
             }
-            one => self.site.minion(one.first().map_or(name, SmolStr::as_str)),
+            one => {
+                let id = one.first().map_or(name, SmolStr::as_str);
+                self.engine.favour(id);
+                self.site.minion(id)
+            }
         }
     }
 
     /// At least one minion. A literal name counts even if no inventory knows it.
     pub fn select(&self, selection: &Selection) -> Result<Vec<SmolStr>> {
-        let Selection { expression, matcher } = selection;
-        match *matcher {
-            "glob" if selection.literal().is_some() && selection.advice().is_none() => {
-                return Ok(vec![expression.into()]);
+        let chosen = match selection.literal() {
+            Some(name) if selection.advice().is_none() => vec![name.into()],
+            _ if selection.matcher == "list" => {
+                let names = selection.expression.split(',').map(str::trim).filter(|name| !name.is_empty());
+                names.collect::<IndexSet<_>>().into_iter().map(SmolStr::from).collect()
             }
-            "list" => return Ok(expression.split(',').map(str::trim).map(SmolStr::from).collect()),
-            _ => {}
+            _ => self.matching(selection)?,
+        };
+        if chosen.is_empty() {
+            let problem = Problem::error("no-minion", format!("no minion matches `{}`", selection.expression));
+            return Err(problem.with_help(self.why_nobody(selection)?));
         }
+        Ok(chosen)
+    }
+
+    fn target(&self, selection: &Selection) -> Target {
         let nodegroups = self.site.options.get(Side::Master, "nodegroups").unwrap_or_default();
-        let target = Target::parse(expression, matcher, &nodegroups);
+        Target::parse(&selection.expression, selection.matcher, &nodegroups)
+    }
+
+    /// The known minions that a target matches. Grains and pillar are loaded only if it can test them.
+    fn matching(&self, selection: &Selection) -> Result<Vec<SmolStr>> {
+        let (Selection { expression, matcher }, target) = (selection, self.target(selection));
         let needs_grains = !matches!(*matcher, "glob" | "pcre");
         let needs_pillar = matches!(*matcher, "pillar" | "nodegroup")
             || ["I@", "J@", "N@"].iter().any(|kind| expression.contains(kind));
@@ -90,27 +109,31 @@ impl Workspace {
         } else {
             known.iter().map(is_selected).collect::<Result<_>>()?
         };
-        let chosen: Vec<_> =
-            known.iter().zip(verdicts).filter(|(_, selected)| *selected).map(|(id, _)| id.clone()).collect();
-        if !chosen.is_empty() {
-            return Ok(chosen);
-        }
+        Ok(known.into_iter().zip(verdicts).filter_map(|(id, is_selected)| is_selected.then_some(id)).collect())
+    }
+
+    fn why_nobody(&self, selection: &Selection) -> Result<String> {
         let has_none = self.site.known_minions()?.iter().all(|known| known.evidence == Evidence::Placeholder);
-        let advice = selection.advice().map(String::from).or_else(|| Some(target.flaw()?.message));
-        let help = match (advice, has_none) {
+        let advice = selection.advice().map(String::from).or_else(|| Some(self.target(selection).flaw()?.message));
+        Ok(match (advice, has_none) {
             (Some(advice), _) => advice,
             (None, true) => {
                 "no minions are known: name one, or pass --grains with the output of `salt '*' grains.items`".into()
             }
             (None, false) => "`saltscope minions` lists those that are known".into(),
-        };
-        Err(Problem::error("no-minion", format!("no minion matches `{expression}`")).with_help(help))
+        })
     }
 
-    /// The known minion that a name which no inventory knows may be a slip for.
-    pub fn near_minion(&self, selection: &Selection) -> Option<SmolStr> {
+    /// The name that a target consists of, if no inventory knows it.
+    pub fn unknown_name<'s>(&self, selection: &'s Selection) -> Option<&'s str> {
         let id = selection.literal().filter(|id| self.site.minion(id).is_ok_and(|minion| minion.assumed))?;
-        let known = self.site.minion_ids().ok().filter(|known| known.iter().all(|other| other != id))?;
-        suggest::nearest(id, known)
+        self.site.minion_ids().ok()?.iter().all(|known| known != id).then_some(id)
+    }
+
+    /// Any name is a minion, so a misspelt one would pass unseen. These words say so if it is near a known one.
+    pub fn slip_in(&self, selection: &Selection) -> Option<String> {
+        let id = self.unknown_name(selection)?;
+        let near = suggest::nearest(id, self.site.minion_ids().ok()?)?;
+        Some(format!("No inventory knows `{id}`: did you mean `{near}`?"))
     }
 }

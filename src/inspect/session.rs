@@ -25,6 +25,7 @@ pub struct Session {
     /// Why the site could not be opened again, or the minion not be compiled. What was there before carries on.
     failure: Option<Box<Problem>>,
     scene: Arc<Scene>,
+    /// The first compile of each minion that has been in view.
     firsts: IndexMap<SmolStr, Arc<Snapshot>>,
     /// The snapshot before the newest that compiled, with what came between them.
     last: Option<(&'static str, Arc<Snapshot>)>,
@@ -50,7 +51,7 @@ pub enum Request {
 /// All that is on show at one moment.
 pub struct Scene {
     pub live: Arc<Snapshot>,
-    /// The newest in which each still compiled.
+    /// The newest snapshots in which pillar, and states, still compiled.
     pillar: Arc<Snapshot>,
     states: Arc<Snapshot>,
     /// Worst first.
@@ -180,16 +181,15 @@ impl Session {
 
     /// Whether anything is different now.
     fn take_in(&mut self, saves: &Saves) -> bool {
-        // What was missing when opening failed is among no site's inputs, so any save is a reason to try again.
-        let retries = self.failure.is_some() && !saves.touched.is_empty();
-        if saves.reopen || retries {
+        let reopens = saves.call_for_reopening(self.failure.is_some());
+        if reopens {
             self.failure = self.reopen(self.what_ifs.clone()).err();
         }
         let changes = saves.changes(&self.workspace);
         if !changes.is_empty() {
             self.workspace = Arc::new(self.workspace.after(&changes));
         }
-        saves.reopen || retries || !changes.is_empty()
+        reopens || !changes.is_empty()
     }
 
     fn reopen(&mut self, what_ifs: Vec<WhatIf>) -> Result<()> {

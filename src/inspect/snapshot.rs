@@ -2,30 +2,20 @@
 
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-
 use super::outline::{self, Link, Outline, Sheet};
-use super::{Compiled, Stage, Workspace};
+use super::{Compiled, RenderedFile, Stage, Workspace};
 use crate::salt::Outcome;
 use crate::source::{FileId, Place, Result};
 use crate::value::Text;
 
+/// Masking a longer text takes more than a frame should.
+const LONG_TEXT_BYTES: usize = 100_000;
+
 pub struct Snapshot {
     pub(super) workspace: Arc<Workspace>,
     pub(super) compiled: Compiled,
-    outlines: [OnceLock<Arc<Outline>>; 5],
-    /// The last that was asked for: the cursor mostly moves within one file.
-    rendered: Mutex<Option<RenderedFile>>,
-}
-
-/// A file after Jinja.
-#[derive(Clone)]
-pub struct RenderedFile {
-    pub file: FileId,
-    /// Masked.
-    pub lines: Arc<[String]>,
-    /// What emitted each line.
-    pub sources: Arc<[Place]>,
+    /// By [`Sheet`], up to the top files.
+    outlines: [OnceLock<Arc<Outline>>; Sheet::Top as usize + 1],
 }
 
 impl Snapshot {
@@ -33,7 +23,7 @@ impl Snapshot {
         workspace.engine.favour(minion);
         let compiled = workspace.compile(workspace.site.minion(minion)?, Stage::Files, None);
         workspace.trace_secrets(&compiled);
-        Ok(Self { workspace: workspace.clone(), compiled, outlines: Default::default(), rendered: Mutex::default() })
+        Ok(Self { workspace: workspace.clone(), compiled, outlines: Default::default() })
     }
 
     pub fn workspace(&self) -> &Arc<Workspace> {
@@ -86,17 +76,15 @@ impl Snapshot {
         let prints_it = |text: &Text| text.pieces().any(|(_, run)| run.site.file() == place.file());
         let own = renders().find(|render| render.file == place.file());
         let render = own.or_else(|| renders().find(|render| render.text.as_ref().is_some_and(prints_it)))?;
-        let mut last = self.rendered.lock();
-        if last.as_ref().is_none_or(|last| last.file != render.file) {
-            let lines = self.workspace.rendered_lines(render.text.as_ref()?);
-            let sources = lines.iter().map(|line| line.source).collect();
-            *last = Some(RenderedFile {
-                file: render.file,
-                lines: lines.into_iter().map(|line| line.text).collect(),
-                sources,
-            });
+        self.workspace.rendered_file(render)
+    }
+
+    /// Makes [`Snapshot::rendered`] quick for the longest files. It is work for a thread that nobody waits for.
+    pub fn prepare_long_files(&self) {
+        let renders = self.compiled.renders();
+        for render in renders.filter(|render| render.text.as_ref().is_some_and(|text| text.len() > LONG_TEXT_BYTES)) {
+            self.workspace.rendered_file(render);
         }
-        last.clone()
     }
 
     /// Whether Salt would refuse the minion at a stage, or before it.

@@ -8,8 +8,10 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::explain::look_up;
-use super::outline::{Fact, Link, Outline, Row, Tone, child_id, counted, tally};
+use super::outline::ids::{RowKind, child_id};
+use super::outline::{Fact, Link, Outline, Row, Tone};
 use super::resources::ManagedType;
+use super::wording::{counted, tally};
 use super::{Stage, Workspace, preview};
 use crate::source::{Place, Problem, Severity};
 use crate::value::{Input, Value};
@@ -40,6 +42,7 @@ struct Summary {
     holding: Holding,
 }
 
+/// What a minion has under the key.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Holding {
     /// The masked value, and a hash of the real one: two secrets can differ and look the same.
@@ -51,19 +54,16 @@ enum Holding {
 impl Key {
     /// The key of a row of pillar; for any other row, no key.
     pub fn of(outline: &Outline, index: usize) -> Self {
-        Self(
-            outline
-                .key_at(index)
-                .filter(|(input, _)| *input == Input::Pillar)
-                .map(|(_, path)| path)
-                .unwrap_or_default(),
-        )
+        match outline.key_at(index) {
+            Some((Input::Pillar, path)) => Self(path),
+            _ => Self::default(),
+        }
     }
 }
 
 impl Survey {
     /// Starts again, unless this is what it is already doing.
-    pub fn aim(&mut self, workspace: &Arc<Workspace>, key: Key) {
+    pub fn start(&mut self, workspace: &Arc<Workspace>, key: Key) {
         if key != self.key {
             self.summaries.clear();
         } else if self.workspace.as_ref().is_some_and(|known| Arc::ptr_eq(known, workspace)) {
@@ -111,7 +111,7 @@ impl Survey {
             };
             if !key.is_empty() {
                 let heading = Row::heading(label, counted(members.len(), "minion"));
-                outline.open(Row { id: child_id(4, holding), place: members[0].row.place, ..heading });
+                outline.open(Row { id: RowKind::Group.id(holding), place: members[0].row.place, ..heading });
             }
             members.sort_by_key(|member| (member.row.tone != Tone::Bad, member.row.tone != Tone::Doubtful));
             for member in members {
@@ -163,7 +163,8 @@ fn summarize(workspace: &Workspace, id: &SmolStr, key: &[Value]) -> Summary {
     };
     let managed = compiled.iter().flat_map(|compiled| workspace.resources(&compiled.minion, &compiled.pillar.data));
     let link = Some(Link::Minion(id.clone()));
-    let row = Row { id: child_id(5, id), place, tone, link, starts_open: true, ..Row::told(id.clone(), note, facts) };
+    let row =
+        Row { id: RowKind::Minion.id(id), place, tone, link, starts_open: true, ..Row::told(id.clone(), note, facts) };
     Summary { row, resources: managed.map(resource).collect(), holding }
 }
 

@@ -9,11 +9,19 @@ use rustc_hash::FxHashMap;
 
 use super::Mask;
 use super::spelt_out::SpeltOut;
-use crate::salt::Engine;
+use crate::salt::{Engine, Roots};
 use crate::site::{Choices, Site};
 use crate::source::{Changes, FileId, Result};
 
 type MaskedFiles = FxHashMap<(FileId, Mask), Arc<[String]>>;
+
+/// Where a file lies: in which roots and environment, and under what name.
+#[derive(Clone, Copy)]
+pub(super) struct Home<'a> {
+    pub roots: &'a Arc<Roots>,
+    pub env: &'a str,
+    pub name: &'static Path,
+}
 
 pub struct Workspace {
     pub choices: Choices,
@@ -50,7 +58,9 @@ impl Workspace {
 
     /// The same site after some of the tree's files changed. A change to one of [`Site::inputs`] needs a new `open`.
     pub fn after(&self, changes: &Changes) -> Self {
-        self.with_engine(self.engine.after(changes))
+        let mut masked_files = self.masked_files.lock().clone();
+        masked_files.retain(|(file, _), _| !changes.files.contains(file));
+        Self { masked_files: masked_files.into(), ..self.with_engine(self.engine.after(changes)) }
     }
 
     /// The same site with an editor's text in place of a file, or with `None` the saved file again.
@@ -65,7 +75,7 @@ impl Workspace {
         self.with_engine(self.engine.over(sources, &changes))
     }
 
-    pub fn with_engine(&self, engine: Engine) -> Self {
+    pub(super) fn with_engine(&self, engine: Engine) -> Self {
         Self {
             choices: self.choices.clone(),
             site: self.site.clone(),
@@ -82,8 +92,19 @@ impl Workspace {
         file.path().strip_prefix(&self.choices.cwd).unwrap_or(file.path())
     }
 
+    /// Each root that a file lies in, those of states first.
+    pub(super) fn homes_of(&self, file: FileId) -> impl Iterator<Item = Home<'_>> {
+        let both = [&self.site.options.file_roots, &self.site.options.pillar_roots];
+        both.into_iter().flat_map(move |roots| roots.names_of(file).map(move |(env, name)| Home { roots, env, name }))
+    }
+
+    /// One root may lie inside another, as pillar often does in a state tree. A file belongs to the innermost.
+    pub(super) fn home_of(&self, file: FileId) -> Option<Home<'_>> {
+        self.homes_of(file).min_by_key(|home| home.name.as_os_str().len())
+    }
+
     /// Every root of states and of pillar.
-    pub fn roots(&self) -> Vec<PathBuf> {
+    pub(super) fn roots(&self) -> Vec<PathBuf> {
         let both = [&self.site.options.file_roots, &self.site.options.pillar_roots];
         let mut folders: Vec<_> =
             both.iter().flat_map(|roots| roots.names().flat_map(|env| roots.folders(env))).collect();

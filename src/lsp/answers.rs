@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::text::Lines;
 use crate::inspect::editor::{Completions, Hover, Offer, OfferKind, Symbol, SymbolKind};
+use crate::inspect::wording::fenced;
 use crate::source::printable;
 
 /// The document that a question is about.
@@ -60,7 +61,8 @@ impl Asked<'_> {
                 ];
             }
             let location = json!({"uri": self.uri, "range": whole});
-            let own = json!({"name": name, "kind": kind, "location": location, "containerName": container.unwrap_or_default()});
+            let container = container.unwrap_or_default();
+            let own = json!({"name": name, "kind": kind, "location": location, "containerName": container});
             [vec![own], children].concat()
         };
         symbols.iter().flat_map(describe).collect()
@@ -75,11 +77,4 @@ pub fn symbol_kind(kind: SymbolKind) -> Kind {
         SymbolKind::Macro => Kind::Function,
         SymbolKind::Variable => Kind::Variable,
     }
-}
-
-/// Text from a tree stays text: its fence is longer than any that it holds.
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{text}\n{fence}")
 }

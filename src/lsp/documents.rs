@@ -8,8 +8,9 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
-use super::text::{self, Encoding, Lines};
+use super::text::{Encoding, Lines};
 use crate::inspect::editor::{Editor, Span};
+use crate::inspect::uri_of;
 use crate::source::{FileId, SourceFile};
 
 #[derive(Default)]
@@ -62,7 +63,7 @@ impl Locator<'_> {
             let source = editor.source(span.file).unwrap_or_else(|| SourceFile::new(span.file, String::new()));
             let (uri, lines) = match documents.open.get(path) {
                 Some(document) => (document.uri.clone(), Lines::new(&source.text, documents.encoding)),
-                None => (text::uri_of(path), Lines::of_saved(&source.text, documents.encoding)),
+                None => (uri_of(path), Lines::of_saved(&source.text, documents.encoding)),
             };
             Some((uri, source, lines))
         };

@@ -1,11 +1,12 @@
 //! The language server: a thin view of [`inspect::editor`](crate::inspect::editor) over standard input and output.
 //!
 //! One thread does the work, the most urgent first: messages, then the current minion's diagnostics, then the other
-//! minions one by one. So a new edit waits for one minion at most, and there are no late results to throw away.
+//! minions one by one. So a new edit waits for a few minions at most, and there are no late results to throw away.
 
 mod answers;
 mod documents;
 mod publish;
+mod requests;
 mod server;
 mod text;
 
@@ -51,13 +52,23 @@ pub fn serve(settings: Settings) -> io::Result<bool> {
                 return Ok(server.is_shut_down);
             }
             Some(Event::Message(Message::Notification(told))) => server.notified(told),
-            Some(Event::Message(Message::Request(request))) => match overtaken(&request, &queue) {
-                Some(code) => server.refuse(request.id, code, "a later message has made this request stale"),
-                None => server.requested(request),
-            },
+            Some(Event::Message(Message::Request(request))) => take_request(&mut server, request, &mut queue),
             Some(Event::Message(Message::Response(_))) => {}
         }
         server.flush()?;
+    }
+}
+
+/// A request that takes more steps goes to the back of the queue, where a later message can still overtake it.
+fn take_request(server: &mut Server, request: Request, queue: &mut VecDeque<Event>) {
+    if let Some(code) = overtaken(&request, queue) {
+        return server.refuse(request.id, code, "a later message has made this request stale");
+    }
+    if let Some(unfinished) = server.requested(request) {
+        queue.push_back(Event::Message(unfinished.into()));
+        if server.is_publishing_due() {
+            server.work();
+        }
     }
 }
 

@@ -1,15 +1,15 @@
 //! Tells the client of the diagnostics that differ from those it has, and remembers them for quick fixes.
 
-use gen_lsp_types::{DiagnosticSeverity, Range};
+use gen_lsp_types::{DiagnosticSeverity, MessageType, Range};
 use indexmap::IndexMap;
 use lsp_server::{Message, Notification};
 use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
 use super::documents::Documents;
-use super::server::{SET_MINION, show};
+use super::requests::SET_MINION;
 use crate::inspect::editor::{Diagnostics, Editor};
-use crate::source::Severity;
+use crate::source::{Severity, printable};
 
 /// A fleet can have a notice for each minion, and each is a pop-up.
 const MOST_NOTICES: usize = 5;
@@ -58,7 +58,9 @@ impl Published {
         for (uri, (version, entries)) in changed.chain(cleared) {
             let diagnostics: Vec<_> = entries.iter().map(|entry| &entry.diagnostic).collect();
             let mut params = json!({"uri": uri, "diagnostics": diagnostics});
-            version.inspect(|version| params["version"] = json!(version));
+            if let Some(version) = version {
+                params["version"] = json!(version);
+            }
             outbox.push(Notification::new("textDocument/publishDiagnostics".into(), params).into());
         }
         self.files = files;
@@ -76,7 +78,8 @@ impl Published {
             let right = entry.fix.as_ref()?;
             Some(json!({
                 "title": format!("Change to `{right}`"), "kind": "quickfix", "isPreferred": true,
-                "diagnostics": [entry.diagnostic], "edit": {"changes": {uri: [{"range": entry.range, "newText": right}]}},
+                "diagnostics": [entry.diagnostic],
+                "edit": {"changes": {uri: [{"range": entry.range, "newText": right}]}},
             }))
         });
         let minions: indexmap::IndexSet<_> = entries.filter_map(|entry| entry.other_minion.as_ref()).collect();
@@ -86,4 +89,14 @@ impl Published {
         });
         fixes.chain(switches).collect()
     }
+}
+
+/// A message that the client pops up.
+pub fn show(severity: Severity, message: &str) -> Message {
+    let kind = match severity {
+        Severity::Error => MessageType::Error,
+        Severity::Warning => MessageType::Warning,
+        Severity::Note => MessageType::Info,
+    };
+    Notification::new("window/showMessage".into(), json!({"type": kind, "message": printable(message)})).into()
 }

@@ -1,52 +1,51 @@
-//! The server's state, and what each message does to it.
+//! The server's state, what each notification does to it, and the work that it does between messages.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use gen_lsp_types::{DidChangeTextDocumentParams, DidOpenTextDocumentParams, MessageType, Position, Range};
+use gen_lsp_types::{DidChangeTextDocumentParams, DidOpenTextDocumentParams};
 use indexmap::IndexSet;
-use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
+use lsp_server::{ErrorCode, Message, Notification, RequestId, Response};
 use serde::de::DeserializeOwned;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use super::answers::{self, Asked};
 use super::documents::{Document, Documents};
-use super::publish::Published;
-use super::text::{self, Encoding, Lines};
+use super::publish::{Published, show};
+use super::text;
 use super::{Event, Settings};
-use crate::inspect::editor::{Editor, Span};
+use crate::inspect::editor::Editor;
+use crate::inspect::wording::placed;
 use crate::inspect::{Report, Saves, Watcher};
 use crate::site::Choices;
 use crate::source::fault::guarded;
-use crate::source::{Problem, Severity, printable};
+use crate::source::{Problem, Severity};
 
-pub const SET_MINION: &str = "saltscope.setMinion";
 /// While other minions are being visited, what they add is published after this long, and then ever less often.
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
-type Refusal = (ErrorCode, String);
+pub type Refusal = (ErrorCode, String);
 
 pub struct Server {
     pub is_shut_down: bool,
-    settings: Settings,
+    pub settings: Settings,
     /// Nothing until `initialize`.
-    capabilities: Option<Json>,
-    documents: Documents,
+    pub capabilities: Option<Json>,
+    pub documents: Documents,
     /// Nothing while there is no site to open.
-    editor: Option<Editor>,
+    pub editor: Option<Editor>,
     /// Why there is none, once the user has been told.
     failure: Option<String>,
     watcher: Option<Watcher>,
     events: Sender<Event>,
     /// The documents whose text the editor does not have yet. A burst of edits becomes one.
     edited: IndexSet<PathBuf>,
-    published: Published,
+    pub published: Published,
     /// When to publish next, and the pause after that. Nothing if the client knows all there is.
     due: Option<(Instant, Duration)>,
-    outbox: Vec<Message>,
+    pub outbox: Vec<Message>,
 }
 
 impl Server {
@@ -79,11 +78,15 @@ impl Server {
     }
 
     pub fn has_work(&self) -> bool {
-        self.due.is_some() && !self.is_shut_down
+        (self.due.is_some() || self.is_canvassing()) && !self.is_shut_down
     }
 
     /// Does one small piece of what is to be done when no message waits.
     pub fn work(&mut self) {
+        // Someone is waiting to hover again, while the diagnostics of other minions can come at any time.
+        if self.is_canvassing() && !self.is_publishing_due() {
+            return self.survive(|server| server.editor.iter_mut().for_each(Editor::canvass));
+        }
         let Some((due, pause)) = self.due.take() else { return };
         self.survive(|server| {
             server.catch_up();
@@ -98,6 +101,14 @@ impl Server {
             server.flush().ok();
             server.follow();
         });
+    }
+
+    pub fn is_publishing_due(&self) -> bool {
+        self.due.is_some_and(|(due, _)| due <= Instant::now())
+    }
+
+    fn is_canvassing(&self) -> bool {
+        self.editor.as_ref().is_some_and(Editor::is_canvassing)
     }
 
     pub fn saved(&mut self, saves: &Saves) {
@@ -118,19 +129,11 @@ impl Server {
         }
     }
 
-    pub fn requested(&mut self, Request { id, method, params }: Request) {
-        match guarded(|| self.answer(&method, &params))
-            .unwrap_or_else(|fault| Err((ErrorCode::InternalError, fault.message)))
-        {
-            Ok(result) => self.outbox.push(Response::new_ok(id, result).into()),
-            Err((code, reason)) => self.refuse(id, code, &reason),
-        }
-    }
-
     pub fn refuse(&mut self, id: RequestId, code: ErrorCode, reason: &str) {
         self.outbox.push(Response::new_err(id, code as i32, reason.into()).into());
     }
 
+    /// A fault of ours costs one piece of work, and not the server.
     fn survive(&mut self, work: impl FnOnce(&mut Self)) {
         if let Err(fault) = guarded(|| work(self)) {
             self.outbox.push(show(Severity::Error, &self.refusal(&fault).1));
@@ -141,11 +144,9 @@ impl Server {
         self.due = Some((Instant::now(), FIRST_PAUSE));
     }
 
-    fn refusal(&self, problem: &Problem) -> Refusal {
+    pub fn refusal(&self, problem: &Problem) -> Refusal {
         let report = Report::new(problem, self.settings.mask, &self.settings.choices.cwd);
-        let location = report.location.map(|location| format!("{location}: ")).unwrap_or_default();
-        let help = report.help.map(|help| format!("; {help}")).unwrap_or_default();
-        (ErrorCode::RequestFailed, format!("{location}{}{help}", report.message))
+        (ErrorCode::RequestFailed, placed(report.location, &report.with_help()))
     }
 
     fn take_in(&mut self, method: &str, params: &Json) -> Result<(), Refusal> {
@@ -182,7 +183,7 @@ impl Server {
     }
 
     /// The site is that of the client's root folder; or if that has none, the one around a document.
-    fn open_site(&mut self, document: &Path) {
+    pub fn open_site(&mut self, document: &Path) {
         if self.editor.is_some() {
             return;
         }
@@ -210,7 +211,8 @@ impl Server {
         }
     }
 
-    fn catch_up(&mut self) {
+    /// Gives the editor the text that it does not have yet.
+    pub fn catch_up(&mut self) {
         let Some(editor) = &mut self.editor else { return };
         for path in std::mem::take(&mut self.edited) {
             editor.edit(&path, self.documents.open.get(&path).map(|document| document.text.clone()));
@@ -225,7 +227,7 @@ impl Server {
         self.outbox.extend(watcher.trouble.take().map(|trouble| show(Severity::Note, &trouble)));
     }
 
-    fn choose(&mut self, minion: &str) -> Result<String, Refusal> {
+    pub fn choose(&mut self, minion: &str) -> Result<String, Refusal> {
         let is_known = self.editor.as_mut().map(|editor| editor.choose(minion)).transpose();
         let is_known = is_known.map_err(|problem| self.refusal(&problem))?;
         self.settings.minion = Some(minion.into());
@@ -235,141 +237,13 @@ impl Server {
         self.outbox.push(show(Severity::Note, &format!("the current minion is {current}{caveat}")));
         Ok(current.into())
     }
-
-    fn answer(&mut self, method: &str, params: &Json) -> Result<Json, Refusal> {
-        self.catch_up();
-        match method {
-            "initialize" if self.capabilities.is_none() => Ok(self.initialize(params)),
-            _ if self.capabilities.is_none() => {
-                Err((ErrorCode::ServerNotInitialized, "`initialize` must come first".into()))
-            }
-            _ if self.is_shut_down || method == "initialize" => {
-                Err((ErrorCode::InvalidRequest, format!("it is too late for `{method}`")))
-            }
-            "shutdown" => {
-                self.is_shut_down = true;
-                Ok(Json::Null)
-            }
-            "workspace/executeCommand" => match (params["command"].as_str(), &params["arguments"][0]) {
-                (Some(SET_MINION), Json::String(minion)) if !minion.is_empty() => self.choose(minion).map(Json::from),
-                (Some(SET_MINION), Json::Null | Json::String(_)) => {
-                    let current = self.editor.as_ref().map(Editor::minion);
-                    self.outbox.extend(current.map(|id| show(Severity::Note, &format!("the current minion is {id}"))));
-                    Ok(json!(current))
-                }
-                _ => {
-                    Err((ErrorCode::InvalidParams, format!("the only command is `{SET_MINION}`, with a minion's name")))
-                }
-            },
-            "workspace/symbol" => {
-                self.open_site(&self.settings.choices.cwd.clone());
-                let found =
-                    self.editor.as_mut().map(|editor| editor.search(params["query"].as_str().unwrap_or_default()));
-                let found = found.transpose().map_err(|problem| self.refusal(&problem))?;
-                let (Some(found), Some(editor)) = (found, &self.editor) else { return Ok(Json::Null) };
-                let mut locator = self.documents.locator(editor);
-                let symbols = found.iter().filter_map(|(name, kind, span)| {
-                    Some(json!({"name": printable(name), "kind": answers::symbol_kind(*kind), "location": locator.location(span)?}))
-                });
-                Ok(symbols.collect())
-            }
-            "textDocument/codeAction" => {
-                let lines = parse::<Range>(&params["range"])?;
-                // A fix for an earlier version of the text would land in the wrong place.
-                if self.due.is_some_and(|(due, _)| due <= Instant::now()) {
-                    self.work();
-                }
-                Ok(self.published.actions(params["textDocument"]["uri"].as_str().unwrap_or_default(), lines).into())
-            }
-            _ => self.answer_about_document(method, params),
-        }
-    }
-
-    fn answer_about_document(&mut self, method: &str, params: &Json) -> Result<Json, Refusal> {
-        let question = method.strip_prefix("textDocument/").unwrap_or_default();
-        let position = match question {
-            "completion" | "hover" | "definition" | "references" => parse(&params["position"])?,
-            "documentSymbol" => Position::default(),
-            _ => return Err((ErrorCode::MethodNotFound, format!("there is no method `{method}`"))),
-        };
-        let path = params["textDocument"]["uri"].as_str().and_then(text::path_of).unwrap_or_default();
-        let (Some(document), Some(editor)) = (self.documents.open.get(&path), &mut self.editor) else {
-            return Ok(Json::Null);
-        };
-        let lines = Lines::new(&document.text, self.documents.encoding);
-        let offset = lines.offset(&document.text, position);
-        let asked = Asked { uri: &document.uri, text: &document.text, lines };
-        let can = &self.capabilities.as_ref().unwrap_or(&Json::Null)["textDocument"];
-        let mut spans: Option<Vec<Span>> = None;
-        let answer = editor.view(&path, |view| match question {
-            "completion" => view.complete(offset).map(|found| asked.completions(found)),
-            "hover" => {
-                let in_markdown =
-                    can["hover"]["contentFormat"].as_array().is_some_and(|all| all.contains(&json!("markdown")));
-                view.hover(offset).map(|hover| asked.hover(&hover, in_markdown))
-            }
-            "documentSymbol" => {
-                let nested = can["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true;
-                Some(asked.symbols(&view.symbols(), None, nested).into())
-            }
-            _ => {
-                let with_definitions = params["context"]["includeDeclaration"] == true;
-                spans = Some(if question == "definition" {
-                    view.definitions(offset)
-                } else {
-                    view.references(offset, with_definitions)
-                });
-                None
-            }
-        });
-        let mut locator = self.documents.locator(editor);
-        let locations = spans.map(|spans| spans.iter().filter_map(|span| locator.location(span)).collect());
-        Ok(answer.map_err(|problem| self.refusal(&problem))?.flatten().or(locations).unwrap_or_default())
-    }
-
-    fn initialize(&mut self, params: &Json) -> Json {
-        let root = [&params["rootUri"], &params["workspaceFolders"][0]["uri"]].into_iter().find_map(Json::as_str);
-        if let Some(root) = root.and_then(text::path_of).and_then(|root| root.canonicalize().ok()) {
-            self.settings.choices.cwd = root;
-        }
-        self.settings.minion =
-            minion_in(&params["initializationOptions"]).map(String::from).or(self.settings.minion.take());
-        let mut offered = params["capabilities"]["general"]["positionEncodings"].as_array().into_iter().flatten();
-        let agreed = offered.find_map(|offered| Encoding::NAMES.into_iter().find(|(name, _)| offered == name));
-        let (name, encoding) = agreed.unwrap_or(("utf-16", Encoding::Utf16));
-        (self.documents.encoding, self.capabilities) = (encoding, Some(params["capabilities"].clone()));
-        json!({
-            "serverInfo": {"name": "saltscope", "version": env!("CARGO_PKG_VERSION")},
-            "capabilities": {
-                "positionEncoding": name,
-                "textDocumentSync": {"openClose": true, "change": gen_lsp_types::TextDocumentSyncKind::Incremental, "save": true},
-                "completionProvider": {"triggerCharacters": [".", "'", "\"", ":", "/", "|"]},
-                "hoverProvider": true,
-                "definitionProvider": true,
-                "referencesProvider": true,
-                "documentSymbolProvider": true,
-                "workspaceSymbolProvider": true,
-                "codeActionProvider": true,
-                "executeCommandProvider": {"commands": [SET_MINION]},
-            },
-        })
-    }
-}
-
-pub fn show(severity: Severity, message: &str) -> Message {
-    let kind = match severity {
-        Severity::Error => MessageType::Error,
-        Severity::Warning => MessageType::Warning,
-        Severity::Note => MessageType::Info,
-    };
-    Notification::new("window/showMessage".into(), json!({"type": kind, "message": printable(message)})).into()
 }
 
 /// Some clients send a server's settings under its name, and some send them bare.
-fn minion_in(settings: &Json) -> Option<&str> {
+pub fn minion_in(settings: &Json) -> Option<&str> {
     settings["saltscope"]["minion"].as_str().or(settings["minion"].as_str()).filter(|minion| !minion.is_empty())
 }
 
-fn parse<T: DeserializeOwned>(params: &Json) -> Result<T, Refusal> {
+pub fn parse<T: DeserializeOwned>(params: &Json) -> Result<T, Refusal> {
     T::deserialize(params).map_err(|_| (ErrorCode::InvalidParams, "the editor sent malformed parameters".into()))
 }

@@ -4,11 +4,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{self as protocol, Position};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 
 use crate::source::normalize;
-
-const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// What a position's `character` counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,13 +79,10 @@ pub fn path_of(uri: &str) -> Option<PathBuf> {
     path.starts_with('/').then(|| normalize(Path::new(&*path)))
 }
 
-pub fn uri_of(path: &Path) -> String {
-    format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), IN_PATHS))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::inspect::uri_of;
 
     #[test]
     fn characters_are_counted_in_the_agreed_encoding() {

@@ -3,9 +3,9 @@
 use super::app::{App, Effect, Pane, Popup, Spot, View};
 use super::cursor::{Cursor, step};
 use super::keys::{self, Action};
-use super::picker::Purpose;
+use super::prompts::Purpose;
 use crate::inspect::Request;
-use crate::inspect::outline::{Fact, Link, Sheet, Tone};
+use crate::inspect::outline::{Fact, Link, Sheet};
 use crate::inspect::survey::Key;
 use crate::source::Place;
 
@@ -14,6 +14,7 @@ const SIDEWAYS: usize = 8;
 
 impl App {
     pub fn act(&mut self, action: Action) {
+        // Several keys can come in one frame. A run of moves needs no details until it ends.
         if !matches!(action, Action::Move(_)) || self.focus != self.leader {
             self.update_panes();
         }
@@ -56,7 +57,7 @@ impl App {
                 self.is_paused = !self.is_paused;
                 self.effects.push(Effect::Pause(self.is_paused));
             }
-            (Action::Help, _) => self.show_facts("Keys".into(), help()),
+            (Action::Help, _) => self.show_facts("Keys".into(), keys::help()),
             (Action::Back, _) => self.back(),
             (Action::Repaint, _) => self.effects.push(Effect::Repaint),
             (Action::Suspend, _) => self.effects.push(Effect::Suspend),
@@ -114,7 +115,7 @@ impl App {
     }
 
     fn has_row(&self, sheet: Sheet, id: u64) -> bool {
-        self.scene.outline(sheet).unwrap_or_else(|| self.tree().outline.clone()).position(id).is_some()
+        self.outline(sheet).position(id).is_some()
     }
 
     fn spot(&self) -> Spot {
@@ -126,7 +127,9 @@ impl App {
             self.effects.push(Effect::Ask(Request::Minion(spot.minion.clone())));
         }
         self.switch_to(spot.sheet);
-        spot.row.into_iter().for_each(|id| self.tree_mut().select_id(id));
+        if let Some(id) = spot.row {
+            self.tree_mut().select_id(id);
+        }
     }
 
     fn retrace(&mut self, forward: bool) {
@@ -171,9 +174,8 @@ impl App {
 
     fn next_pane(&mut self, forward: bool) {
         let panes = [Pane::Tree, Pane::Details, Pane::Source, Pane::Problems];
-        self.focus_on(
-            panes[step(self.focus as usize, panes.len() - usize::from(self.scene.problems.is_empty()), forward)],
-        );
+        let shown = panes.len() - usize::from(self.scene.problems.is_empty());
+        self.focus_on(panes[step(self.focus as usize, shown, forward)]);
     }
 
     fn next_match(&mut self, forward: bool) {
@@ -181,11 +183,10 @@ impl App {
             return self.tell(format!("nothing to repeat: {} searches", keys::key_of(Action::Search)));
         };
         search.position = step(search.position, search.hits.len(), forward);
-        let (hit, count) = (
-            search.hits.get(search.position).copied(),
-            format!("match {} of {}", search.position + 1, search.hits.len()),
-        );
-        hit.into_iter().for_each(|(sheet, id)| _ = self.go_to(&Link::Row(sheet, id)));
+        let count = format!("match {} of {}", search.position + 1, search.hits.len());
+        if let Some(&(sheet, id)) = search.hits.get(search.position) {
+            self.go_to(&Link::Row(sheet, id));
+        }
         self.tell(count);
     }
 
@@ -251,7 +252,9 @@ impl App {
         let is_there = View::of(self.sheet) == View::States;
         let row = self.tree().row().map(|row| row.id).filter(|_| is_there);
         self.switch_to(if self.sheet == Sheet::RunOrder { Sheet::States } else { Sheet::RunOrder });
-        row.into_iter().for_each(|id| self.tree_mut().select_id(id));
+        if let Some(id) = row {
+            self.tree_mut().select_id(id);
+        }
     }
 
     /// Asking for the fleet a second time lists it without regard to a key.
@@ -270,17 +273,4 @@ impl App {
             self.retrace(false);
         }
     }
-}
-
-fn help() -> Vec<Fact> {
-    let width =
-        keys::TABLE.iter().flat_map(|(_, bindings)| *bindings).map(|binding| binding.keys.len()).max().unwrap_or(0);
-    let group = |(name, bindings): &(&str, &[keys::Binding])| -> Vec<Fact> {
-        let describe = |(index, binding): (usize, &keys::Binding)| {
-            let text = format!("{:width$}  {}", binding.keys, binding.help);
-            Fact::new(if index == 0 { *name } else { "" }, None, text).toned(Tone::Heading)
-        };
-        bindings.iter().enumerate().map(describe).collect()
-    };
-    keys::TABLE.iter().flat_map(group).collect()
 }

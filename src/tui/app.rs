@@ -8,13 +8,14 @@ use smol_str::SmolStr;
 
 use super::Settings;
 use super::cursor::{Cursor, Motion};
+use super::listing::Listing;
 use super::picker::Picker;
 use super::tree::Tree;
 use super::worker::Aim;
 use crate::inspect::outline::{Details, Fact, Outline, Sheet, Tone};
 use crate::inspect::search::Query;
 use crate::inspect::survey::Key;
-use crate::inspect::{History, Mark, RenderedFile, Request, Scene, Snapshot};
+use crate::inspect::{History, Mark, Request, Scene, Snapshot};
 use crate::source::Place;
 use crate::value::Value;
 
@@ -40,6 +41,7 @@ pub enum Pane {
 pub enum Effect {
     Ask(Request),
     Pause(bool),
+    /// Says which sheet is on screen now.
     Look(Sheet),
     Survey(Aim),
     Copy(String),
@@ -79,28 +81,14 @@ pub struct Search {
     pub position: usize,
 }
 
-/// The text in the source pane.
-#[derive(Default)]
-pub struct Listing {
-    pub title: String,
-    pub lines: Arc<[String]>,
-    /// The line that it was opened for.
-    pub marked: Option<usize>,
-    pub cursor: Cursor,
-    /// How far it is scrolled to the right.
-    pub shift: usize,
-    pub place: Place,
-    /// For text after Jinja, the source of each line.
-    pub sources: Option<Arc<[Place]>>,
-}
-
 pub struct App {
     pub settings: Settings,
     pub scene: Arc<Scene>,
     pub sheet: Sheet,
     /// Which of its two orders the States view was last in.
     pub states_sheet: Sheet,
-    trees: [Tree; 7],
+    /// By [`Sheet`].
+    trees: [Tree; Sheet::Fleet as usize + 1],
     pub focus: Pane,
     /// The tree or the problems: whichever the details are about.
     pub leader: Pane,
@@ -116,8 +104,10 @@ pub struct App {
     /// The one secret that is in clear, while the cursor stays on its row.
     pub revealed: Option<Value>,
     pub notice: Option<(String, Tone)>,
+    /// The jumps that can be retraced, backwards and forwards.
     pub past: Vec<Spot>,
     pub future: Vec<Spot>,
+    /// The changed rows, by their ids.
     pub marks: FxHashMap<u64, Mark>,
     pub fleet_key: Key,
     pub fleet_progress: (usize, usize),
@@ -230,6 +220,10 @@ impl App {
         &mut self.trees[self.sheet as usize]
     }
 
+    pub fn outline(&self, sheet: Sheet) -> Arc<Outline> {
+        self.scene.outline(sheet).unwrap_or_else(|| self.trees[sheet as usize].outline.clone())
+    }
+
     pub fn sheet_of(&self, view: View) -> Sheet {
         [Sheet::Pillar, self.states_sheet, Sheet::Files, Sheet::Top, Sheet::Changes, Sheet::Fleet][view as usize]
     }
@@ -279,12 +273,7 @@ impl App {
 
     /// The source line that `e` opens and `y` copies.
     pub fn place(&self) -> Place {
-        let Listing { cursor, place, sources, .. } = &self.listing;
-        match sources {
-            _ if self.focus != Pane::Source || place.is_none() => *place,
-            Some(sources) => sources.get(cursor.index).copied().unwrap_or_default().or(*place),
-            None => Place::new(place.file(), cursor.index as u32 + 1, 1),
-        }
+        if self.focus == Pane::Source { self.listing.place_under_cursor() } else { self.listing.place }
     }
 
     /// Brings the details up to date with the cursor, and the source with the details.
@@ -313,36 +302,11 @@ impl App {
         let place = picked.unwrap_or_default().or(self.details.place);
         if std::mem::take(&mut self.is_listing_old) || place != self.listing.place {
             let earlier = std::mem::take(&mut self.listing);
-            self.listing = self.list(place);
+            self.listing = Listing::open(self.snapshot(), place, self.shows_rendered);
             if earlier.place == place && earlier.title == self.listing.title && self.focus == Pane::Source {
                 (self.listing.cursor, self.listing.shift) = (earlier.cursor, earlier.shift);
             }
         }
-    }
-
-    fn list(&self, place: Place) -> Listing {
-        let (snapshot, mut listing) =
-            (self.snapshot(), Listing { title: "Source".into(), place, ..Listing::default() });
-        let workspace = snapshot.workspace();
-        if let Some(RenderedFile { file, lines, sources }) =
-            self.shows_rendered.then(|| snapshot.rendered(place)).flatten()
-        {
-            listing.title = format!("{} after Jinja", workspace.path(file).display());
-            let is_there = |source: Place| source.file() == place.file() && source.line() >= place.line();
-            let nearest = sources
-                .iter()
-                .enumerate()
-                .filter(|(_, source)| is_there(**source))
-                .min_by_key(|(_, source)| source.line());
-            listing.marked = nearest.map(|(index, _)| index);
-            (listing.lines, listing.sources) = (lines, Some(sources));
-        } else if let Some(location) = workspace.locate(place) {
-            listing.title = location.path.display().to_string();
-            listing.lines = workspace.source_lines(place.file());
-            listing.marked = (place.line() as usize).checked_sub(1);
-        }
-        listing.cursor = Cursor::at(listing.marked.unwrap_or_default());
-        listing
     }
 
     fn update_tree(&mut self) {

@@ -79,7 +79,9 @@ impl Headless {
         while !self.app.effects.is_empty() {
             std::mem::take(&mut self.app.effects).into_iter().for_each(|effect| self.carry_out(effect));
         }
-        self.session.history().into_iter().for_each(|history| self.app.show_history(history));
+        if let Some(history) = self.session.history() {
+            self.app.show_history(history);
+        }
         let Ok(_) = self.terminal.draw(|frame| draw::frame(&mut self.app, frame));
         self
     }
@@ -87,11 +89,12 @@ impl Headless {
     fn carry_out(&mut self, effect: Effect) {
         match effect {
             Effect::Ask(request) => match self.session.prepare(&request) {
-                Ok(scene) => scene.into_iter().for_each(|scene| self.app.show(self.session.show(scene))),
+                Ok(Some(scene)) => self.app.show(self.session.show(scene)),
+                Ok(None) => {}
                 Err(problem) => self.app.complain(self.session.workspace().report(&problem).message),
             },
             Effect::Survey(Some((workspace, key))) => {
-                self.survey.aim(&workspace, key);
+                self.survey.start(&workspace, key);
                 while !self.survey.is_done() {
                     self.survey.advance();
                 }

@@ -4,6 +4,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::app::View;
 use super::cursor::Motion;
+use crate::inspect::outline::{Fact, Tone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -41,18 +42,18 @@ pub enum Action {
     Quit,
 }
 
-pub struct Binding {
+struct Binding {
     /// Names, with spaces between them. The first is the one that hints show.
-    pub keys: &'static str,
-    pub action: Action,
-    pub help: &'static str,
+    keys: &'static str,
+    action: Action,
+    help: &'static str,
 }
 
 const fn bind(keys: &'static str, action: Action, help: &'static str) -> Binding {
     Binding { keys, action, help }
 }
 
-pub const TABLE: [(&str, &[Binding]); 6] = [
+const TABLE: [(&str, &[Binding]); 6] = [
     (
         "Move",
         &[
@@ -173,6 +174,19 @@ pub fn key_of(action: Action) -> &'static str {
         .find(|binding| binding.action == action)
         .and_then(|binding| binding.keys.split(' ').next())
         .unwrap_or_default()
+}
+
+/// A line for each binding.
+pub fn help() -> Vec<Fact> {
+    let width = bindings().map(|binding| binding.keys.len()).max().unwrap_or(0);
+    let mut facts = vec![];
+    for (group, bindings) in TABLE {
+        for (index, Binding { keys, help, .. }) in bindings.iter().enumerate() {
+            let label = if index == 0 { group } else { "" };
+            facts.push(Fact::new(label, None, format!("{keys:width$}  {help}")).toned(Tone::Heading));
+        }
+    }
+    facts
 }
 
 #[cfg(test)]

@@ -11,14 +11,17 @@ mod editor;
 mod headless;
 mod input;
 mod keys;
+mod listing;
+mod menus;
 mod picker;
+mod prompts;
 mod terminal;
 mod tree;
 mod worker;
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use crate::inspect::outline::Outline;
@@ -49,6 +52,8 @@ enum Event {
     /// The fleet so far, with how many minions of how many are done.
     Fleet(Arc<Outline>, (usize, usize)),
     Trouble(String),
+    /// A thread that the dashboard cannot do without has died.
+    Fault(Box<Problem>),
     Polling,
     Suspend,
     Quit,
@@ -68,22 +73,34 @@ pub fn require_terminal() -> Result<()> {
 
 /// Runs until the user quits. However it ends, the terminal is left as it was found.
 pub fn run(session: Session, settings: Settings) -> Result<()> {
-    let ended = fault::guarded(|| {
-        let (events, received) = mpsc::channel();
+    on_screen(|screen, events, received| {
         let poll = settings.poll;
         let mut app = App::new(session.scene().clone(), settings);
-        let mut screen = Screen::open(&events)?;
+
         screen.draw(&mut app)?;
-        let workers = Workers::start(session, poll, &events)?;
-        let ended = event_loop(&mut app, &mut screen, &workers, &received);
+        let workers = Workers::start(session, poll, events)?;
+        let ended = event_loop(&mut app, screen, &workers, received);
         // Freeing a large tree takes time, and the process is about to end.
         std::mem::forget(app);
         ended
-    })?;
-    match ended {
+    })
+}
+
+/// Holds the terminal for as long as `work` runs, which may end in a panic.
+fn on_screen(work: impl FnOnce(&mut Screen, &Sender<Event>, &Receiver<Event>) -> io::Result<()>) -> Result<()> {
+    let (events, received) = mpsc::channel();
+    match fault::guarded(|| work(&mut Screen::open(&events)?, &events, &received))? {
+        // Without a terminal, there is nobody to tell that it is gone.
         Err(error) if io::stdin().is_terminal() => Err(Problem::error("system", error.to_string())),
         _ => Ok(()),
     }
+}
+
+/// If the thread dies, the dashboard ends too. It would otherwise seem to hang, or miss saves without a word.
+fn spawn(thread: std::thread::Builder, events: &Sender<Event>, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let events = events.clone();
+    let guarded = move || fault::guarded(work).map_err(|fault| events.send(Event::Fault(fault)).ok());
+    thread.spawn(guarded).map(drop)
 }
 
 fn event_loop(app: &mut App, screen: &mut Screen, workers: &Workers, events: &Receiver<Event>) -> io::Result<()> {
@@ -105,6 +122,7 @@ fn event_loop(app: &mut App, screen: &mut Screen, workers: &Workers, events: &Re
                 Event::History(history) => app.show_history(history),
                 Event::Fleet(outline, progress) => app.show_fleet(outline, progress),
                 Event::Trouble(message) => app.complain(message),
+                Event::Fault(fault) => std::panic::resume_unwind(fault),
                 Event::Polling => app.settings.poll = true,
                 Event::Suspend => app.effects.push(Effect::Suspend),
                 Event::Quit => return Ok(()),
@@ -126,6 +144,64 @@ fn event_loop(app: &mut App, screen: &mut Screen, workers: &Workers, events: &Re
         screen.draw(app)?;
         if took_input {
             screen.read_more();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::num::NonZero;
+    use std::path::Path;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::*;
+    use crate::inspect::Mask;
+    use crate::site::Choices;
+
+    /// It names the thread that is to panic, in the copy of this test that runs in a terminal.
+    const VICTIM: &str = "SALTSCOPE_TEST_PANIC";
+
+    fn panic_on_screen(victim: &str) {
+        fault::keep_panics_quiet();
+        let choices = Choices { cwd: Path::new(env!("CARGO_MANIFEST_DIR")).join("demo"), ..Choices::default() };
+        let session = Session::open(choices, Mask::Secrets, Some("web1")).unwrap();
+        let ended = on_screen(|screen, events, received| {
+            let mut app = App::new(session.scene().clone(), Settings::default());
+            screen.draw(&mut app)?;
+            assert_eq!(victim, "worker", "hunter2");
+            spawn(std::thread::Builder::new(), events, || unreachable!("hunter2"))?;
+            event_loop(&mut app, screen, &Workers::start(session, false, events)?, received)
+        });
+        println!("ended: {}", ended.unwrap_err().message);
+    }
+
+    #[test]
+    fn a_panic_on_any_thread_hands_the_terminal_back() {
+        if let Ok(victim) = std::env::var(VICTIM) {
+            return panic_on_screen(&victim);
+        }
+        for victim in ["main", "worker"] {
+            let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+            let cooked = format!("{:?}", pair.master.get_termios());
+            let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+            command.args(["a_panic_on_any_thread_hands_the_terminal_back", "--nocapture"]);
+            command.env(VICTIM, victim);
+            let mut child = pair.slave.spawn_command(command).unwrap();
+            drop(pair.slave);
+            let mut output = vec![];
+            pair.master.try_clone_reader().unwrap().read_to_end(&mut output).unwrap();
+            assert!(child.wait().unwrap().success());
+
+            let mut terminal = vt100::Parser::new(NonZero::new(24).unwrap(), NonZero::new(80).unwrap(), 0);
+            terminal.process(&output);
+            let (screen, raw) = (terminal.screen(), String::from_utf8_lossy(&output));
+            assert!(raw.contains("Pillar") && !raw.contains("hunter2"), "{raw}");
+            assert!(screen.contents().contains("ended: saltscope has a fault at src/tui/mod.rs"), "{raw}");
+            assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+            assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+            assert_eq!(format!("{:?}", pair.master.get_termios()), cooked);
         }
     }
 }

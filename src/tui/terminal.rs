@@ -19,7 +19,7 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
 use super::app::App;
-use super::{Event, draw};
+use super::{Event, draw, spawn};
 
 /// Clicks and the wheel. crossterm's own command also asks for every movement, which would flood a slow link.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
@@ -39,14 +39,15 @@ impl Screen {
         forward_signals(events.clone(), is_lent.clone())?;
         let mut screen = Self { terminal: new_terminal()?, is_lent, read_more };
         screen.take()?;
-        let events = events.clone();
-        std::thread::Builder::new().name("input".into()).spawn(move || {
+        let thread = std::thread::Builder::new().name("input".into());
+        let sender = events.clone();
+        spawn(thread, events, move || {
             while let Ok(inputs) = read_waiting() {
-                if events.send(Event::Input(inputs)).is_err() || may_read.recv().is_err() {
+                if sender.send(Event::Input(inputs)).is_err() || may_read.recv().is_err() {
                     return;
                 }
             }
-            events.send(Event::Quit).ok();
+            sender.send(Event::Quit).ok();
         })?;
         Ok(screen)
     }

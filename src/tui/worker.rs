@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::Event;
-use crate::inspect::outline::{Fact, Sheet};
+use super::{Event, spawn};
+use crate::inspect::outline::Sheet;
 use crate::inspect::survey::{Key, Survey};
 use crate::inspect::{Request, Saves, Scene, Session, Watcher, Workspace};
 use crate::source::fault::guarded;
@@ -70,9 +70,9 @@ impl Workers {
             held,
             held_since,
         };
-        thread("rebuild").spawn(move || rebuilder.run(&job_queue))?;
-        let (events, follow) = (events.clone(), jobs.clone());
-        thread("fleet").spawn(move || survey(&aim_queue, &events, &follow, &rebuilding))?;
+        spawn(thread("rebuild"), events, move || rebuilder.run(&job_queue))?;
+        let (sender, follow) = (events.clone(), jobs.clone());
+        spawn(thread("fleet"), events, move || survey(&aim_queue, &sender, &follow, &rebuilding))?;
         Ok(Self { jobs, aims })
     }
 
@@ -86,6 +86,7 @@ impl Workers {
 }
 
 impl Rebuilder {
+    /// Each turn takes all waiting jobs, compiles once, and shows the result unless there is reason to wait.
     fn run(mut self, jobs: &Receiver<Job>) {
         let mut next = Some(Job::Follow);
         loop {
@@ -106,9 +107,9 @@ impl Rebuilder {
                 self.show_held();
             }
             if next.is_none() && self.held.is_none() {
-                self.send_history();
+                self.follow_up();
             }
-            if self.follow() || next.is_some() {
+            if self.extend_watch() || next.is_some() {
                 continue;
             }
             match jobs.recv_timeout(if self.held.is_some() { BENEFIT_OF_DOUBT } else { Duration::MAX }) {
@@ -151,17 +152,24 @@ impl Rebuilder {
     fn show_held(&mut self) {
         self.held_since = None;
         if let Some(scene) = self.held.take() {
+            // Freeing the old scene waits until the new one is on its way.
             let _replaced = self.session.scene().clone();
             self.events.send(Event::Scene(self.session.show(scene))).ok();
         }
     }
 
-    fn send_history(&mut self) {
+    /// The work that a scene need not wait for.
+    fn follow_up(&mut self) {
         let event = match guarded(|| self.session.history()) {
             Ok(history) => history.map(Event::History),
             Err(problem) => Some(trouble(self.session.workspace(), &problem)),
         };
-        event.into_iter().for_each(|event| drop(self.events.send(event)));
+        if let Some(event) = event {
+            self.events.send(event).ok();
+
+            let snapshot = self.session.scene().live.clone();
+            rayon::spawn(move || drop(guarded(|| snapshot.prepare_long_files())));
+        }
     }
 
     fn is_still_changing(&self) -> bool {
@@ -169,7 +177,7 @@ impl Rebuilder {
     }
 
     /// Whether the files need another look.
-    fn follow(&mut self) -> bool {
+    fn extend_watch(&mut self) -> bool {
         let has_gap = self.watcher.follow(self.session.workspace());
         self.saves.anywhere |= has_gap;
         if let Some(trouble) = self.watcher.trouble.take() {
@@ -184,7 +192,7 @@ fn survey(aims: &Receiver<Aim>, events: &Sender<Event>, jobs: &Sender<Job>, rebu
     while let Some(aim) = newest.take().or_else(|| aims.recv().ok()) {
         let Some((workspace, key)) = aims.try_iter().last().unwrap_or(aim) else { continue };
         let surveyed = guarded(|| {
-            survey.aim(&workspace, key);
+            survey.start(&workspace, key);
             let mut due = Instant::now() + FLEET_FRAME / 8;
             while newest.is_none() {
                 drop(rebuilding.lock());
@@ -205,5 +213,5 @@ fn survey(aims: &Receiver<Aim>, events: &Sender<Event>, jobs: &Sender<Job>, rebu
 }
 
 fn trouble(workspace: &Workspace, problem: &Problem) -> Event {
-    Event::Trouble(Fact::of_report(&workspace.report(problem)).text)
+    Event::Trouble(workspace.report(problem).with_help())
 }

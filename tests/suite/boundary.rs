@@ -1,7 +1,6 @@
 //! Nothing in an untrusted checkout makes saltscope show what is outside it.
 
 use std::os::unix::fs::symlink;
-use std::process::Command;
 
 use crate::support::{Tree, run_in};
 
@@ -125,11 +124,7 @@ fn a_committed_repository_cannot_borrow_from_one_outside() {
         "fake/commondir: OUT/.git\n",
     ];
     let tree = scratch(&parts);
-    for command in ["init -q -b master", "add .", "-c user.name=a -c user.email=a@example.org commit -qm a"] {
-        let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        assert!(git.args(command.split(' ')).current_dir(tree.path("out")).status().unwrap().success());
-    }
+    tree.git("out", &["init -q -b master", "add .", "commit -qm a"]);
     assert_needs_trust(&tree, &parts);
 }
 

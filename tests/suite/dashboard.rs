@@ -235,25 +235,16 @@ fn it_follows_folders_that_come_and_go() {
 #[test]
 fn it_follows_a_switch_of_branch() {
     let tree = Tree::new(SITE);
-    let git = |arguments: &str| {
-        let mut git = Command::new("git");
-        git.current_dir(tree.path("")).env("GIT_CONFIG_GLOBAL", "/dev/null");
-        let run = git
-            .args(["-c", "user.name=Test", "-c", "user.email=test@example.org"])
-            .args(arguments.split(' '))
-            .output()
-            .unwrap();
-        assert!(run.status.success(), "{run:?}");
-    };
-    ["init -b main", "add .", "commit -m one", "checkout -b other"].into_iter().for_each(git);
+
+    tree.git("", &["init -b main", "add .", "commit -m one", "checkout -b other"]);
     fs::remove_file(tree.path("pillar/app.sls")).unwrap();
     tree.write("pillar/top.sls", "base:\n  '*': [apps.shop]\n");
     tree.write("pillar/apps/shop.sls", &app_with("indigo"));
-    ["add -A", "commit -m two", "checkout main"].into_iter().for_each(git);
+    tree.git("", &["add -A", "commit -m two", "checkout main"]);
 
     let mut dashboard = Dashboard::on(&tree, &[]);
     for (branch, colour) in [("other", "indigo"), ("main", "crimson"), ("other", "indigo")] {
-        git(&format!("checkout {branch}"));
+        tree.git("", &[&format!("checkout {branch}")]);
         dashboard.sees(colour).loses("STALE");
     }
     tree.write("pillar/apps/shop.sls", &app_with("amber"));

@@ -1,7 +1,6 @@
 //! `diff` against a git revision: what it reports, which line it blames, and which minions it compiles twice.
 
 use std::fs;
-use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
@@ -50,16 +49,8 @@ workers {{ pillar.nginx.workers }};
 gzip on;
 ";
 
-pub fn git(tree: &Tree, folder: &str, words: &str) {
-    let settings = "-c user.name=Test -c user.email=test@example.org -c protocol.file.allow=always";
-    let mut git = Command::new("git");
-    git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(tree.path(folder));
-    let output = git.args(settings.split(' ')).args(words.split(' ')).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-}
-
 pub fn commit(tree: &Tree, folder: &str) {
-    ["init -q", "add -A", "commit -qm change"].iter().for_each(|words| git(tree, folder, words));
+    tree.git(folder, &["init -q", "add -A", "commit -qm change"]);
 }
 
 /// The site with more files, or other ones, not yet in git.
@@ -185,7 +176,7 @@ fn the_cause_is_the_edited_line_and_not_the_value() {
          {% if pillar.sync %}\nsync: test.nop\n{% endif %}\n{% if grains.cpus > 9 %}\nbig: test.nop\n{% endif %}",
     );
     let after = |path, old, new| {
-        git(&tree, ".", "checkout -q .");
+        tree.git(".", &["checkout -q ."]);
         edit(&tree, path, old, new);
         changes(&diff(&tree, &["-L", "web1,db1"]))
     };
@@ -246,7 +237,7 @@ fn files_that_are_copied_as_they_are_count_too() {
     edit(&tree, "salt/motd", "there", "you");
     edit(&tree, "salt/unused", "x", "y");
     assert_eq!(changes(&diff(&tree, &[])), ["web1,web2 changed /etc/motd @ salt/motd:2"]);
-    git(&tree, ".", "checkout -q .");
+    tree.git(".", &["checkout -q ."]);
     fs::remove_file(tree.path("salt/own/db1")).unwrap();
     fs::rename(tree.path("salt/opt/a"), tree.path("salt/opt/a.bak")).unwrap();
     fs::write(tree.path("salt/opt/logo"), b"\xff").unwrap();
@@ -278,7 +269,7 @@ fn a_deleted_file_reaches_whoever_would_have_found_it() {
         let run = diff(&tree, &[]);
         assert_eq!(changes(&run), [expected]);
         assert_eq!(run.json()["compiled_twice"], run.json()["changed"], "{file}");
-        git(&tree, ".", "checkout -q .");
+        tree.git(".", &["checkout -q ."]);
     }
 }
 
@@ -289,7 +280,7 @@ fn settings_grains_and_stubs_come_from_the_revision() {
          --- pillar/web.sls\ncpus: {{ grains.cpus }}\nhost: {{ salt['cmd.run']('hostname') }}",
     );
     let after = |path, old, new| {
-        git(&tree, ".", "checkout -q .");
+        tree.git(".", &["checkout -q ."]);
         edit(&tree, path, old, new);
         diff(&tree, &[])
     };
@@ -309,8 +300,8 @@ fn settings_grains_and_stubs_come_from_the_revision() {
 #[test]
 fn a_tree_that_has_moved_is_found_where_it_was() {
     let tree = committed("");
-    git(&tree, ".", "mv salt states");
-    git(&tree, ".", "commit -qm move");
+    tree.git(".", &["mv salt states"]);
+    tree.git(".", &["commit -qm move"]);
     let run = diff(&tree, &["--against", "git:HEAD~1"]);
     assert_eq!((run.status, &run.json()["unchanged"]), (0, &json!(3)), "{}", run.stdout);
 }
@@ -319,7 +310,7 @@ fn a_tree_that_has_moved_is_found_where_it_was() {
 fn what_git_ignores_and_an_untracked_inventory_are_on_both_sides() {
     let tree = site("--- .gitignore\nprivate/\n--- pillar/private/a.sls\na: 1");
     edit(&tree, "pillar/top.sls", "[common]", "[common, 'private.*']");
-    ["init -q", "add salt pillar .gitignore", "commit -qm first"].iter().for_each(|words| git(&tree, ".", words));
+    tree.git(".", &["init -q", "add salt pillar .gitignore", "commit -qm first"]);
     let run = diff(&tree, &[]);
     assert_eq!((run.status, &run.json()["compiled_twice"]), (0, &json!(0)), "{}", run.stdout);
 }
@@ -329,8 +320,8 @@ fn each_repository_is_taken_at_the_revision() {
     let tree = site("--- .gitignore\n/pillar\n/salt/vendor\n--- salt/vendor/init.sls\nv: test.nop");
     edit(&tree, "salt/top.sls", "- nginx", "- nginx\n  db1: [vendor]");
     [".", "pillar", "salt/vendor"].iter().rev().for_each(|folder| commit(&tree, folder));
-    git(&tree, ".", "tag release");
-    git(&tree, "pillar", "tag release");
+    tree.git(".", &["tag release"]);
+    tree.git("pillar", &["tag release"]);
     edit(&tree, "pillar/common.sls", "pool", "time");
     commit(&tree, "pillar");
     edit(&tree, "salt/vendor/init.sls", "v:", "v: test.nop\nw:");
@@ -345,7 +336,7 @@ fn each_repository_is_taken_at_the_revision() {
 fn a_submodule_is_taken_at_the_commit_that_the_revision_records() {
     let (formula, tree) = (Tree::new("--- vim/init.sls\nvim: pkg.installed"), committed(""));
     commit(&formula, ".");
-    git(&tree, ".", &format!("submodule -q add {} formulas/vim-formula", formula.path("").display()));
+    tree.git(".", &[&format!("submodule -q add {} formulas/vim-formula", formula.path("").display())]);
     edit(&tree, "salt/top.sls", "- nginx", "- nginx\n  db1: [vim]");
     assert_eq!(changes(&diff(&tree, &[])), ["db1 added vim:pkg.installed @ formulas/vim-formula/vim/init.sls:1"]);
     commit(&tree, ".");
@@ -353,8 +344,8 @@ fn a_submodule_is_taken_at_the_commit_that_the_revision_records() {
     commit(&tree, "formulas/vim-formula");
     assert_eq!(changes(&diff(&tree, &[])), ["db1 changed vim:pkg.latest:fun @ formulas/vim-formula/vim/init.sls:1"]);
 
-    git(&tree, ".", &format!("update-index --cacheinfo 160000,{},formulas/vim-formula", "1".repeat(40)));
-    git(&tree, ".", "commit -qm elsewhere");
+    tree.git(".", &[&format!("update-index --cacheinfo 160000,{},formulas/vim-formula", "1".repeat(40))]);
+    tree.git(".", &["commit -qm elsewhere"]);
     let run = diff(&tree, &[]);
     assert!(run.status == 2 && run.stderr.contains("lacks the commit"), "{}", run.stderr);
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::Value as Json;
 
 use crate::recorded::{cases, opening};
-use crate::support::run_in;
+use crate::support::{place, run_in};
 
 #[test]
 fn check_reports_the_expected_problems_and_no_others() {
@@ -66,10 +66,6 @@ fn is_as_wanted(problem: &Json, want: &Json) -> bool {
     problem["severity"] == want["severity"]
         && list(&want["at"]).iter().any(|at| *at == place(problem))
         && list(&want["mentions"]).iter().all(|word| said.contains(text(word)))
-}
-
-fn place(object: &Json) -> String {
-    format!("{}:{}", text(&object["file"]), object["line"])
 }
 
 fn text(json: &Json) -> &str {

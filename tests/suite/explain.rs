@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Tree;
+use crate::support::{Tree, place};
 
 const SITE: &str = "\
 --- .saltscope.yaml
@@ -56,10 +56,6 @@ fn explain(arguments: &[&str]) -> serde_json::Value {
     let run = Tree::new(SITE).run(&[&["explain", "web1", "--out", "json"], arguments].concat());
     assert_eq!(run.status, 0, "{}", run.stderr);
     run.json()
-}
-
-fn place(item: &serde_json::Value) -> String {
-    format!("{}:{}", item["file"].as_str().unwrap(), item["line"])
 }
 
 #[test]

@@ -1,10 +1,8 @@
 //! External pillar and gitfs in a checkout. tests/live holds them against a real master.
 
-use std::process::Command;
-
 use serde_json::json;
 
-use crate::support::{Run, Tree};
+use crate::support::{Run, Tree, place};
 
 const SITE: &str = "--- grains.yaml
 web1: {role: web}
@@ -21,18 +19,9 @@ fn run(tree: &Tree, words: &str) -> Run {
     tree.run(&words.split(' ').collect::<Vec<_>>())
 }
 
-fn git(tree: &Tree, folder: &str, commands: &[&str]) {
-    for words in commands {
-        let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(tree.path(folder));
-        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.org"]).args(words.split(' '));
-        assert!(git.output().unwrap().status.success(), "{words}");
-    }
-}
-
 fn origins(tree: &Tree, key: &str) -> Vec<String> {
     let explained = run(tree, &format!("explain web1 {key}")).json();
-    let place = |origin: &serde_json::Value| format!("{}:{}", origin["file"].as_str().unwrap(), origin["line"]);
+
     explained["origins"].as_array().unwrap().iter().map(place).collect()
 }
 
@@ -103,7 +92,7 @@ ext_pillar: [{{file_tree: {{root_dir: {folder}}}}}, {{stack: {folder}stack.cfg}}
 #[test]
 fn a_folder_that_poses_as_a_repository_cannot_borrow_one_outside() {
     let outside = Tree::new("--- top.sls\nbase: {'*': [leak]}\n--- leak.sls\nleak: private");
-    git(&outside, "", &["init -b master", "add -A", "commit -m one"]);
+    outside.git("", &["init -b master", "add -A", "commit -m one"]);
     let tree = Tree::new(&format!(
         "{SITE}--- .saltscope.yaml\n{{ext_pillar: [git: [master x]], clones: {{x: posing}}}}
 --- posing/HEAD\nref: refs/heads/master\n--- posing/commondir\n{}",
@@ -130,7 +119,7 @@ committed: {{test.nop: []}}"
     assert!(unmapped.status == 1 && unmapped.stderr.contains("`clones:`"), "{}", unmapped.stderr);
 
     tree.write(".saltscope.yaml", &format!("{settings}clones: {{'https://git.example.org/site.git': clone}}"));
-    git(&tree, "clone", &["init -b master", "add -A", "commit -m one", "branch stable"]);
+    tree.git("clone", &["init -b master", "add -A", "commit -m one", "branch stable"]);
     tree.write("clone/data/remote.sls", "port: 3");
     tree.write("clone/states/web.sls", "edited: {test.nop: []}");
     assert_eq!(run(&tree, "pillar web1").json(), json!({"web1": {"port": 3}}));
@@ -146,15 +135,15 @@ fn site_with_branches(settings: &str) -> Tree {
     let tree = Tree::new(&format!(
         "{SITE}--- .saltscope.yaml\nclones: {{x: clone}}\n{settings}\n--- clone/top.sls\n{{{{ saltenv }}}}: {{'*': [data]}}"
     ));
-    git(&tree, "clone", &["init -b master"]);
+    tree.git("clone", &["init -b master"]);
     for name in ["master", "dev", "qa1", "v1"] {
         tree.write("clone/data.sls", &format!("from: {name}"));
         tree.write("clone/state.sls", &format!("{name}: test.nop"));
         let naming = if name == "v1" { "tag v1".into() } else { format!("checkout -B {name}") };
         let detach = if name == "master" { "status" } else { "checkout --detach" };
-        git(&tree, "clone", &[detach, "add -A", "commit -m one", &naming]);
+        tree.git("clone", &[detach, "add -A", "commit -m one", &naming]);
     }
-    git(&tree, "clone", &["checkout master"]);
+    tree.git("clone", &["checkout master"]);
     tree
 }
 
@@ -167,7 +156,7 @@ fn git_pillar_follows_the_environment() {
         ("all_saltenvs: dev", [Some("dev"); 4]),
     ] {
         let tree = site_with_branches(&format!("ext_pillar: [git: [{{__env__ x: [{options}]}}]]"));
-        git(&tree, "clone", &["checkout dev"]);
+        tree.git("clone", &["checkout dev"]);
         for (env, wanted) in ["base", "dev", "v1", "other"].into_iter().zip(expected) {
             let answer = run(&tree, &format!("pillar web1 --pillarenv {env}")).json();
             assert_eq!(answer["web1"]["from"].as_str(), wanted, "{options} in {env}: {answer}");

@@ -1,9 +1,11 @@
 //! What a new user meets: a checkout that lacks its private parts, and commands typed from habit.
 
+use std::path::Path;
+
 use serde_json::json;
 
 use crate::diff::{changes, committed, diff, site};
-use crate::support::Tree;
+use crate::support::{Tree, run_in, saltscope};
 
 const LACKS_PRIVATE: &str = "--- pillar/top.sls\nbase:\n  '*': [common, private.db]\n\
     --- pillar/common.sls\nport: 80\npassword: hunter2\n\
@@ -49,6 +51,9 @@ fn a_misspelt_minion_or_key_gets_a_suggestion() {
     for command in ["pillar", "check", "diff"] {
         assert!(tree.run(&[command, "wbe1"]).stderr.contains("did you mean `web1`?"), "{command}");
         assert!(!tree.run(&[command, "web2"]).stderr.contains("did you mean"), "{command}");
+    }
+    for words in [["explain", "wbe1", "nginx"], ["render", "wbe1", "base"]] {
+        assert!(tree.run(&words).stderr.contains("did you mean `web1`?"), "{words:?}");
     }
     assert!(tree.run(&["explain", "web1", "nginx.workers"]).stdout.contains("did you mean `nginx:workers`?"));
 }
@@ -106,4 +111,73 @@ fn an_upgrade_names_external_pillars_and_renderers_that_left_the_core() {
     );
     let found = changes(&diff(&tree, &["db1", "--against", "salt:3008"]));
     assert_eq!(found, ["db1 unsupported netbox @ .saltscope.yaml:3", "db1 unsupported pydsl @ salt/base.sls:1"]);
+}
+
+#[test]
+fn the_files_of_an_absent_folder_are_one_problem_in_the_data_commands() {
+    let tree = Tree::new(LACKS_PRIVATE);
+    tree.write("pillar/top.sls", "base:\n  '*': [common, private.db, private.mail, private.tls]\n");
+    for words in [&["pillar", "web1"][..], &["explain", "web1", "port"]] {
+        let said = tree.run(words).stderr;
+        assert_eq!(said.matches("error[").count(), 1, "{said}");
+        assert!(said.contains("no pillar folder `private`") && said.contains("`private.tls`"), "{said}");
+    }
+}
+
+#[test]
+fn a_minion_before_the_command_is_refused_and_not_ignored() {
+    let run = site("").run(&["web1", "check"]);
+    assert!(run.status == 2 && run.stderr.contains("`saltscope check web1`"), "{}", run.stderr);
+}
+
+#[test]
+fn an_empty_target_is_nobody_and_a_name_in_a_list_counts_once() {
+    let tree = site("");
+    for words in [&["pillar", ""][..], &["check", ""], &["pillar", "-L", ","]] {
+        let run = tree.run(words);
+        assert!(run.status == 2 && run.stderr.contains("no minion matches"), "{words:?}: {}", run.stderr);
+    }
+    let listed = tree.run(&["pillar", "-L", "web1,web1,"]);
+    assert_eq!(listed.stdout, tree.run(&["pillar", "web1"]).stdout);
+}
+
+#[test]
+fn a_render_that_rests_on_a_guess_says_why_it_fails_the_run() {
+    let run = site("--- salt/base.sls\n{% if salt['cmd.run']('id') %}a: test.nop{% endif %}")
+        .run(&["render", "web1", "base"]);
+    assert!(run.status == 1 && run.stderr.contains("may rest on `cmd.run('id')`"), "{}", run.stderr);
+}
+
+#[test]
+fn a_reader_that_stops_early_does_not_hide_that_something_changed() {
+    let tree = committed("");
+    tree.write("pillar/top.sls", "base: {}\n");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(saltscope(&tree.path("")).arg("diff").stdout(writer).status().unwrap().code(), Some(1));
+}
+
+#[test]
+fn the_help_of_every_command_has_examples_that_work() {
+    let demo = Path::new(env!("CARGO_MANIFEST_DIR")).join("demo");
+    let overview = run_in(&demo, &["--help"]).stdout;
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
+    assert!(commands.contains(&"explain"), "{overview}");
+    for command in commands {
+        let help = run_in(&demo, &[command, "--help"]).stdout;
+        let examples = help.split_once("\nExamples:\n").map_or("", |(_, examples)| examples);
+        assert!(examples.starts_with(&format!("  saltscope {command}")), "{help}");
+        // These need a terminal, an editor or the history of a repository.
+        let can_run = |example: &&str| match command {
+            "demo" | "trust" | "lsp" => false,
+            "diff" => example.contains("minion:") || example.contains("salt:"),
+            _ => true,
+        };
+        for example in examples.lines().filter(can_run) {
+            let words = shlex::split(example.trim().split("  ").next().unwrap()).unwrap();
+            let run = run_in(&demo, &words.iter().skip(1).map(String::as_str).collect::<Vec<_>>());
+            assert!(run.status < 2 && !run.stdout.is_empty(), "{example}: {}", run.stderr);
+        }
+    }
 }

@@ -396,7 +396,43 @@ fn references_are_found_across_minions() {
         &files(client.follow("references", "pillar/common.sls", "work^ers")),
         &["salt/db.sls:3", "salt/web/init.sls:17"],
     );
+    // db1 does not get the file that the cursor is in.
+
+    client.hover("salt/db.sls", "'work^ers'");
+    assert_has(&files(client.follow("references", WEB, "pillar.web.wor^kers")), &["salt/db.sls:3"]);
     assert_eq!(files(client.follow("references", WEB, "web-con^fig:")), ["salt/web/service.sls:4"]);
+}
+
+/// Each of 300 minions reads `web:workers` in a line that no other reaches, and has a number of its own.
+fn large_fleet() -> Client {
+    let numbers = 1..=300;
+    let grains: String = numbers.clone().map(|n| format!("web{n}: {{os_family: Debian, num_cpus: {n}}}\n")).collect();
+    let own: String = numbers.map(|n| format!("--- salt/own/web{n}.sls\n# {{{{ pillar.web.workers }}}}\n")).collect();
+    let top = "base:\n  '*': [shared, 'own.{{ grains.id }}']";
+    Client::start(&format!(
+        "{SITE}--- grains.yaml\n{grains}{own}--- salt/top.sls\n{top}\n--- salt/shared.sls\n# {{{{ grains.num_cpus }}}}"
+    ))
+}
+
+#[test]
+fn references_are_complete_in_a_large_fleet() {
+    assert_eq!(large_fleet().follow("references", "pillar/common.sls", "work^ers").len(), 300);
+}
+
+#[test]
+fn hover_says_how_many_minions_it_has_not_asked_and_goes_on_asking_them() {
+    let (mut client, file) = (large_fleet(), "salt/shared.sls");
+    client.open(file);
+    let params = json!({"textDocument": client.document(file), "position": {"line": 0, "character": 14}});
+    let mut hover = || client.request("textDocument/hover", params.clone()).unwrap()["contents"]["value"].to_string();
+    let whole = (0..3000)
+        .inspect(|_| std::thread::sleep(std::time::Duration::from_millis(20)))
+        .map(|_| hover())
+        .find(|said| !said.contains("still asking"))
+        .unwrap();
+    assert!(whole.contains("300 values on 300 minions"), "{whole}");
+    let edited = client.ask("hover", file, "# {{ grains.os_^family }}")["contents"]["value"].to_string();
+    assert!(!edited.contains("values"), "{edited}");
 }
 
 #[test]

@@ -241,3 +241,29 @@ fn the_fleet_lists_resources_and_problems() {
     tree.write("pillar/switches.sls", "resources:\n  ssh:\n    hosts:\n      switch1: {}\n      switch2: {}\n");
     insta::assert_snapshot!("resources", screen(on(&tree).press("6 6 G")));
 }
+
+#[test]
+fn the_files_of_an_absent_folder_are_one_problem() {
+    let tree = Tree::new(SITE);
+    tree.write("pillar/top.sls", "base:\n  '*': [app, private.db, private.mail, private.tls]\n");
+    let text = on(&tree).press("x z").text();
+    assert!(text.contains("Problems: 1 error") && text.contains("no pillar folder `private`"), "{text}");
+}
+
+#[test]
+fn a_copied_mapping_keeps_its_letters() {
+    let tree = Tree::new(SITE);
+    tree.write("pillar/app.sls", "app: {port: größe}\n");
+    assert_eq!(on(&tree).press("y v").clipboard, "port: größe\n");
+}
+
+#[test]
+fn both_forms_of_a_file_follow_its_saves_and_outlast_those_of_others() {
+    let tree = Tree::new(SITE);
+    let mut dashboard = on(&tree);
+    dashboard.press("t t");
+    dashboard.saved(save(&tree, "pillar/app.sls", "app:\n  port: {{ 4 + 3 }}\n"));
+    dashboard.saved(save(&tree, "salt/app.sls", "a: test.nop\n"));
+    assert!(dashboard.text().contains("port: {{ 4 + 3 }}"), "{}", dashboard.text());
+    assert!(dashboard.press("t").text().contains(" 2    port: 7"), "{}", dashboard.text());
+}

@@ -40,6 +40,17 @@ impl Tree {
         fs::write(self.path(relative), text).unwrap();
     }
 
+    /// Runs each command in a folder of the tree, without the git settings of whoever runs the tests.
+    pub fn git(&self, folder: &str, commands: &[&str]) {
+        let settings = "-c user.name=Test -c user.email=test@example.org -c protocol.file.allow=always";
+        for words in commands {
+            let mut git = Command::new("git");
+            git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(self.path(folder));
+            let output = git.args(settings.split(' ')).args(words.split(' ')).output().unwrap();
+            assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
+        }
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Run {
         run_in(self.folder.path(), arguments)
     }
@@ -63,6 +74,11 @@ impl Run {
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
     }
+}
+
+/// `file:line` of an object in JSON output.
+pub fn place(object: &serde_json::Value) -> String {
+    format!("{}:{}", object["file"].as_str().unwrap_or_default(), object["line"])
 }
 
 /// Runs the library on a stack like the program's, with a budget that an endless render soon uses up.

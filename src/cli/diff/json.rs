@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 use smol_str::SmolStr;
 
-use crate::inspect::Location;
+use crate::cli::output::with_place;
 use crate::inspect::diff::{Change, Failure, FleetDiff, Group, Shared, When};
 use crate::source::Result;
 use crate::value::Value;
@@ -11,7 +11,7 @@ use crate::yaml;
 
 pub fn of(diff: &FleetDiff) -> Result<Json> {
     let guesses = diff.guesses.iter().map(|Shared { what, minions }| {
-        placed(json!({"minions": names(minions), "unknown": what.text}), what.location)
+        with_place(json!({"minions": names(minions), "unknown": what.text}), what.location)
     });
     let remarks = diff.remarks.iter().map(|remark| json!({"minions": names(&remark.minions), "text": remark.what}));
     Ok(json!({
@@ -42,7 +42,7 @@ fn change(change: &Change) -> Result<Json> {
         "before": data(change.before.as_ref())?,
         "after": data(change.after.as_ref())?,
     });
-    let mut all = placed(head, change.cause.map(|cause| cause.location));
+    let mut all = with_place(head, change.cause.map(|cause| cause.location));
     all["side"] = change.cause.map(|cause| if cause.is_before { "before" } else { "after" }).into();
     all["origins"] = json!({"before": before, "after": after});
     all["guess"] = change.is_guess.into();
@@ -70,17 +70,11 @@ fn failure(Shared { what: Failure { when, stage, report }, minions }: &Shared<Fa
         "message": report.message,
         "help": report.help,
     });
-    placed(head, report.location)
+    with_place(head, report.location)
 }
 
 fn names(minions: &[SmolStr]) -> Json {
     minions.iter().map(SmolStr::as_str).collect()
-}
-
-fn placed(mut object: Json, location: Option<Location>) -> Json {
-    object["file"] = location.map(|location| location.path.to_string_lossy()).into();
-    object["line"] = location.map(|location| location.place.line()).into();
-    object
 }
 
 /// As the data commands print it. A number that JSON has no form for, such as infinity, stays text.

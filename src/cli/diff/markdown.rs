@@ -1,8 +1,8 @@
 //! A diff as the comment on a pull request. All text from the tree stands in code, where no markup or mention acts.
 
 use super::words;
-use crate::cli::problems::some_of;
 use crate::inspect::diff::{FleetDiff, When};
+use crate::inspect::wording::{backticks_in, fenced, some_of};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 60_000;
@@ -82,8 +82,7 @@ impl Comment {
         if left_out > 0 {
             body += &format!("  … and {left_out} more lines\n");
         }
-        let fence = "`".repeat(backticks_in(&body).max(2) + 1);
-        let block = format!("{fence}diff\n{body}{fence}\n");
+        let block = fenced("diff", body.trim_end_matches('\n')) + "\n";
         self.text += &match shown {
             ..=UNFOLDED_LINES => format!("\n#### {heading}\n\n{block}"),
             _ => format!("\n#### {heading}\n\n<details><summary>{shown} lines</summary>\n\n{block}\n</details>\n"),
@@ -96,11 +95,6 @@ fn cut(line: &str) -> String {
         start if start.len() < line.len() => format!("{start}…"),
         whole => whole.into(),
     }
-}
-
-/// The longest run of them. Only a longer one can enclose the text.
-fn backticks_in(text: &str) -> usize {
-    text.split(|character| character != '`').map(str::len).max().unwrap_or_default()
 }
 
 fn code(text: &str) -> String {

@@ -11,7 +11,7 @@ use super::args::{Format, Matcher, Options};
 use super::{Outcome, Status, output, problems};
 use crate::inspect::diff::{Against, Baseline};
 use crate::inspect::{Selection, Workspace};
-use crate::source::{Problem, Repository, Result, Severity};
+use crate::source::{Problem, Repository, Result};
 
 #[derive(Args)]
 pub struct Diff {
@@ -35,23 +35,20 @@ pub fn print(workspace: &Workspace, options: &Options, diff: &Diff) -> Outcome {
     if let Against::Minion(id) = &diff.against {
         problems::print_slip(workspace, &Selection::glob(id));
     }
-    let of_site = workspace.site.problems.iter().filter(|problem| problem.severity < Severity::Note);
-    problems::print_to_stderr(workspace, of_site.map(|problem| (problem.clone(), vec![])));
+    problems::print(workspace, problems::serious_of_site(workspace));
     // An edit is the cause only between revisions. Otherwise, it is where each side's value comes from that tells.
     let shows_origins = matches!(diff.against, Against::Minion(_));
-    match format {
-        Format::Json => output::print_json(&json::of(&found)?)?,
-        Format::Markdown => output::print(&markdown::format(&found, shows_origins))?,
-        _ => output::print(&terminal::format(workspace, &found, shows_origins))?,
-    }
-    Ok(Status::findings_if(found.changed + found.failing > 0))
+    let printed = match format {
+        Format::Json => output::print_json(&json::of(&found)?),
+        Format::Markdown => output::print(&markdown::format(&found, shows_origins)),
+        _ => output::print(&terminal::format(workspace, &found, shows_origins)),
+    };
+    output::keeping_status(printed, Status::findings_if(found.changed + found.failing > 0))
 }
 
 /// Out of git's habit, `diff main` is typed for a revision. As a minion of that name it would show no change.
 fn refuse_bare_revision(workspace: &Workspace, selection: &Selection, against: &Against) -> Result<()> {
-    let target = selection.literal().filter(|name| workspace.site.minion(name).is_ok_and(|minion| minion.assumed));
-    let known = if target.is_some() { workspace.site.minion_ids()? } else { vec![] };
-    let target = target.filter(|name| known.iter().all(|id| id != name));
+    let target = workspace.unknown_name(selection);
     let file = match against {
         Against::File(path) if !workspace.choices.cwd.join(path).exists() => path.to_str(),
         _ => None,

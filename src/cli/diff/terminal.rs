@@ -3,9 +3,10 @@
 use clap::builder::styling::{AnsiColor, Style};
 
 use super::words;
-use crate::cli::problems::{Printer, some_of};
+use crate::cli::problems::Printer;
 use crate::inspect::Workspace;
 use crate::inspect::diff::{FleetDiff, When};
+use crate::inspect::wording::some_of;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();

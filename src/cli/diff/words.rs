@@ -2,9 +2,8 @@
 
 use indexmap::IndexMap;
 
-use crate::cli::problems::some_of;
 use crate::inspect::diff::{Change, FleetDiff, Group, When};
-use crate::inspect::outline::counted;
+use crate::inspect::wording::{self, counted, some_of};
 use crate::inspect::{Location, Stage};
 use crate::source::printable;
 
@@ -52,7 +51,7 @@ impl Section<'_> {
     }
 
     pub fn others(&self) -> Option<String> {
-        let more = minions(self.others).replacen(' ', " more ", 1);
+        let more = counted(self.others, "more minion");
         (self.others > 0).then(|| format!("The same paths change in other ways on {more}; --out json lists them all."))
     }
 }
@@ -88,7 +87,7 @@ pub fn failing(when: When, count: usize, diff: &FleetDiff) -> String {
 }
 
 pub fn placed(location: Option<Location>, text: &str) -> String {
-    one_line(&location.map_or_else(|| text.into(), |location| format!("{location}: {text}")))
+    one_line(&wording::placed(location, text))
 }
 
 pub fn guessing(diff: &FleetDiff) -> String {

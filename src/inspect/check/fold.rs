@@ -24,7 +24,9 @@ const NOT_RUN: [&str; 7] = [
 /// Each problem is compared with this many causes at most, or thousands of both would take too long.
 const MOST_COMPARED: usize = 100;
 
+/// The cause can be a root that is missing, or a part of pillar that is broken or was not run.
 pub fn under_causes(workspace: &Workspace, compiled: &Compiled, problems: Vec<Problem>) -> Vec<Folded> {
+    // A problem that moves under its cause leaves `None`, so that positions stay good.
     let mut all: Vec<_> = problems.into_iter().map(|problem| Some(Folded { problem, follows: vec![] })).collect();
     let positions = |is_wanted: &dyn Fn(&Problem) -> bool| -> Vec<usize> {
         let problems = all.iter().flatten().enumerate();

@@ -19,11 +19,12 @@ pub fn gather(workspace: &Workspace, findings: Vec<Finding>) -> Vec<Finding> {
             folders.entry((folder, finding.problem.severity)).or_default().push(index);
         }
     }
+    folders.retain(|_, members| members.len() >= FEWEST_FILES);
+    if folders.is_empty() {
+        return findings;
+    }
     let mut findings: Vec<_> = findings.into_iter().map(Some).collect();
     for (((side, folder), severity), members) in folders {
-        if members.len() < FEWEST_FILES {
-            continue;
-        }
         let files: Vec<_> = members.iter().filter_map(|index| findings[*index].take()).collect();
         let (kind, option) = if side == Side::Master { ("pillar", "--pillar-root") } else { ("state", "--file-root") };
         let problem = Problem::new(severity, "missing-sls", format!("there is no {kind} folder `{folder}`"))
@@ -32,8 +33,7 @@ pub fn gather(workspace: &Workspace, findings: Vec<Finding>) -> Vec<Finding> {
         let minions: IndexSet<_> = files.iter().flat_map(|file| file.minions.iter().cloned()).collect();
         let mut follows: Vec<_> = files.iter().map(|file| file.problem.clone()).collect();
         follows.extend(files.into_iter().flat_map(|file| file.follows).collect::<IndexSet<_>>());
-        findings[members[0]] =
-            Some(Finding { problem: *problem, minions: minions.into_iter().collect(), variants: vec![], follows });
+        findings[members[0]] = Some(Finding { follows, ..Finding::new(*problem, minions.into_iter().collect()) });
     }
     findings.into_iter().flatten().collect()
 }
@@ -41,11 +41,7 @@ pub fn gather(workspace: &Workspace, findings: Vec<Finding>) -> Vec<Finding> {
 /// The outermost folder of a missing SLS that no root has. A near miss is a mistake of its own.
 fn absent_folder(workspace: &Workspace, problem: &Problem) -> Option<(Side, String)> {
     let sls = problem.missing.as_ref().filter(|_| problem.code == "missing-sls" && problem.fix.is_none())?;
-    let (options, path) = (&workspace.site.options, sls.replace('.', "/"));
-    // A pillar root may lie inside a state root.
-    let roots = [&options.pillar_roots, &options.file_roots]
-        .into_iter()
-        .find(|roots| roots.names_of(problem.place.file()).next().is_some())?;
+    let (roots, path) = (workspace.home_of(problem.place.file())?.roots, sls.replace('.', "/"));
     let is_absent = |folder: &&str| {
         roots.names().all(|env| workspace.engine.listing(roots, env).folders.iter().all(|known| known != folder))
     };

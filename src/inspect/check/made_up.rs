@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::catalogue::rests_on_data;
+use crate::inspect::workspace::Home;
 use crate::inspect::{Compiled, Stage, Workspace};
 use crate::salt::target::Example;
 use crate::salt::{Minion, Side, sls_name};
@@ -67,10 +68,7 @@ impl Workspace {
     /// One file as `minion` would get it if the top file named nothing else. Nothing if it is no SLS or template.
     pub(super) fn compile_alone(&self, minion: &Arc<Minion>, file: FileId) -> Option<Compiled> {
         let options = &self.site.options;
-        let homes = [&options.file_roots, &options.pillar_roots]
-            .into_iter()
-            .flat_map(|roots| roots.names_of(file).map(move |(env, name)| (roots, env, name)));
-        let (roots, env, name) = homes.min_by_key(|(.., name)| name.as_os_str().len())?;
+        let Home { roots, env, name } = self.home_of(file)?;
         let sls = sls_name(&name.to_string_lossy());
         let is_template = name.extension().is_some_and(|extension| extension == "jinja" || extension == "j2");
         let leads_here = |sls: &&str| self.engine.find_sls(roots, env, sls).is_some_and(|found| found.file == file);

@@ -32,11 +32,18 @@ pub struct Merged {
     findings: IndexMap<Likeness, (Finding, IndexSet<Likeness, FxBuildHasher>), FxBuildHasher>,
 }
 
+impl Finding {
+    pub fn new(problem: Problem, minions: Vec<SmolStr>) -> Self {
+        Self { problem, minions, variants: vec![], follows: vec![] }
+    }
+}
+
 impl Likeness {
     pub fn of(problem: &Problem) -> Self {
         // One extension answers every use of a module, so the first use stands for all.
         let place = if problem.code == super::rules::NEEDS_EXTENSION.name { Place::NONE } else { problem.place };
         let mut hasher = DefaultHasher::new();
+        // Every second piece is a quoted name. Without a place, the names are all that tells problems apart.
         let step = if place.is_none() { 1 } else { 2 };
         problem.message.split('`').step_by(step).for_each(|wording| wording.hash(&mut hasher));
         Self(problem.code, place, hasher.finish())
@@ -45,10 +52,7 @@ impl Likeness {
 
 impl Merged {
     pub fn add(&mut self, minion: Option<&SmolStr>, Folded { problem, follows }: Folded) {
-        let fresh = |problem: &Problem| {
-            let finding = Finding { problem: problem.clone(), minions: vec![], variants: vec![], follows: vec![] };
-            (finding, IndexSet::default())
-        };
+        let fresh = |problem: &Problem| (Finding::new(problem.clone(), vec![]), IndexSet::default());
         let entry = self.findings.entry(Likeness::of(&problem)).or_insert_with(|| fresh(&problem));
         // What is certain for some minions is not also listed as a doubt about others.
         if problem.severity < entry.0.problem.severity {

@@ -20,7 +20,7 @@ use made_up::Standing;
 pub use merge::Finding;
 pub(super) use merge::Likeness;
 pub use review::{Progress, Review, Subjects};
-pub(super) use rules::{is_installed, uses_any};
+pub(super) use rules::{assumed_grains, is_installed, state_keywords, uses_any};
 
 /// A problem, with those that would probably go away with it.
 struct Folded {
@@ -46,14 +46,21 @@ impl Workspace {
     }
 
     fn findings_as(&self, compiled: &Compiled, standing: Standing) -> Vec<Problem> {
-        let with_notes = |Folded { mut problem, follows }| {
+        let with_notes = |Finding { mut problem, follows, .. }| {
             let note = |later: Problem| Note { place: later.place, message: format!("and so {}", later.message) };
             problem.notes.extend(follows.into_iter().map(note));
             problem
         };
-        let mut problems: Vec<_> = self.examine(compiled, standing).into_iter().map(with_notes).collect();
+        let found = self.examine(compiled, standing).into_iter();
+        let found = found.map(|Folded { problem, follows }| Finding { follows, ..Finding::new(problem, vec![]) });
+        let mut problems: Vec<_> = self.under_folders(found.collect()).into_iter().map(with_notes).collect();
         problems.sort_by_key(|problem| problem.severity);
         problems
+    }
+
+    /// Puts one finding in place of those about the files of a folder that is not there.
+    pub fn under_folders(&self, findings: Vec<Finding>) -> Vec<Finding> {
+        folders::gather(self, findings)
     }
 
     fn examine(&self, compiled: &Compiled, standing: Standing) -> Vec<Folded> {

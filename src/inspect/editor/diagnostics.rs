@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 use super::sweep::Found;
 use super::{Editor, Span};
 use crate::inspect::check::Likeness;
+use crate::inspect::wording::{and_more, placed};
 use crate::source::{Problem, Severity, marked};
 
 const MOST_NAMED: usize = 3;
@@ -33,6 +34,7 @@ pub struct Diagnostic {
     pub other_minion: Option<SmolStr>,
 }
 
+/// One problem, and the minions that have it.
 struct Tally<'a> {
     problem: &'a Problem,
     /// The first few.
@@ -49,7 +51,9 @@ impl Editor {
         let mut unreached = vec![];
         for names in documents {
             let witness = |editor: &Self| names.iter().find_map(|file| editor.witness(*file));
-            witness(self).inspect(|minion| self.refresh(minion));
+            if let Some(minion) = witness(self) {
+                self.refresh(&minion);
+            }
             unreached.extend(names.first().copied().filter(|_| witness(self).is_none()));
         }
         for file in &unreached {
@@ -60,7 +64,7 @@ impl Editor {
         }
 
         let open = self.open_files();
-        let of_minions = self.sweep.findings(&self.current, &open).map(|(minion, found)| (Some(minion), found));
+        let of_minions = self.fleet.sweep.findings(&self.current, &open).map(|(minion, found)| (Some(minion), found));
         let of_files = unreached.iter().filter_map(|file| Some((None, &self.alone.get(file)?[..])));
         let failure = self.failure.as_deref().map(Tally::new);
         let mut diagnostics = Diagnostics::default();
@@ -76,8 +80,7 @@ impl Editor {
         let shown = |place| Span::word_at(workspace, place).filter(|span| self.path_of(span.file).is_some());
         let mut lines: Vec<_> = [report.message].into_iter().chain(report.help).collect();
         let Some(word) = shown(place) else {
-            let location = report.location.map(|location| format!("{location}: ")).unwrap_or_default();
-            return all.notices.push((report.severity, location + &lines.join("; ")));
+            return all.notices.push((report.severity, placed(report.location, &lines.join("; "))));
         };
         let mut related = vec![];
         for (location, note) in report.notes {
@@ -89,8 +92,7 @@ impl Editor {
         let is_of_site = workspace.site.problems.contains(tally.problem);
         if tally.count > 0 && !is_of_site {
             let named: Vec<_> = tally.minions.iter().map(|minion| minion.as_str()).collect();
-            let more = Some(tally.count - named.len()).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
-            lines.push(format!("on {}{}", named.join(", "), more.unwrap_or_default()));
+            lines.push(format!("on {}", and_more(named.join(", "), tally.count - named.len())));
         }
         let fix = report.fix.filter(|fix| !fix.wrong.is_empty() && marked::masked(&fix.right) == fix.right);
         let fix = fix.and_then(|fix| Some((Span::of_text(workspace, place, &fix.wrong)?, fix.right)));

@@ -1,24 +1,26 @@
 //! What there is to say about the thing under a cursor: its value, where that comes from, and how others have it.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
 
 use indexmap::IndexMap;
 use smol_str::SmolStr;
 
+use super::canvass::{Canvass, Reply, Topic};
 use super::expression::Cursor;
 use super::layout;
 use super::probe::Seen;
 use super::tags::Tag;
-use super::view::{View, is_bound_by_loop, states_declared, states_named};
+use super::view::{Entry, Veil, View, is_bound_by_loop, states_declared, states_named};
 use crate::inspect::explain::{Link, OriginRole, look_up};
-use crate::inspect::outline::counted;
-use crate::inspect::preview;
+use crate::inspect::wording::{and_more, counted, placed};
+use crate::inspect::{Location, Workspace, as_yaml, preview};
 use crate::jinja::Sighting;
 use crate::salt::lowstate::Chunk;
-use crate::salt::signatures;
+use crate::salt::{Minion, signatures};
 use crate::source::Place;
 use crate::value::{Input, Kind, Marks, Value};
-use crate::yaml::{self, DumpOptions};
 
 const WIDTH: usize = 72;
 const MOST_LINES: usize = 24;
@@ -34,19 +36,16 @@ pub struct Hover {
     pub facts: Vec<String>,
 }
 
-/// The minions that have each value, by the real value's fingerprint: two secrets can differ and look the same.
-#[derive(Default)]
-struct Variety(IndexMap<u64, (String, Vec<SmolStr>)>);
-
 impl View<'_> {
     pub fn hover(&self, offset: usize) -> Option<Hover> {
+        let asked_at = Instant::now();
         if let Some(tag) = self.tag_at(offset) {
-            return self.hover_expression(tag, offset);
+            return self.hover_expression(tag, offset, asked_at);
         }
         let place = self.source.place(offset);
         let (line, _) = self.line_until(self.line_range(offset).end)?;
         let range = line.key.as_ref().map_or(line.value.start, |key| key.start)..line.value.end;
-        let hover = self.hover_pillar(place).or_else(|| self.hover_states(place));
+        let hover = self.hover_pillar(place, asked_at).or_else(|| self.hover_states(place));
         let hover =
             hover.or_else(|| self.hover_function(layout::unquoted(&self.text()[line.key.unwrap_or(line.value)])));
         hover.map(|hover| Hover { range, ..hover })
@@ -57,7 +56,7 @@ impl View<'_> {
         format!("{what} on {}{alone}", self.compiled.minion.id)
     }
 
-    fn hover_expression(&self, tag: &Tag, offset: usize) -> Option<Hover> {
+    fn hover_expression(&self, tag: &Tag, offset: usize, asked_at: Instant) -> Option<Hover> {
         let cursor = Cursor::new(self.text(), tag, offset);
         let (word, lookup) = (cursor.word()?, cursor.lookup_made());
         let is_bound = tag.bindings().iter().any(|(name, _)| name.start == word.start);
@@ -68,100 +67,106 @@ impl View<'_> {
         }
         let entry = lookup.as_ref().and_then(|lookup| self.entry(tag, lookup));
         let name = Value::from(lookup.as_ref().map_or(word.text, |lookup| lookup.key.text));
-        let input = entry.as_ref().and_then(|entry| entry.input.clone());
-        let title = match input.as_ref().filter(|_| entry.as_ref().is_some_and(|entry| !entry.is_copy)) {
-            Some((Input::Pillar, path)) => format!("pillar {}", self.workspace.key_text(path)),
-            Some((Input::Grains, path)) => format!("grain {}", self.workspace.key_text(path)),
-            _ => "value".into(),
-        };
-        let mut hover =
-            Hover { range: range.clone(), title: self.on_minion(&title), value: String::new(), facts: vec![] };
-        let (expression, mut others) = (&self.text()[range], vec![]);
+        let (title, input) = (self.title_of(entry.as_ref()), entry.as_ref().and_then(|entry| entry.input.clone()));
+        let mut hover = Hover { range: range.clone(), title, value: String::new(), facts: vec![] };
+
+        let (expression, mut others) = (&self.text()[range.clone()], vec![]);
+        // In the middle of a path such as 'a:b:c', the value is not that of the whole expression.
         let value = if lookup.is_some_and(|lookup| lookup.goes_on) {
             entry?.found.map(|(_, value)| value)
         } else {
             let Some(seen) = self.see(tag, is_bound || is_bound_by_loop(tag, expression), expression) else {
                 return Some(Hover { facts: vec!["the minion does not reach this line".into()], ..hover });
             };
-            others = self.across_minions(&name, &seen);
-            self.describe_turns(&name, &seen, &mut hover.facts)
+            let value = self.describe_turns(&name, &seen, &mut hover.facts);
+            if let (Some(probed), Some(own)) = (seen.probed, seen.turns.first()) {
+                let (veil, own, name) = (self.veil, reply(self.veil, &name, own), name.clone());
+                let ask = move |_: &Workspace, minion| Some(reply(veil, &name, probed.look(minion).first()?));
+                others = self.across_minions(Topic::Expression(range), own, ask, asked_at);
+            }
+            value
         };
         if let Some(value) = &value {
-            hover.value = self.as_yaml(&self.masked(&name, value));
-            if matches!(value.kind, Kind::Object(_)) && value.type_name() == "Macro" {
-                hover.value = self.workspace.source_line(value.origin).trim().into();
-            }
-            let doubts = [(Marks::GUESSED, "it rests on a guess"), (Marks::ASSUMED, "it rests on an assumed grain")];
-            hover.facts.extend(
-                doubts.iter().filter(|(mark, _)| value.marks.contains(*mark)).map(|(_, words)| words.to_string()),
-            );
+            let is_macro = matches!(value.kind, Kind::Object(_)) && value.type_name() == "Macro";
+            hover.value = if is_macro {
+                self.workspace.source_line(value.origin).trim().into()
+            } else {
+                in_full(&self.veil.over(&name, value))
+            };
+            hover.facts.extend(doubts_about(value));
         }
-        match input {
-            Some((Input::Pillar, path)) if !self.is_pillar() => hover.facts.extend(self.origins(&path, Place::NONE)),
-            _ => hover
-                .facts
-                .extend(value.and_then(|value| self.workspace.locate(value.origin)).map(|at| format!("from {at}"))),
-        }
+        hover.facts.extend(match input {
+            Some((Input::Pillar, path)) if !self.is_pillar() => self.origins(&path, Place::NONE),
+            _ => value
+                .iter()
+                .filter_map(|value| self.workspace.locate(value.origin))
+                .map(|at| format!("from {at}"))
+                .collect(),
+        });
         hover.facts.extend(others);
         Some(hover)
+    }
+
+    fn title_of(&self, entry: Option<&Entry>) -> String {
+        self.on_minion(&match entry.filter(|entry| !entry.is_copy).and_then(|entry| entry.input.as_ref()) {
+            Some((Input::Pillar, path)) => format!("pillar {}", self.workspace.key_text(path)),
+            Some((Input::Grains, path)) => format!("grain {}", self.workspace.key_text(path)),
+            _ => "value".into(),
+        })
+    }
+
+    /// How the minions that may reach this file answer `ask`, as far as is known in time.
+    fn across_minions(
+        &self,
+        topic: Topic,
+        own: Reply,
+        ask: impl Fn(&Workspace, Arc<Minion>) -> Option<Reply> + 'static,
+        asked_at: Instant,
+    ) -> Vec<String> {
+        let (about, first, mut kept) =
+            ((self.source.id, topic), &self.compiled.minion.id, self.fleet.canvass.borrow_mut());
+        let canvass = kept.take().filter(|kept| kept.is_about(&about, first)).unwrap_or_else(|| {
+            let mut others = self.fleet.sweep.may_reach(self.source.id);
+            others.retain(|id| id != first);
+            Canvass::new(about, (first, own), others, Box::new(ask))
+        });
+        let canvass = kept.insert(canvass);
+        canvass.advance_while_awaited(self.workspace, asked_at);
+        variety(canvass)
     }
 
     /// Gives the value at the first turn.
     fn describe_turns(&self, name: &Value, seen: &Seen, facts: &mut Vec<String>) -> Option<Value> {
         let first = seen.turns.first()?;
-        facts.extend(first.value.as_ref().err().map(|problem| {
-            let report = self.workspace.report(problem);
-            [report.message].into_iter().chain(report.help).collect::<Vec<_>>().join("; ")
-        }));
+        facts.extend(first.value.as_ref().err().map(|problem| self.workspace.report(problem).with_help()));
         if seen.probed.is_none() {
             facts.push("the minion does not reach this line; this is the value further up".into());
         }
-        let later: IndexMap<_, _> = seen.turns.iter().map(|turn| self.summary(name, turn)).collect();
+        let later: IndexMap<_, _> = seen.turns.iter().map(|turn| reply(self.veil, name, turn)).collect();
         facts.extend(listed(later.into_values().skip(1).map(|value| format!("then {value}"))));
         first.value.clone().ok()
     }
 
-    fn summary(&self, name: &Value, turn: &Sighting) -> (u64, String) {
-        match &turn.value {
-            Ok(value) if matches!(value.kind, Kind::Object(_)) => (1, value.type_name().into()),
-            Ok(value) => (value.fingerprint(), preview(&self.masked(name, value), WIDTH)),
-            Err(_) => (0, "undefined".into()),
-        }
-    }
-
-    fn across_minions(&self, name: &Value, seen: &Seen) -> Vec<String> {
-        let (Some(probed), Some(own)) = (&seen.probed, seen.turns.first()) else { return vec![] };
-        let mut variety = Variety::default();
-        variety.add(&self.compiled.minion.id, self.summary(name, own));
-        let unasked = self.ask_others(|minion| {
-            if let Some(turn) = probed.look(minion.clone()).first() {
-                variety.add(&minion.id, self.summary(name, turn));
-            }
-        });
-        variety.facts(unasked)
-    }
-
-    fn hover_pillar(&self, place: Place) -> Option<Hover> {
+    fn hover_pillar(&self, place: Place, asked_at: Instant) -> Option<Hover> {
         let path = self.pillar_key_at(place)?;
-        let summary = |pillar: &Value| match look_up(pillar, &path) {
-            Some((key, value)) => (value.fingerprint(), preview(&self.masked(&key, &value), WIDTH)),
+        let (veil, file, wanted) = (self.veil, self.source.id, path.clone());
+        let reply = move |pillar: &Value| match look_up(pillar, &wanted) {
+            Some((key, value)) => (value.fingerprint(), preview(&veil.over(&key, &value), WIDTH)),
             None => (0, "absent".into()),
         };
-        let mut variety = Variety::default();
-        variety.add(&self.compiled.minion.id, summary(&self.compiled.pillar.data));
-        let unasked = self.ask_others(|minion| {
-            let pillar = self.workspace.engine.pillar(&minion);
-            if pillar.outcome.renders.iter().any(|render| render.record.files.contains(&self.source.id)) {
-                variety.add(&minion.id, summary(&pillar.data));
-            }
-        });
-        let value =
-            look_up(&self.compiled.pillar.data, &path).map(|(key, value)| self.as_yaml(&self.masked(&key, &value)));
+        let own = reply(&self.compiled.pillar.data);
+        let ask = move |workspace: &Workspace, minion: Arc<Minion>| {
+            let pillar = workspace.engine.pillar(&minion);
+            pillar.outcome.renders.iter().any(|render| render.record.files.contains(&file)).then(|| reply(&pillar.data))
+        };
+        let found = look_up(&self.compiled.pillar.data, &path);
+        let others = self.across_minions(Topic::Key(path.clone()), own, ask, asked_at);
+        let value = found.map(|(key, value)| in_full(&veil.over(&key, &value)));
         Some(Hover {
             range: 0..0,
             title: self.on_minion(&format!("pillar {}", self.workspace.key_text(&path))),
             value: value.unwrap_or_default(),
-            facts: [self.origins(&path, place), variety.facts(unasked)].concat(),
+            facts: [self.origins(&path, place), others].concat(),
         })
     }
 
@@ -170,10 +175,9 @@ impl View<'_> {
         let mut origins = self.workspace.explain(self.compiled, path).origins;
         if origins.is_empty() {
             let reasons = self.workspace.why_absent(self.compiled, path).into_iter();
-            let at = |location: Option<_>| location.map(|location| format!("{location}: ")).unwrap_or_default();
-            return listed(reasons.map(|reason| format!("absent: {}{}", at(reason.location), reason.text)));
+            return listed(reasons.map(|reason| format!("absent: {}", placed(reason.location, &reason.text))));
         }
-        let is_here = |place: Option<crate::inspect::Location>| place.is_some_and(|at| at.place.same_line(here));
+        let is_here = |place: Option<Location>| place.is_some_and(|at| at.place.same_line(here));
         origins.reverse();
         origins.sort_by_key(|origin| !is_here(origin.location));
         listed(origins.into_iter().map(|origin| {
@@ -197,7 +201,7 @@ impl View<'_> {
         let explain = |state: &Chunk| self.workspace.explain_chunk(self.compiled, state.key);
         let first = explain(states.first()?)?;
         let arguments = first.arguments.iter().map(|argument| Value::map([(argument.name.as_str(), &argument.value)]));
-        let value = self.as_yaml(&Value::map([(first.function.as_str(), Value::list(arguments))]));
+        let value = in_full(&Value::map([(first.function.as_str(), Value::list(arguments))]));
         let link = |way: &str, link: &Link| format!("{way} {} {} ({})", link.function, link.id, link.kind);
         let mut facts: Vec<_> = first.location.iter().map(|at| format!("declared at {at}")).collect();
         facts.extend(listed(first.requires.iter().map(|one| link("needs", one))));
@@ -218,41 +222,45 @@ impl View<'_> {
         let facts = facts.map(|(kind, names)| format!("{kind}: {}", names.join(", "))).collect();
         Some(Hover { range: 0..0, title: format!("{name} in Salt {release}"), value: String::new(), facts })
     }
+}
 
-    fn as_yaml(&self, masked: &Value) -> String {
-        let mut options = DumpOptions { flow_style: Some(false), sort_keys: false, ..DumpOptions::default() };
-        options.layout.allow_unicode = true;
-        let is_block = masked.is_container() && masked.is_true();
-        let Some(text) = is_block.then(|| yaml::dump(masked, &options).ok()).flatten() else {
-            return preview(masked, WIDTH * MOST_LINES);
-        };
-        let (lines, all) = (text.as_str().lines().take(MOST_LINES), text.as_str().lines().count());
-        let more = (all > MOST_LINES).then(|| format!("# … {}", counted(all - MOST_LINES, "more line")));
-        lines.map(String::from).chain(more).collect::<Vec<_>>().join("\n")
+fn reply(veil: Veil, name: &Value, turn: &Sighting) -> Reply {
+    match &turn.value {
+        Ok(value) if matches!(value.kind, Kind::Object(_)) => (1, value.type_name().into()),
+        Ok(value) => (value.fingerprint(), preview(&veil.over(name, value), WIDTH)),
+        Err(_) => (0, "undefined".into()),
     }
 }
 
-impl Variety {
-    fn add(&mut self, minion: &SmolStr, (fingerprint, shown): (u64, String)) {
-        self.0.entry(fingerprint).or_insert((shown, vec![])).1.push(minion.clone());
-    }
+fn doubts_about(value: &Value) -> impl Iterator<Item = String> {
+    let doubts = [(Marks::GUESSED, "it rests on a guess"), (Marks::ASSUMED, "it rests on an assumed grain")];
+    doubts.into_iter().filter(|(mark, _)| value.marks.contains(*mark)).map(|(_, words)| words.into())
+}
 
-    fn facts(self, unasked: usize) -> Vec<String> {
-        let asked: usize = self.0.values().map(|(_, minions)| minions.len()).sum();
-        let rest = if unasked > 0 { format!(" ({unasked} more were not asked)") } else { String::new() };
-        match (asked, self.0.len()) {
-            (1, _) => vec![],
-            (_, 1) => vec![format!("the same on {asked} minions{rest}")],
-            (_, values) => {
-                let line = |(shown, minions): (String, Vec<SmolStr>)| {
-                    let more = Some(minions.len() - 1).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
-                    format!("  {}{}: {shown}", minions[0], more.unwrap_or_default())
-                };
-                [vec![format!("{values} values on {asked} minions{rest}:")], listed(self.0.into_values().map(line))]
-                    .concat()
-            }
+fn variety(canvass: &Canvass) -> Vec<String> {
+    let asked: usize = canvass.values.values().map(|(_, minions)| minions.len()).sum();
+    let line = |(shown, minions): &(String, Vec<SmolStr>)| {
+        format!("  {}: {shown}", and_more(minions[0].to_string(), minions.len() - 1))
+    };
+    let mut facts = match (asked, canvass.values.len()) {
+        (1, _) => vec![],
+        (_, 1) => vec![format!("the same on {}", counted(asked, "minion"))],
+        (_, values) => {
+            let heading = format!("{} on {}:", counted(values, "value"), counted(asked, "minion"));
+            [vec![heading], listed(canvass.values.values().map(line))].concat()
         }
+    };
+    if canvass.unasked() > 0 {
+        facts.push(format!("still asking {}: hover again", counted(canvass.unasked(), "more minion")));
     }
+    facts
+}
+
+fn in_full(masked: &Value) -> String {
+    let Some(text) = as_yaml(masked).filter(|_| masked.is_true()) else { return preview(masked, WIDTH * MOST_LINES) };
+    let (lines, all) = (text.lines().take(MOST_LINES), text.lines().count());
+    let more = (all > MOST_LINES).then(|| format!("# … {}", counted(all - MOST_LINES, "more line")));
+    lines.map(String::from).chain(more).collect::<Vec<_>>().join("\n")
 }
 
 fn listed(lines: impl Iterator<Item = String>) -> Vec<String> {

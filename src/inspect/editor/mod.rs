@@ -1,19 +1,23 @@
 //! A site as an editor has it: unsaved text, a current minion, and questions about the place of a cursor.
 //! It speaks in files and byte offsets, and all its words are masked.
 
+mod canvass;
 mod complete;
+mod definitions;
 mod diagnostics;
 mod expression;
 mod hover;
 mod layout;
-mod navigate;
+
 mod probe;
+mod references;
 mod span;
 mod sweep;
 mod symbols;
 mod tags;
 mod view;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,9 +28,11 @@ use smol_str::SmolStr;
 use super::{Compiled, Mask, Saves, Selection, Stage, Workspace};
 use crate::site::{Choices, Evidence};
 use crate::source::{FileId, Problem, Result, SourceFile, fault};
+use canvass::Canvass;
 pub use complete::{Completions, Offer, OfferKind};
 pub use diagnostics::{Diagnostic, Diagnostics};
 pub use hover::Hover;
+use references::Searches;
 pub use span::Span;
 use sweep::Sweep;
 pub use symbols::{Symbol, SymbolKind};
@@ -37,6 +43,8 @@ const MOST_SOUGHT: usize = 32;
 
 pub struct Editor {
     workspace: Arc<Workspace>,
+    /// As it was asked for. The site's settings can add to it, for as long as they say so.
+    mask: Mask,
     /// Why the site could not be opened again. What was there before carries on.
     failure: Option<Box<Problem>>,
     /// By the path that the editor knows it by.
@@ -45,11 +53,20 @@ pub struct Editor {
     current: SmolStr,
     /// The minion that stands in for a site which names none.
     placeholder: Option<SmolStr>,
-    sweep: Sweep,
+    fleet: Fleet,
     /// Those that questions have been asked of since the last change.
     compiles: FxHashMap<SmolStr, Arc<Compiled>>,
     /// The findings of open files that no minion reaches, since the last change.
     alone: FxHashMap<FileId, Vec<sweep::Found>>,
+}
+
+/// What is known so far about all the minions.
+#[derive(Default)]
+struct Fleet {
+    sweep: Sweep,
+    /// That of the latest hover.
+    canvass: RefCell<Option<Canvass>>,
+    searches: RefCell<Searches>,
 }
 
 struct Buffer {
@@ -62,9 +79,10 @@ impl Editor {
     /// Without a name, the current minion is the first that is known.
     pub fn open(choices: Choices, mask: Mask, minion: Option<&str>) -> Result<Self> {
         let workspace = Arc::new(Workspace::open(choices, mask)?);
-        let (failure, buffers, current, placeholder, sweep, compiles, alone) = Default::default();
+        let (failure, buffers, current, placeholder, fleet, compiles, alone) = Default::default();
         let chosen = minion.map(SmolStr::from);
-        let mut editor = Self { workspace, failure, buffers, chosen, current, placeholder, sweep, compiles, alone };
+        let mut editor =
+            Self { workspace, mask, failure, buffers, chosen, current, placeholder, fleet, compiles, alone };
         editor.list_minions()?;
         Ok(editor)
     }
@@ -95,8 +113,8 @@ impl Editor {
             self.replace(self.workspace.with_buffer(*file, text.clone()));
             match (before, self.source(*file)) {
                 (Some(before), Some(after)) if before.text == after.text => {}
-                (Some(_), Some(_)) => self.sweep.changed(*file),
-                _ => self.sweep.changed_everywhere(),
+                (Some(_), Some(_)) => self.fleet.sweep.changed(*file),
+                _ => self.fleet.sweep.changed_everywhere(),
             }
         }
         match text {
@@ -107,8 +125,7 @@ impl Editor {
 
     /// Takes in what happened on disk. Gives whether anything is different now.
     pub fn saved(&mut self, saves: &Saves) -> bool {
-        // What was missing when opening failed is among no site's inputs, so any save is a reason to try again.
-        let reopens = saves.reopen || self.failure.is_some() && !saves.touched.is_empty();
+        let reopens = saves.call_for_reopening(self.failure.is_some());
         if reopens {
             self.failure = self.reopen().err();
         }
@@ -119,9 +136,9 @@ impl Editor {
             self.replace(self.workspace.after(&changes));
             let exists = changes.files.iter().map(|file| self.workspace.engine.sources.exists(*file));
             if changes.folders.is_empty() && changes.files.len() == 1 && exists.eq(existed) {
-                changes.files.iter().for_each(|file| self.sweep.changed(*file));
+                changes.files.iter().for_each(|file| self.fleet.sweep.changed(*file));
             } else {
-                self.sweep.changed_everywhere();
+                self.fleet.sweep.changed_everywhere();
             }
         }
         // Without an inventory, the minions are those that the saved top files name.
@@ -131,13 +148,25 @@ impl Editor {
 
     /// Whether [`Editor::advance`] has nothing left to do.
     pub fn is_settled(&self) -> bool {
-        self.buffers.is_empty() || self.sweep.is_done()
+        self.buffers.is_empty() || self.fleet.sweep.is_done()
     }
 
     /// Visits one more minion.
     pub fn advance(&mut self) {
-        if let Some(minion) = self.sweep.next() {
+        if let Some(minion) = self.fleet.sweep.next() {
             self.visit(&minion, false);
+        }
+    }
+
+    /// Whether the latest hover left minions unasked.
+    pub fn is_canvassing(&self) -> bool {
+        self.fleet.canvass.borrow().as_ref().is_some_and(|canvass| canvass.unasked() > 0)
+    }
+
+    /// Asks one more of them.
+    pub fn canvass(&mut self) {
+        if let Some(canvass) = self.fleet.canvass.get_mut() {
+            canvass.advance(&self.workspace);
         }
     }
 
@@ -148,13 +177,13 @@ impl Editor {
         };
         self.refresh(&self.current.clone());
         for _ in 0..MOST_SOUGHT {
-            if self.sweep.is_done() || self.witness(file).is_some() {
+            if self.fleet.sweep.is_done() || self.witness(file).is_some() {
                 break;
             }
             self.advance();
         }
         let compiled = self.compiled(&self.witness(file).unwrap_or_else(|| self.current.clone()))?;
-        Ok(self.source(file).map(|source| ask(&View::new(&self.workspace, &self.sweep, &compiled, &source))))
+        Ok(self.source(file).map(|source| ask(&View::new(&self.workspace, &self.fleet, &compiled, &source))))
     }
 
     /// Only for working out positions: it is not masked.
@@ -169,13 +198,14 @@ impl Editor {
             .or_else(|| Some(file.path()).filter(|path| path.is_absolute() && path.is_file()))
     }
 
+    /// A minion that reaches a file: the current one if it does.
     fn witness(&self, file: FileId) -> Option<SmolStr> {
-        let current = Some(&self.current).filter(|id| self.sweep.reaches(id, file));
-        current.or_else(|| self.sweep.reached_by(file).next()).cloned()
+        let current = Some(&self.current).filter(|id| self.fleet.sweep.reaches(id, file));
+        current.or_else(|| self.fleet.sweep.reached_by(file).next()).cloned()
     }
 
     fn refresh(&mut self, minion: &SmolStr) {
-        if !self.sweep.is_fresh(minion) {
+        if !self.fleet.sweep.is_fresh(minion) {
             self.visit(minion, true);
         }
     }
@@ -188,11 +218,11 @@ impl Editor {
                 Some(placeholder) if placeholder == minion => self.workspace.findings_of_placeholder(&compiled),
                 _ => self.workspace.findings(&compiled),
             };
-            self.sweep.record(&self.workspace, &compiled, problems, &self.open_files());
+            self.fleet.sweep.record(&self.workspace, &compiled, problems, &self.open_files());
             Ok(())
         };
         if let Err(problem) = fault::guarded(visit).and_then(|visited| visited) {
-            self.sweep.store(minion, vec![], vec![*problem]);
+            self.fleet.sweep.store(minion, vec![], vec![*problem]);
         }
     }
 
@@ -214,11 +244,12 @@ impl Editor {
         let old = (std::mem::replace(&mut self.workspace, Arc::new(workspace)), std::mem::take(&mut self.compiles));
         // Freeing a fleet's renders can take longer than the answer to a keystroke.
         rayon::spawn(move || drop(old));
+        (self.fleet.canvass, self.fleet.searches) = Default::default();
         self.alone.clear();
     }
 
     fn reopen(&mut self) -> Result<()> {
-        let mut fresh = Self::open(self.workspace.choices.clone(), self.workspace.mask, self.chosen.as_deref())?;
+        let mut fresh = Self::open(self.workspace.choices.clone(), self.mask, self.chosen.as_deref())?;
         self.buffers.iter().for_each(|(path, buffer)| fresh.edit(path, Some(buffer.text.clone())));
         *self = fresh;
         Ok(())
@@ -232,9 +263,9 @@ impl Editor {
         let placeholder = known.iter().find(|known| known.evidence == Evidence::Placeholder);
         self.placeholder = placeholder.map(|known| known.id.clone());
         let ids: IndexSet<_> = known.into_iter().map(|known| known.id).chain([self.current.clone()]).collect();
-        let are_others = !self.sweep.ids().eq(&ids);
+        let are_others = !self.fleet.sweep.ids().eq(&ids);
         if are_others {
-            self.sweep = Sweep::new(ids);
+            self.fleet = Fleet { sweep: Sweep::new(ids), ..Fleet::default() };
         }
         Ok(are_others)
     }
@@ -257,5 +288,23 @@ impl Editor {
         }
         names.extend([FileId::of(&real), FileId::of(path)]);
         names.into_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_that_the_settings_asked_for_goes_with_that_setting() {
+        let folder = tempfile::tempdir().unwrap();
+        let set = |text: &str| std::fs::write(folder.path().join(".saltscope.yaml"), text).unwrap();
+        set("file_root: .\nmask: all");
+        let choices = Choices { cwd: folder.path().into(), ..Choices::default() };
+        let mut editor = Editor::open(choices, Mask::Secrets, None).unwrap();
+        assert_eq!(editor.workspace().mask, Mask::All);
+        set("file_root: .");
+        editor.saved(&Saves { reopen: true, ..Saves::default() });
+        assert_eq!(editor.workspace().mask, Mask::Secrets);
     }
 }

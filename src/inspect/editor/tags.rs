@@ -153,7 +153,7 @@ impl<'a> Tag<'a> {
         self.range.start + 2 <= offset && offset + usize::from(self.is_closed) <= self.range.end
     }
 
-    pub fn opens_block(&self) -> bool {
+    fn opens_block(&self) -> bool {
         let captures =
             || self.tokens.iter().find(|token| matches!(token.text, "=" | "|")).is_none_or(|sign| sign.text == "|");
         self.is_closed && (BLOCKS.contains(&self.keyword()) || self.keyword() == "set" && captures())

@@ -1,23 +1,18 @@
 //! One open file as one minion has it, and what its lines stand for in that minion's compile.
 
 use std::path::Path;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use super::Fleet;
 use super::expression::Lookup;
 use super::layout::{self, Line};
-use super::sweep::Sweep;
 use super::tags::{self, Tag};
 use crate::inspect::explain::{each_value, look_up, path_in};
-use crate::inspect::{Compiled, Workspace};
+use crate::inspect::workspace::Home;
+use crate::inspect::{Compiled, Mask, Workspace};
 use crate::salt::lowstate::{Chunk, Via};
-use crate::salt::{Lowstate, Minion, Roots, Side};
+use crate::salt::{Lowstate, Roots, Side};
 use crate::source::{FileId, Place, SourceFile};
 use crate::value::{Input, Kind, Marks, Value};
-
-/// A question about the whole fleet is put to this many minions, and then to more for as long as nobody minds waiting.
-const FEWEST_OTHERS: usize = 12;
-const PATIENCE: Duration = Duration::from_millis(100);
 
 type Parts = Vec<(Value, Value)>;
 type InputPath = (Input, Vec<Value>);
@@ -27,15 +22,29 @@ pub struct View<'a> {
     pub(super) compiled: &'a Compiled,
     pub(super) source: &'a SourceFile,
     pub(super) tags: Vec<Tag<'a>>,
+    /// For a file in no root, it is among the states.
     pub(super) home: Home<'a>,
-    sweep: &'a Sweep,
+    pub(super) fleet: &'a Fleet,
+    pub(super) veil: Veil,
 }
 
-/// The root that a file lies in. For a file in none, that of states.
-pub struct Home<'a> {
-    pub roots: &'a Roots,
-    pub env: &'a str,
-    pub name: &'a Path,
+/// How the values of one file's templates are masked.
+#[derive(Clone, Copy)]
+pub struct Veil {
+    mask: Mask,
+    hides_all: bool,
+}
+
+impl Veil {
+    /// A value as it may be shown, under the name that it goes by.
+    pub fn over(self, name: &Value, value: &Value) -> Value {
+        // An imported template stands for all that it prints, in which nothing is marked any more.
+        let plain = value.transformed(&mut |part| match part.kind {
+            Kind::Object(_) => format!("<{}>", part.type_name()).into(),
+            _ => part,
+        });
+        self.mask.value_under(name, &if self.hides_all { plain.all_secret() } else { plain })
+    }
 }
 
 /// A key of some mapping, as a look-up in a template finds it.
@@ -51,23 +60,23 @@ pub struct Entry {
 impl<'a> View<'a> {
     pub(super) fn new(
         workspace: &'a Workspace,
-        sweep: &'a Sweep,
+        fleet: &'a Fleet,
         compiled: &'a Compiled,
         source: &'a SourceFile,
     ) -> Self {
         let options = &workspace.site.options;
-        let homes = [&options.file_roots, &options.pillar_roots]
-            .into_iter()
-            .flat_map(|roots| roots.names_of(source.id).map(move |(env, name)| Home { roots, env, name }));
+
+        // Where states and pillar share a folder, only the compile can tell which of the two a file is.
         let is_pillar = compiled.pillar.outcome.renders.iter().any(|render| render.file == source.id);
         let is_wanted = |home: &Home| (home.roots.side == Side::Master) == is_pillar;
-        let home = homes.min_by_key(|home| (home.name.as_os_str().len(), !is_wanted(home)));
+        let home = workspace.homes_of(source.id).min_by_key(|home| (home.name.as_os_str().len(), !is_wanted(home)));
         let home = home.unwrap_or(Home { roots: &options.file_roots, env: "base", name: Path::new("") });
-        Self { workspace, compiled, source, tags: tags::scan(&source.text), home, sweep }
+        let veil = Veil { mask: workspace.mask, hides_all: home.roots.side == Side::Master && options.mask_all };
+        Self { workspace, compiled, source, tags: tags::scan(&source.text), home, fleet, veil }
     }
 
     pub(super) fn of_file<'f>(&'f self, source: &'f SourceFile) -> View<'f> {
-        View::new(self.workspace, self.sweep, self.compiled, source)
+        View::new(self.workspace, self.fleet, self.compiled, source)
     }
 
     pub(super) fn text(&self) -> &'a str {
@@ -84,6 +93,11 @@ impl<'a> View<'a> {
 
     pub(super) fn is_sls(&self) -> bool {
         self.source.id.path().extension().is_some_and(|extension| extension == "sls")
+    }
+
+    /// The environment in which this file's `salt://` URLs are looked for.
+    pub(super) fn env_of_urls(&self) -> &'a str {
+        if self.is_pillar() { "base" } else { self.home.env }
     }
 
     pub(super) fn tag_at(&self, offset: usize) -> Option<&Tag<'a>> {
@@ -106,17 +120,6 @@ impl<'a> View<'a> {
 
     pub(super) fn file_named(&self, roots: &Roots, env: &str, name: &str) -> Option<FileId> {
         self.workspace.engine.find_file(roots, env, name).map(|found| found.file)
-    }
-
-    /// A value of this file's templates as it may be shown, under the name that it goes by.
-    pub(super) fn masked(&self, name: &Value, value: &Value) -> Value {
-        let hides_all = self.is_pillar() && self.workspace.site.options.mask_all;
-        // An imported template stands for all that it prints, in which nothing is marked any more.
-        let plain = value.transformed(&mut |part| match part.kind {
-            Kind::Object(_) => format!("<{}>", part.type_name()).into(),
-            _ => part,
-        });
-        self.workspace.mask.value_under(name, &if hides_all { plain.all_secret() } else { plain })
     }
 
     /// The mapping or list that a look-up takes its key from: its entries, and its path if it is a part of an input.
@@ -180,18 +183,8 @@ impl<'a> View<'a> {
         found
     }
 
-    /// Puts a question to the other minions that may reach this file. Gives how many were left unasked.
-    pub(super) fn ask_others(&self, mut ask: impl FnMut(Arc<Minion>)) -> usize {
-        let started = Instant::now();
-        let mut others = self.sweep.may_reach(self.source.id);
-        others.retain(|id| *id != self.compiled.minion.id);
-        let in_time = |(index, _): &(usize, _)| *index < FEWEST_OTHERS || started.elapsed() < PATIENCE;
-        let asked = others.iter().enumerate().take_while(in_time);
-        others.len() - asked.map(|(_, id)| self.workspace.site.minion(id).map(&mut ask)).count()
-    }
-
     pub(super) fn is_reached(&self) -> bool {
-        self.sweep.reaches(&self.compiled.minion.id, self.source.id)
+        self.fleet.sweep.reaches(&self.compiled.minion.id, self.source.id)
     }
 }
 

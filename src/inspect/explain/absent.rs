@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use indexmap::IndexSet;
 
-use super::origins::definitions;
+use super::replay::definitions;
 use super::{Mention, look_up, path_in};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::pillar::{Merger, Source};
@@ -24,7 +24,7 @@ impl Workspace {
         }
         let mut reasons = IndexSet::new();
         for definition in definitions(compiled, Merger::new(&self.site.options), path) {
-            let rule = definition.lost_to.as_ref().map(|winner| self.rule(&definition, winner, path));
+            let rule = definition.lost_to.as_ref().map(|winner| self.why_lost(&definition, winner, path));
             reasons.extend(rule.map(|rule| self.mention(definition.key.origin, format!("it is set here, and {rule}"))));
         }
         reasons.extend(self.in_hidden_files(compiled, path));
@@ -51,12 +51,8 @@ impl Workspace {
     fn in_hidden_files(&self, compiled: &Compiled, path: &[Value]) -> Vec<Mention> {
         let mut reasons = vec![];
         for layer in &compiled.pillar.layers {
-            for (key, value) in self
-                .engine
-                .hidden_layers(&compiled.minion, layer)
-                .iter()
-                .filter_map(|hidden| look_up(&hidden.data, path))
-            {
+            let hidden = self.engine.hidden_layers(&compiled.minion, layer);
+            for (key, value) in hidden.iter().filter_map(|hidden| look_up(&hidden.data, path)) {
                 let (first, value) = (self.name_of(layer), secret::under_key(&key, value).shown());
                 let text = format!(
                     "it is set here, but {first} hides this whole file; merged key by key, the roots would give {value}"
@@ -88,10 +84,8 @@ impl Workspace {
                     self.locate(block.expression.site).map(|location| location.to_string()).unwrap_or_default();
                 let why =
                     dropped.map_or_else(|| self.why_no_match(compiled, block), |why| format!("is not used: {why}"));
-                reasons.push(self.mention(
-                    place,
-                    format!("it is set here, but the target {} at {target} {why}", block.expression.shown()),
-                ));
+                let text = format!("it is set here, but the target {} at {target} {why}", block.expression.shown());
+                reasons.push(self.mention(place, text));
             }
         }
         let word = path.last().map(Value::to_text).unwrap_or_default();

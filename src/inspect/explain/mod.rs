@@ -2,6 +2,7 @@
 
 mod absent;
 mod origins;
+mod replay;
 mod state;
 mod trace;
 mod uses;
@@ -14,8 +15,8 @@ use crate::yaml;
 pub use origins::{Explanation, Origin, OriginRole};
 pub use state::{Argument, Link, StateExplanation};
 pub use trace::Trace;
-pub(super) use uses::each_value;
-pub use uses::{Use, data_named_by};
+pub use uses::Use;
+pub(super) use uses::{data_named_by, each_value};
 
 /// Masked words about a place.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +32,7 @@ impl Workspace {
     }
 
     /// A path as the user would type it.
-    pub fn key_text(&self, path: &[Value]) -> String {
+    pub(super) fn key_text(&self, path: &[Value]) -> String {
         self.mask.message(&path_named(path))
     }
 

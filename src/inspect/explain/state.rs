@@ -6,7 +6,7 @@ use crate::inspect::{Compiled, Location, Workspace};
 use crate::salt::highstate::SlsFile;
 use crate::salt::lowstate::{Chunk, ChunkId, Edge, Via};
 use crate::salt::{Highstate, Lowstate};
-use crate::source::{Problem, marked, suggest};
+use crate::source::{Problem, marked};
 use crate::value::{Value, secret};
 
 /// All of it is masked.
@@ -65,11 +65,11 @@ impl Workspace {
         let mut declared = compiled.highstate.iter().flat_map(Highstate::states).map(|(_, state)| &state.id.value);
         Err(match declared.find(|declared| declared.to_text() == id) {
             Some(declared) => problem.with_note(declared.site, "it is declared here, but is excluded or malformed"),
-            None => problem.suggesting(id, suggest::nearest(id, chunks().map(|chunk| chunk.id().named()))),
+            None => problem.suggesting(id, chunks().map(|chunk| chunk.id().named())),
         })
     }
 
-    pub fn explain_chunk(&self, compiled: &Compiled, key: ChunkId) -> Option<StateExplanation> {
+    pub(in crate::inspect) fn explain_chunk(&self, compiled: &Compiled, key: ChunkId) -> Option<StateExplanation> {
         let (highstate, lowstate) = (compiled.highstate.as_ref()?, compiled.lowstate.as_ref()?);
         let chunk = lowstate.chunk(key);
         let link = |edge: &Edge, other: ChunkId| {

@@ -3,9 +3,11 @@
 use rustc_hash::FxHashSet;
 use smol_str::format_smolstr;
 
+use super::ids::{key_id, state_id};
 use super::top::verdict_words;
-use super::{Details, Fact, Link, Outline, Row, Sheet, Tone, Topic, counted, key_id, state_id};
+use super::{Details, Fact, Link, Outline, Row, Sheet, Tone, Topic};
 use crate::inspect::explain::{self, Mention, OriginRole, Trace, look_up};
+use crate::inspect::wording::counted;
 use crate::inspect::{Snapshot, preview};
 use crate::salt::Side;
 use crate::salt::lowstate::ChunkId;

@@ -4,25 +4,28 @@
 //! not from its position, so it is the same row after a save.
 
 mod details;
+mod fact;
+pub(super) mod ids;
 mod pillar;
 mod states;
 mod top;
 
 use std::borrow::Cow;
-use std::hash::{DefaultHasher, Hash, Hasher};
+
 use std::sync::Arc;
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::{Location, Mask, Report, Workspace, preview};
+use super::{Mask, Workspace, preview};
 use crate::salt::lowstate::ChunkId;
 use crate::salt::top::Block;
 use crate::salt::{Options, Side};
-use crate::source::{FileId, Place, Severity};
+use crate::source::{FileId, Place};
 use crate::value::{Input, Kind, Marks, Value};
-pub use pillar::key_id;
+pub use fact::{Details, Fact, Link, Tone};
+use ids::child_id;
 pub(super) use pillar::pillar;
-pub use states::{file_id, sls_id, state_id};
+
 pub(super) use states::{files, states};
 pub(super) use top::top;
 
@@ -89,43 +92,6 @@ pub(super) enum Topic {
     File(usize),
     Target(Arc<Block>, Side, Option<&'static str>),
     Told(Arc<[Fact]>),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tone {
-    #[default]
-    Plain,
-    Heading,
-    Quiet,
-    Good,
-    Doubtful,
-    Bad,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Link {
-    Row(Sheet, u64),
-    Minion(SmolStr),
-}
-
-/// One masked statement about a row.
-#[derive(Clone, Debug, Default)]
-pub struct Fact {
-    pub label: SmolStr,
-    pub tone: Tone,
-    pub location: Option<Location>,
-    pub text: String,
-    /// It is a line of a file or a drawing: its spaces matter, and its location is not spelt out.
-    pub is_verbatim: bool,
-    pub link: Option<Link>,
-}
-
-#[derive(Clone, Default)]
-pub struct Details {
-    pub title: &'static str,
-    pub facts: Vec<Fact>,
-    /// The line that says most about the row.
-    pub place: Place,
 }
 
 impl Outline {
@@ -195,7 +161,9 @@ impl Outline {
 
     pub(super) fn close(&mut self) {
         let end = self.rows.len();
-        self.open.pop().into_iter().for_each(|index| self.rows[index].end = end);
+        if let Some(index) = self.open.pop() {
+            self.rows[index].end = end;
+        }
     }
 
     pub(super) fn add(&mut self, row: Row) {
@@ -273,7 +241,7 @@ impl Row {
     }
 
     /// Its own value or note in full; a branch of data has none.
-    pub fn searchable_text(&self) -> Option<Cow<'_, str>> {
+    pub(super) fn searchable_text(&self) -> Option<Cow<'_, str>> {
         match self.value.as_ref() {
             None => Some(self.note.as_str().into()),
             Some(value) if value.is_container() => None,
@@ -291,65 +259,4 @@ impl Row {
         let clear = Mask::Nothing.value(&self.raw);
         self.value.as_ref().filter(|shown| !shown.is_container() && **shown != clear).map(|_| clear)
     }
-}
-
-impl Fact {
-    pub fn new(label: impl Into<SmolStr>, location: Option<Location>, text: impl Into<String>) -> Self {
-        Self { label: label.into(), location, text: text.into(), tone: Tone::Quiet, ..Self::default() }
-    }
-
-    pub fn toned(self, tone: Tone) -> Self {
-        Self { tone, ..self }
-    }
-
-    pub fn place(&self) -> Place {
-        self.location.map_or(Place::NONE, |location| location.place)
-    }
-
-    /// A problem with its help, as one statement.
-    pub fn of_report(report: &Report) -> Self {
-        let text = report.help.iter().fold(report.message.clone(), |text, help| format!("{text}; {help}"));
-        Self::new(report.severity.name(), report.location, text).toned(report.severity.into())
-    }
-}
-
-impl Details {
-    pub fn of_report(report: &Report) -> Self {
-        let first = Fact { text: report.message.clone(), ..Fact::of_report(report) };
-        let help = report.help.iter().map(|help| Fact::new("help", None, help).toned(Tone::Good));
-        let notes = report.notes.iter().map(|(location, text)| Fact::new("note", *location, text));
-        let place = first.place();
-        let facts = [first].into_iter().chain(help).chain(notes).chain([Fact::new("rule", None, report.code)]);
-        Self { title: "Problem", facts: facts.collect(), place }
-    }
-}
-
-impl From<Severity> for Tone {
-    fn from(severity: Severity) -> Self {
-        match severity {
-            Severity::Error => Self::Bad,
-            Severity::Warning => Self::Doubtful,
-            Severity::Note => Self::Quiet,
-        }
-    }
-}
-
-pub(super) fn child_id(parent: u64, name: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (parent, name).hash(&mut hasher);
-    hasher.finish()
-}
-
-/// Such as "1 state" or "2 states".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Such as "1 error, 2 notes"; empty if there is none.
-pub fn tally(severities: impl Iterator<Item = Severity> + Clone) -> String {
-    let count = |wanted: Severity| {
-        let count = severities.clone().filter(|severity| *severity == wanted).count();
-        (count > 0).then(|| counted(count, wanted.name()))
-    };
-    [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(count).collect::<Vec<_>>().join(", ")
 }

@@ -1,8 +1,8 @@
 //! The outline of a minion's pillar.
 
-use super::{Outline, Topic, child_id};
+use super::{Outline, Topic};
 use crate::inspect::{Compiled, Workspace};
-use crate::value::{Input, Value};
+use crate::value::Input;
 
 pub fn pillar(workspace: &Workspace, compiled: &Compiled) -> Outline {
     let id = &compiled.minion.id;
@@ -15,9 +15,4 @@ pub fn pillar(workspace: &Workspace, compiled: &Compiled) -> Outline {
         outline.rows[0].starts_open = true;
     }
     outline
-}
-
-/// The id of the row of a pillar key.
-pub fn key_id(path: &[Value]) -> u64 {
-    path.iter().fold(0, |id, key| child_id(id, &*key.to_text()))
 }

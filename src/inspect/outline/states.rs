@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::{Link, Outline, Row, Sheet, Tone, Topic, child_id, counted};
+use super::ids::{file_id, sls_id, state_id};
+use super::{Link, Outline, Row, Sheet, Tone, Topic};
+use crate::inspect::wording::counted;
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::files::ManagedFile;
-use crate::salt::highstate::SlsFile;
+
 use crate::salt::lowstate::Chunk;
-use crate::value::{Marks, Value};
+use crate::value::Marks;
 
 pub fn states(workspace: &Workspace, compiled: &Compiled, sheet: Sheet) -> Outline {
     let id = &compiled.minion.id;
@@ -40,26 +42,6 @@ pub fn states(workspace: &Workspace, compiled: &Compiled, sheet: Sheet) -> Outli
         outline.close();
     }
     outline
-}
-
-/// The id of a state's row. Several calls under one ID differ by name; an only call keeps its row when renamed.
-pub fn state_id(chunk: Chunk) -> u64 {
-    let name = (chunk.declaration.calls.len() > 1).then(|| chunk.name().to_text());
-    child_id(1, (chunk.module(), chunk.id().to_text(), name))
-}
-
-/// The id of the row of an SLS file.
-pub fn sls_id(file: &SlsFile) -> u64 {
-    named_sls_id(&file.render.env, file.render.sls().unwrap_or(&file.sls.name))
-}
-
-pub(super) fn named_sls_id(env: &str, name: &str) -> u64 {
-    child_id(7, (env, name))
-}
-
-/// The id of the row of a managed file.
-pub fn file_id(path: &Value) -> u64 {
-    child_id(2, &*path.to_text())
 }
 
 fn add_state(outline: &mut Outline, workspace: &Workspace, chunk: Chunk) {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::states::named_sls_id;
-use super::{Fact, Link, Outline, Row, Sheet, Tone, Topic, child_id};
+use super::ids::{RowKind, named_sls_id};
+use super::{Fact, Link, Outline, Row, Sheet, Tone, Topic};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::target::Verdict;
 use crate::salt::top::{Block, Top};
@@ -45,7 +45,7 @@ fn add_top(outline: &mut Outline, workspace: &Workspace, title: &str, roots: &Ro
         let label = if block.env == "base" { expression } else { format!("{expression} ({})", block.env) };
         let namesakes = *seen.entry(label.clone()).and_modify(|count| *count += 1).or_default();
         outline.open(Row {
-            id: child_id(3, (title, &label, namesakes)),
+            id: RowKind::Target.id((title, &label, namesakes)),
             label: label.into(),
             note: note.into(),
             place: block.expression.site,

@@ -3,9 +3,11 @@
 mod bars;
 mod facts;
 mod highlight;
-mod panes;
+
 mod pen;
 mod popup;
+mod source;
+mod tree;
 
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
@@ -14,7 +16,8 @@ use ratatui::symbols::merge::MergeStrategy;
 use ratatui::widgets::{Block, Widget};
 
 use super::app::{App, Pane, Target, View};
-use crate::inspect::outline::{Fact, Sheet, tally};
+use crate::inspect::outline::{Fact, Sheet};
+use crate::inspect::wording::tally;
 use pen::{BOLD, KEY, PLAIN, Pen, QUIET, row_of, style_of, tail};
 
 /// Below this width the panes stack.
@@ -45,7 +48,9 @@ pub fn frame(app: &mut App, frame: &mut Frame) {
     bars::footer(app, buffer, row_of(body.inner(Margin::new(1, 0)), body.height.saturating_sub(1).into()));
     let caret = popup::draw(app, buffer);
     pen::simplify(buffer, app.settings.ascii, app.settings.no_colour);
-    caret.into_iter().for_each(|caret| frame.set_cursor_position(caret));
+    if let Some(caret) = caret {
+        frame.set_cursor_position(caret);
+    }
 }
 
 /// The areas include their borders, which neighbours share.
@@ -80,8 +85,8 @@ fn layout(app: &App, body: Rect, problems: &[Fact]) -> Vec<(Pane, Rect)> {
 fn draw_pane(app: &mut App, buffer: &mut Buffer, pane: Pane, area: Rect, problems: &[Fact]) {
     let has_focus = app.focus == pane && app.popup.is_none();
     let shown = match pane {
-        Pane::Tree => return panes::tree(app, buffer, area),
-        Pane::Source => return panes::source(app, buffer, area),
+        Pane::Tree => return tree::draw(app, buffer, area),
+        Pane::Source => return source::draw(app, buffer, area),
         Pane::Details => facts::draw(buffer, area, &app.details.facts, &mut app.details_cursor, has_focus),
         Pane::Problems => facts::draw(buffer, area, problems, &mut app.problems_cursor, has_focus),
     };

@@ -91,13 +91,8 @@ impl<'a> Pen<'a> {
     pub fn write_matched(&mut self, text: &str, style: Style, matched: &[usize]) -> &mut Self {
         let start = self.x;
         self.write(text, style);
-        for (at, _) in text
-            .char_indices()
-            .enumerate()
-            .take(usize::from(self.x - start))
-            .filter(|(index, _)| matched.contains(index))
-            .map(|(_, found)| found)
-        {
+        let written = text.char_indices().enumerate().take(usize::from(self.x - start));
+        for (_, (at, _)) in written.filter(|(index, _)| matched.contains(index)) {
             let x = usize::from(start) + width_of(&text[..at]);
             if x < usize::from(self.x) {
                 self.buffer[(x as u16, self.y)].set_style(MATCHED.remove_modifier(Modifier::DIM));

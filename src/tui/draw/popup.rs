@@ -8,7 +8,8 @@ use super::facts;
 use super::pen::{self, BOLD, KEY, PLAIN, Pen, QUIET, fitting, row_of, tail, width_of};
 use crate::inspect::search::Query;
 use crate::tui::app::{App, Popup, Target};
-use crate::tui::picker::{Picker, Purpose};
+use crate::tui::picker::Picker;
+use crate::tui::prompts::Purpose;
 
 const WIDEST: u16 = 110;
 const MENU_WIDTH: u16 = 72;

@@ -1,11 +1,11 @@
 //! Arguments that a state function does not take, swallows or lacks.
 
-use super::super::catalogue::{Basis, Rule};
 use super::paths;
 use super::states::State;
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::salt::highstate::RequisiteKind;
 use crate::salt::plugins::Parameters;
-use crate::salt::signatures;
+use crate::salt::{Release, signatures};
 use crate::source::{Problem, Severity, suggest};
 use crate::value::Value;
 
@@ -104,7 +104,7 @@ pub fn check(state: State, parameters: &Parameters, misindented: &[Value], probl
             true => swallowed(state, parameters, key),
             false => {
                 let problem = UNKNOWN.says(format!("`{}` takes no argument `{}`", state.named(), key.named()));
-                Some(problem.suggesting(&name, parameters.names.iter().copied().chain(keywords(state))))
+                Some(problem.suggesting(&name, parameters.names.iter().copied().chain(state_keywords(state.release))))
             }
         };
         if let Some(problem) = problem {
@@ -127,9 +127,10 @@ pub fn check(state: State, parameters: &Parameters, misindented: &[Value], probl
     }
 }
 
-fn keywords<'a>(state: State) -> impl Iterator<Item = &'a str> {
+/// The arguments that any state takes, without those that only Salt itself writes.
+pub fn state_keywords<'a>(release: Release) -> impl Iterator<Item = &'a str> {
     let is_written = |keyword: &&str| !keyword.starts_with('_') && !matches!(*keyword, "state" | "fun" | "prerequired");
-    signatures::keywords(state.release).filter(is_written).map(|keyword| -> &str { keyword })
+    signatures::keywords(release).filter(is_written).map(|keyword| -> &str { keyword })
 }
 
 fn swallowed(state: State, parameters: &Parameters, key: &Value) -> Option<Box<Problem>> {
@@ -144,7 +145,7 @@ fn swallowed(state: State, parameters: &Parameters, key: &Value) -> Option<Box<P
         return None;
     }
     let hooked = on_watch.into_iter().flat_map(|hook| hook.parameters()).map(|name| -> &str { name });
-    let known = parameters.names.iter().copied().chain(keywords(state)).chain(hooked);
+    let known = parameters.names.iter().copied().chain(state_keywords(state.release)).chain(hooked);
     let is_plausible = |word: &&str| {
         // `match` and `batch` are no slips for `watch`, nor is `user` for `use`.
         let starts_alike = word.bytes().next() == name.bytes().next().map(|first| first.to_ascii_lowercase());

@@ -1,8 +1,8 @@
 //! State modules and functions that do not exist, or that need an extension.
 
-use super::super::catalogue::{Basis, Rule};
 use super::states::State;
 use crate::inspect::Workspace;
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::salt::plugins::Parameters;
 use crate::salt::{Module, Plugin, Release, Side, signatures};
 use crate::source::{Problem, Severity, suggest};

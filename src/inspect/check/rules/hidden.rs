@@ -3,8 +3,8 @@
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::super::catalogue::{Basis, Rule};
 use super::listed;
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::Roots;
 use crate::salt::pillar::Source;

@@ -15,10 +15,13 @@ mod unknowns;
 pub mod unused;
 
 use super::catalogue::Rule;
+use crate::inspect::wording::and_more;
 use crate::inspect::{Compiled, Workspace};
 use crate::source::Problem;
+pub use arguments::state_keywords;
 pub use functions::{NEEDS_EXTENSION, is_installed};
 pub use states::uses_any;
+pub use unknowns::assumed_grains;
 
 const MOST_LISTED: usize = 6;
 
@@ -57,8 +60,9 @@ pub fn apply(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Prob
 /// Such as "`a`, `b` and 12 more".
 fn listed(names: Vec<String>) -> String {
     let shown: Vec<_> = names.iter().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    and_more(shown.join(", "), names.len() - shown.len())
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
 }

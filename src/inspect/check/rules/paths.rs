@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::catalogue::{Basis, Rule};
 use super::states::State;
+use super::words;
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::salt::Minion;
 use crate::salt::files::{SaltUrl, normal_mode};
 use crate::source::{FileId, Place, Problem, Severity};
@@ -154,8 +155,7 @@ pub fn template_may_use(state: State, variable: &str) -> bool {
     let Some(source) = state.argument("template").and(state.argument("source")) else { return false };
     let file = urls(source).and_then(|urls| urls.iter().find_map(|url| find(state, url)));
     let Some(Ok(Some(file))) = file.map(|file| state.workspace.engine.sources.read(file)) else { return true };
-    let mut words = file.text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    words.any(|word| word == variable || word == "include" || word == "extends")
+    words(&file.text).any(|word| word == variable || word == "include" || word == "extends")
 }
 
 /// Whether its source is one of the files, or a folder that holds one.

@@ -1,7 +1,7 @@
 //! Pillar files that wipe what an earlier one set, or that try to read it.
 
-use super::super::catalogue::{Basis, Rule};
 use super::{listed, spaces};
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::pillar::{Layer, Source};
 use crate::salt::{Render, Role};
@@ -71,8 +71,8 @@ impl Walked {
     }
 }
 
-/// The last key of a path as it is written, with its value.
-pub fn entry_at(data: &Value, path: &[Value]) -> Option<(Value, Value)> {
+/// The last key of a path as it is written, with its value. The path leads through mappings only.
+fn entry_at(data: &Value, path: &[Value]) -> Option<(Value, Value)> {
     let (last, above) = path.split_last()?;
     let owner = above.iter().try_fold(data.clone(), |owner, key| owner.as_map()?.get(key))?;
     Some((owner.as_map()?.key(last)?, owner.as_map()?.get(last)?))

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::super::catalogue::{Basis, Rule};
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::inspect::{Compiled, Workspace};
 use crate::site::resources::{ResourceType, is_defined, managed_by, suppliers};
 use crate::source::{Place, Problem, Severity, suggest};

@@ -1,8 +1,8 @@
 //! Characters that look like a space, or like nothing, where they change a name.
 
-use super::super::catalogue::{Basis, Rule};
 use super::states::State;
 use crate::inspect::Workspace;
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::source::{Problem, Severity};
 use crate::value::Value;
 

@@ -3,7 +3,7 @@
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::super::catalogue::{Basis, Rule};
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::Side;
 use crate::salt::top::{Block, Item, TopEntry};

@@ -1,9 +1,9 @@
 //! What the check could not know.
 
-use super::super::catalogue::{Basis, Rule};
 use super::functions;
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::inspect::{Compiled, Workspace};
-use crate::salt::{GapKind, Plugin, Release, Side, signatures};
+use crate::salt::{GapKind, Minion, Plugin, Release, Side, signatures};
 use crate::source::{Problem, Severity};
 
 pub const RULES: &[&Rule] = &[&UNANSWERED, &ASSUMED];
@@ -42,8 +42,10 @@ pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Prob
             problems.push(*functions::needs_extension("execution", module).at(gap.place));
         }
     }
-    if compiled.minion.assumed {
-        let problem = ASSUMED.says("grains are assumed, since no inventory has them");
-        problems.push(*problem.with_help("--os picks another system, and --grains supplies the real ones"));
-    }
+    problems.extend(assumed_grains(&compiled.minion));
+}
+
+pub fn assumed_grains(minion: &Minion) -> Option<Problem> {
+    let help = "--os picks another system, and --grains supplies the real ones";
+    minion.assumed.then(|| *ASSUMED.says("grains are assumed, since no inventory has them").with_help(help))
 }

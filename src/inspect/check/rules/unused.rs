@@ -6,8 +6,8 @@ use std::sync::{Arc, Weak};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::super::catalogue::{Basis, Rule};
-use super::listed;
+use super::{listed, words};
+use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::pillar::Source;
 use crate::salt::{GapKind, Render, Roots, Side, sls_name};
@@ -69,6 +69,7 @@ pub struct Usage {
     is_partial: bool,
 }
 
+/// The hash of the path that is one key longer. That of the empty path is 0.
 fn below(path: u64, key: &Value) -> u64 {
     FxBuildHasher.hash_one((path, key))
 }
@@ -133,7 +134,7 @@ impl Usage {
         self.renders.retain(|_, render| render.strong_count() > 0);
     }
 
-    /// The outermost keys under `value` that nothing reads or names.
+    /// The outermost keys under `value` that nothing reads.
     fn find_unread(&self, value: &Value, above: u64, path: &mut Vec<Value>, unread: &mut Vec<Vec<Value>>) {
         if self.read_whole.contains(&above) {
             return;
@@ -170,9 +171,7 @@ fn unreached(workspace: &Workspace, roots: &Roots, is_used: &dyn Fn(FileId) -> b
         for path in engine.listing(roots, env).files.iter().filter(|path| !path.starts_with(['_', '.'])) {
             let Some(sls) = sls_name(path).filter(|_| **path != *options.top_file(roots.side)) else { continue };
             let Some(file) = engine.find_file(roots, env, path).map(|found| found.file) else { continue };
-            // A root may lie inside another, and then the file belongs to the inner one.
-            let mut homes = options.file_roots.names_of(file).chain(options.pillar_roots.names_of(file));
-            let is_foreign = homes.any(|(_, name)| name.as_os_str().len() < path.len());
+            let is_foreign = workspace.home_of(file).is_some_and(|home| home.name.as_os_str().len() < path.len());
             if !is_foreign && !is_used(file) && !is_used(engine.sources.original(file)) && seen.insert(file) {
                 let folder = path.split('/').next().unwrap_or_default();
                 by_folder.entry(folder.into()).or_insert((file, vec![])).1.push(sls.into());
@@ -215,8 +214,4 @@ fn unread(workspace: &Workspace, usage: &Usage) -> Vec<Problem> {
         Some(*UNREAD.says(message).at(place))
     };
     candidates.into_iter().filter_map(note).collect()
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
 }

@@ -1,15 +1,13 @@
 //! `explain --function`: which file supplies each function of a resource type, and which files it hides.
 
-use super::args::{Format, Options};
-use super::output::{self, DATA_FORMATS};
-use super::{Outcome, Status, table};
-use crate::inspect::{FunctionSource, Workspace};
+use crate::cli::args::Format;
+use crate::cli::{Outcome, Status, output, table};
+use crate::inspect::{FunctionSource, Location, Workspace};
 use crate::value::Value;
 
 const ABSENT: &str = "No file supplies it, so Salt refuses the call: a resource never uses the minion's own modules.\n";
 
-pub fn print(workspace: &Workspace, options: &Options, question: &str) -> Outcome {
-    let format = options.format(&DATA_FORMATS)?;
+pub fn print(workspace: &Workspace, format: Format, question: &str) -> Outcome {
     let sources = workspace.function_sources(question)?;
     let is_available = sources.iter().any(|source| source.hidden_by.is_none());
     if format != Format::Nested {
@@ -27,8 +25,7 @@ pub fn print(workspace: &Workspace, options: &Options, question: &str) -> Outcom
         [source.function.clone(), file, role]
     };
     if !sources.is_empty() {
-        let heading = ["FUNCTION", "FILE", "ROLE"].map(String::from);
-        output::print(&table::format(&[heading].into_iter().chain(sources.iter().map(row)).collect::<Vec<_>>()))?;
+        output::print(&table::format(["FUNCTION", "FILE", "ROLE"], sources.iter().map(row)))?;
     }
     if !is_available {
         output::print(ABSENT)?;
@@ -37,10 +34,7 @@ pub fn print(workspace: &Workspace, options: &Options, question: &str) -> Outcom
 }
 
 fn entry(source: &FunctionSource) -> Value {
-    Value::map([
-        ("function", Value::from(source.function.as_str())),
-        ("role", if source.hidden_by.is_some() { "shadowed" } else { "wins" }.into()),
-        ("file", source.location.map(|location| location.path.display().to_string()).into()),
-        ("line", source.location.map(|location| i64::from(location.place.line())).into()),
-    ])
+    let role = if source.hidden_by.is_some() { "shadowed" } else { "wins" };
+    let fields = [("function", Value::from(source.function.as_str())), ("role", role.into())];
+    Value::map(fields.into_iter().chain(Location::fields(source.location)))
 }

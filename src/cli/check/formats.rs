@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use indexmap::IndexSet;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use serde_json::{Value as Json, json};
 
-use super::check::elaborations;
-use super::problems::some_of;
+use crate::cli::output::with_place;
+use crate::cli::problems::elaborations;
 use crate::inspect::check::{Finding, Review, catalogue};
-use crate::inspect::{Location, Report, Workspace};
+use crate::inspect::wording::{placed, some_of};
+use crate::inspect::{Location, Report, Workspace, uri_of};
 use crate::source::{Severity, printable};
 
-const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 /// Annotations are read in a small box.
 const MOST_FOLLOWERS: usize = 20;
 
@@ -33,27 +33,23 @@ pub fn json(workspace: &Workspace, review: &Review) -> Json {
 }
 
 fn report_json(report: &Report) -> Json {
-    let placed = |mut object: Json, location: Option<Location>, message: &str| {
-        object["file"] = location.map(|location| location.path.to_string_lossy()).into();
-        object["line"] = location.map(|location| location.place.line()).into();
+    let said = |object: Json, location: Option<Location>, message: &str| {
+        let mut object = with_place(object, location);
         object["column"] = location.map(|location| location.place.column()).into();
         object["message"] = message.into();
         object
     };
     let mut object =
-        placed(json!({"code": report.code, "severity": report.severity.name()}), report.location, &report.message);
+        said(json!({"code": report.code, "severity": report.severity.name()}), report.location, &report.message);
     object["help"] = report.help.clone().into();
-    object["notes"] = report.notes.iter().map(|(location, note)| placed(json!({}), *location, note)).collect();
+    object["notes"] = report.notes.iter().map(|(location, note)| said(json!({}), *location, note)).collect();
     object
 }
 
 /// All that is said of a finding, as plain text.
 fn in_full(workspace: &Workspace, finding: &Finding, report: &Report) -> String {
     let mut lines = vec![report.message.clone()];
-    lines.extend(report.notes.iter().map(|(location, note)| match location {
-        Some(location) => format!("{location}: {note}"),
-        None => note.clone(),
-    }));
+    lines.extend(report.notes.iter().map(|(location, note)| placed(*location, note)));
     lines.extend(elaborations(workspace, finding, MOST_FOLLOWERS));
     lines.extend(report.help.iter().map(|help| format!("help: {help}")));
     lines.extend((!finding.minions.is_empty()).then(|| format!("on: {}", some_of(&finding.minions))));
@@ -95,9 +91,9 @@ pub fn sarif(workspace: &Workspace, review: &Review) -> Json {
     };
     let physical = |location: Option<Location>| {
         let (path, place) = (in_checkout(workspace, location?)?, location?.place);
-        let scheme = if path.is_absolute() { "file://" } else { "" };
+
         Some(json!({"physicalLocation": {
-            "artifactLocation": {"uri": format!("{scheme}{}", utf8_percent_encode(&path.to_string_lossy(), IN_URI))},
+            "artifactLocation": {"uri": uri_of(path)},
             "region": {"startLine": place.line().max(1), "startColumn": place.column().max(1)},
         }}))
     };

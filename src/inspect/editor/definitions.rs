@@ -1,4 +1,4 @@
-//! Where what is under a cursor is defined, and where it is used.
+//! Where what is under a cursor is defined.
 
 use std::path::Path;
 
@@ -8,23 +8,16 @@ use super::Span;
 use super::expression::Cursor;
 use super::layout::unquoted;
 use super::tags::{self, Tag, Token};
-use super::view::{View, states_declared, states_named};
+use super::view::{View, states_named};
 use crate::inspect::explain::{OriginRole, look_up};
-use crate::inspect::{Compiled, Stage};
+
 use crate::salt::files::SaltUrl;
-use crate::salt::lowstate::Via;
+
 use crate::source::{FileId, Place, normalize};
 use crate::value::{Input, Value};
 
 /// A name may be handed on from one template to the next, and they may import each other.
 const MOST_HOPS: usize = 8;
-
-/// What references are sought of.
-enum Subject {
-    Key(Input, Vec<Value>),
-    /// By the lines of their functions, which are the same for every minion.
-    States(Vec<Place>),
-}
 
 impl View<'_> {
     pub fn definitions(&self, offset: usize) -> Vec<Span> {
@@ -37,54 +30,7 @@ impl View<'_> {
         found.into_iter().collect::<IndexSet<_>>().into_iter().collect()
     }
 
-    pub fn references(&self, offset: usize, with_definitions: bool) -> Vec<Span> {
-        let Some(subject) = self.subject(offset) else { return vec![] };
-        let mut places = IndexSet::new();
-        let mut collect = |compiled: &Compiled| places.extend(self.mentions(compiled, &subject, with_definitions));
-        collect(self.compiled);
-        self.ask_others(|minion| collect(&self.workspace.compile(minion, Stage::Files, None)));
-        places.sort_by_cached_key(|place| place.sort_key());
-        self.spans(places)
-    }
-
-    fn subject(&self, offset: usize) -> Option<Subject> {
-        let place = self.source.place(offset);
-        if let Some(tag) = self.tag_at(offset) {
-            let entry = self.entry(tag, &Cursor::new(self.text(), tag, offset).lookup_made()?)?;
-            return entry
-                .input
-                .filter(|(input, _)| *input != Input::Options)
-                .map(|(input, path)| Subject::Key(input, path));
-        }
-        let states = Some(states_named(self.compiled, place)).filter(|named| !named.is_empty());
-        let states = states.unwrap_or_else(|| states_declared(self.compiled, place));
-        let states = (!states.is_empty()).then(|| Subject::States(states.iter().map(|state| state.place()).collect()));
-        states.or_else(|| Some(Subject::Key(Input::Pillar, self.pillar_key_at(place)?)))
-    }
-
-    fn mentions(&self, compiled: &Compiled, subject: &Subject, with_definitions: bool) -> Vec<Place> {
-        let mut places = vec![];
-        match subject {
-            Subject::Key(input, path) => {
-                places.extend(self.workspace.uses(compiled, *input, path).iter().map(|found| found.location.place));
-                if with_definitions && *input == Input::Pillar {
-                    let origins = self.workspace.explain(compiled, path).origins;
-                    places.extend(origins.iter().filter_map(|origin| Some(origin.location?.place)));
-                }
-            }
-            Subject::States(declared) => {
-                let chunks = compiled.lowstate.iter().flat_map(|lowstate| lowstate.chunks());
-                for state in chunks.filter(|state| declared.contains(&state.place())) {
-                    let reverse = state.requisites().filter(|edge| edge.via == Via::Reverse);
-                    places.extend(state.dependents().chain(reverse).map(|edge| edge.place));
-                    places.extend(with_definitions.then(|| state.id().site));
-                }
-            }
-        }
-        places
-    }
-
-    fn spans(&self, places: impl IntoIterator<Item = Place>) -> Vec<Span> {
+    pub(super) fn spans(&self, places: impl IntoIterator<Item = Place>) -> Vec<Span> {
         places.into_iter().filter_map(|place| Span::word_at(self.workspace, place)).collect()
     }
 
@@ -210,8 +156,7 @@ impl View<'_> {
     }
 
     fn sources_of(&self, urls: Vec<Value>) -> Vec<FileId> {
-        let (roots, own) =
-            (&self.workspace.site.options.file_roots, if self.is_pillar() { "base" } else { self.home.env });
+        let (roots, own) = (&self.workspace.site.options.file_roots, self.env_of_urls());
         let find = |url: SaltUrl| self.file_named(roots, url.env.as_deref().unwrap_or(own), &url.path);
         urls.iter().filter_map(SaltUrl::parse).filter_map(find).collect()
     }

@@ -1,0 +1,61 @@
+//! The findings of `check` for a person at a terminal.
+
+use std::fmt::Write;
+
+use super::Notes;
+use crate::cli::problems::format_finding;
+use crate::inspect::check::{Finding, Review};
+use crate::inspect::wording::{counted, placed};
+use crate::inspect::{Report, Workspace};
+use crate::source::{Severity, printable};
+
+/// Notes come first and errors last, so that what matters most ends up next to the prompt.
+pub fn format(workspace: &Workspace, review: &Review, notes: Notes) -> String {
+    let mut text = String::new();
+    for alike in review.findings.chunk_by(|a, b| a.problem.severity == b.problem.severity).rev() {
+        let is_brief = |finding: &&Finding| {
+            finding.problem.severity == Severity::Note && notes == Notes::Brief && finding.follows.is_empty()
+        };
+        let (brief, full): (Vec<_>, Vec<_>) = alike.iter().partition(is_brief);
+        text += &in_brief(brief.iter().map(|finding| workspace.report(&finding.problem)).collect());
+        for finding in full {
+            text += &format_finding(workspace, finding);
+            text += "\n\n";
+        }
+    }
+    text
+}
+
+/// A line for each, under the name of its rule. Help that all of a rule's notes share is given once.
+fn in_brief(mut reports: Vec<Report>) -> String {
+    reports.sort_by_key(|report| report.code);
+    let mut text = String::new();
+    for alike in reports.chunk_by(|a, b| a.code == b.code) {
+        let _ = writeln!(text, "\x1b[1;32mnote[{}]\x1b[0m", alike[0].code);
+        let shared = alike[0].help.as_ref().filter(|_| alike.iter().all(|report| report.help == alike[0].help));
+        for report in alike {
+            let help = report.help.iter().filter(|_| shared.is_none()).map(|help| format!(" ({help})"));
+            let line = placed(report.location, &report.message) + &help.collect::<String>();
+            let _ = writeln!(text, "  {}", printable(&line.replace('\n', " ")));
+        }
+        text.extend(shared.map(|help| format!("  \x1b[1mhelp\x1b[0m: {}\n", printable(help))));
+        text += "\n";
+    }
+    text
+}
+
+pub fn closing_line(review: &Review) -> String {
+    let count = |severity: Severity| {
+        counted(review.findings.iter().filter(|finding| finding.problem.severity == severity).count(), severity.name())
+    };
+    let made_up = if review.made_up == 0 { String::new() } else { format!(" (and {} made up)", review.made_up) };
+    format!(
+        "Checked {}{made_up} and {}: {}, {}, {}, {}.\n",
+        counted(review.minions, "minion"),
+        counted(review.states, "state"),
+        count(Severity::Error),
+        count(Severity::Warning),
+        count(Severity::Note),
+        counted(review.guesses, "guess"),
+    )
+}

@@ -1,0 +1,97 @@
+//! Explanations for programs.
+
+use crate::inspect::Location;
+use crate::inspect::explain::{Explanation, Link, Mention, Origin, StateExplanation, Trace, Use};
+use crate::value::Value;
+
+pub fn key(explanation: &Explanation, absent: &[Mention], uses: &[Use]) -> Value {
+    Value::map([
+        ("key", Value::from(explanation.key.as_str())),
+        ("value", explanation.value.clone().into()),
+        ("present", explanation.value.is_some().into()),
+        ("origins", Value::list(explanation.origins.iter().map(origin))),
+        ("absent", mentions(absent)),
+        ("uses", use_list(uses)),
+    ])
+}
+
+pub fn grain(name: &str, value: Option<&Value>, uses: &[Use]) -> Value {
+    Value::map([("grain", Value::from(name)), ("value", value.cloned().into()), ("uses", use_list(uses))])
+}
+
+pub fn states(id: &str, found: &[StateExplanation], absent: &[Mention]) -> Value {
+    Value::map([
+        ("id", Value::from(id)),
+        ("states", Value::list(found.iter().map(state))),
+        ("absent", mentions(absent)),
+    ])
+}
+
+fn origin(origin: &Origin) -> Value {
+    let via = origin.via.iter().filter_map(|via| via.location).map(|location| location.to_string());
+    let mut fields = vec![("role", origin.role.name().into())];
+    fields.extend(Location::fields(origin.location));
+    fields.extend([
+        ("value", origin.value.clone()),
+        ("via", Value::list(via)),
+        ("chain", mentions(&origin.via)),
+        ("rule", origin.rule.as_deref().into()),
+    ]);
+    fields.extend(traced(&origin.trace));
+    Value::map(fields)
+}
+
+fn state(state: &StateExplanation) -> Value {
+    let arguments = state.arguments.iter().map(|argument| {
+        let fields = [
+            ("name", Value::from(argument.name.as_str())),
+            ("value", argument.value.clone()),
+            ("changes", mentions(&argument.changes)),
+        ];
+        Value::map(fields.into_iter().chain(Location::fields(argument.location)).chain(traced(&argument.trace)))
+    });
+    let link = |link: &Link| {
+        let fields = [("id", &link.id), ("function", &link.function), ("kind", &link.kind)];
+        Value::map(
+            fields
+                .map(|(name, text)| (name, Value::from(text.as_str())))
+                .into_iter()
+                .chain(Location::fields(link.location)),
+        )
+    };
+    let names = [("id", &state.id), ("function", &state.function), ("name", &state.name), ("sls", &state.sls)];
+    let lists = [
+        ("chain", mentions(&state.via)),
+        ("arguments", Value::list(arguments)),
+        ("requires", Value::list(state.requires.iter().map(link))),
+        ("required_by", Value::list(state.required_by.iter().map(link))),
+    ];
+    Value::map(
+        names
+            .map(|(name, text)| (name, Value::from(text.as_str())))
+            .into_iter()
+            .chain(Location::fields(state.location))
+            .chain(lists),
+    )
+}
+
+fn mention(mention: &Mention) -> Value {
+    Value::map(Location::fields(mention.location).into_iter().chain([("text", mention.text.as_str().into())]))
+}
+
+fn mentions(all: &[Mention]) -> Value {
+    Value::list(all.iter().map(mention))
+}
+
+fn traced(trace: &Trace) -> [(&'static str, Value); 2] {
+    [("expression", trace.expression.as_ref().map(mention).into()), ("inputs", mentions(&trace.inputs))]
+}
+
+fn use_list(uses: &[Use]) -> Value {
+    let fields = |found: &Use| {
+        [("text", found.text.as_str().into()), ("states", Value::list(found.states.iter().map(String::as_str)))]
+    };
+    Value::list(
+        uses.iter().map(|found| Value::map(Location::fields(Some(found.location)).into_iter().chain(fields(found)))),
+    )
+}

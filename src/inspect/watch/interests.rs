@@ -1,0 +1,55 @@
+//! Which paths matter to a workspace, and which folders must be watched to hear of them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What matters about the paths of events.
+#[derive(Default)]
+pub struct Interests {
+    /// Those that were read or looked for.
+    pub files: FxHashSet<PathBuf>,
+    /// The folders that were listed.
+    pub listed: FxHashSet<PathBuf>,
+    /// Folders and links on the way to any of the others.
+    pub passed: FxHashSet<PathBuf>,
+    /// By the real path of a linked file, the path that it was read by.
+    pub aliases: FxHashMap<PathBuf, PathBuf>,
+    /// The site's configuration, grains and stubs.
+    pub inputs: FxHashSet<PathBuf>,
+    /// A folder or link was replaced, so the watches may be on what was there before.
+    pub has_moved: bool,
+}
+
+impl Interests {
+    /// Notes the way to a path, and the folders in which a change to that way would show.
+    pub fn add_way(&mut self, path: &Path, checkout: &Path, folders: &mut BTreeSet<PathBuf>) {
+        if path.is_symlink()
+            && let Ok(real) = path.canonicalize()
+        {
+            folders.extend(real.parent().map(PathBuf::from));
+            self.aliases.insert(real, path.into());
+        }
+        folders.extend(path.parent().map(PathBuf::from));
+        for folder in path.ancestors().skip(1) {
+            if !self.passed.insert(folder.into()) {
+                break;
+            }
+            // The folders above a checkout are busy with other things, and stay where they are.
+            let may_move = !checkout.starts_with(folder) || folder.is_symlink();
+            folders.extend(folder.parent().filter(|_| may_move).map(PathBuf::from));
+        }
+    }
+
+    pub fn is_input(&self, path: &Path) -> bool {
+        let is_in_input = || path.parent().is_some_and(|folder| self.inputs.contains(folder));
+        self.inputs.contains(path) || !self.files.contains(path) && !is_scratch(path) && is_in_input()
+    }
+}
+
+/// The files that editors and git make beside the one that they save.
+pub fn is_scratch(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(['.', '#']) || name.ends_with('~') || name.ends_with(".tmp") || name == "4913"
+}

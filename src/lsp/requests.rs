@@ -1,0 +1,154 @@
+//! The answer to each request.
+
+use gen_lsp_types::{Position, Range, TextDocumentSyncKind};
+use lsp_server::{ErrorCode, Request, Response};
+use serde_json::{Value as Json, json};
+
+use super::answers::{self, Asked};
+use super::publish::show;
+use super::server::{Refusal, Server, minion_in, parse};
+use super::text::{self, Encoding, Lines};
+use crate::inspect::editor::{Editor, Span, View};
+use crate::source::fault::guarded;
+use crate::source::{Severity, printable};
+
+pub const SET_MINION: &str = "saltscope.setMinion";
+
+enum Answer {
+    Json(Json),
+    Spans(Vec<Span>),
+    /// A step of the work is done, and more are to come.
+    NotYet,
+}
+
+impl Server {
+    /// Gives a request back if it takes more steps, so that other messages can come between them.
+    pub fn requested(&mut self, request: Request) -> Option<Request> {
+        let answer = guarded(|| self.answer(&request.method, &request.params));
+        match answer.unwrap_or_else(|fault| Err((ErrorCode::InternalError, fault.message))) {
+            Ok(Answer::NotYet) => return Some(request),
+            Ok(Answer::Json(result)) => self.outbox.push(Response::new_ok(request.id, result).into()),
+            Ok(Answer::Spans(spans)) => self.outbox.push(Response::new_ok(request.id, self.locations(&spans)).into()),
+            Err((code, reason)) => self.refuse(request.id, code, &reason),
+        }
+        None
+    }
+
+    fn answer(&mut self, method: &str, params: &Json) -> Result<Answer, Refusal> {
+        self.catch_up();
+        Ok(Answer::Json(match method {
+            "initialize" if self.capabilities.is_none() => self.initialize(params),
+            _ if self.capabilities.is_none() => {
+                return Err((ErrorCode::ServerNotInitialized, "`initialize` must come first".into()));
+            }
+            _ if self.is_shut_down || method == "initialize" => {
+                return Err((ErrorCode::InvalidRequest, format!("it is too late for `{method}`")));
+            }
+            "shutdown" => {
+                self.is_shut_down = true;
+                Json::Null
+            }
+            "workspace/executeCommand" => self.execute(params)?,
+            "workspace/symbol" => self.search(params["query"].as_str().unwrap_or_default())?,
+            "textDocument/codeAction" => self.actions(params)?,
+            _ => return self.ask_about_document(method, params),
+        }))
+    }
+
+    fn initialize(&mut self, params: &Json) -> Json {
+        let root = [&params["rootUri"], &params["workspaceFolders"][0]["uri"]].into_iter().find_map(Json::as_str);
+        if let Some(root) = root.and_then(text::path_of).and_then(|root| root.canonicalize().ok()) {
+            self.settings.choices.cwd = root;
+        }
+        self.settings.minion =
+            minion_in(&params["initializationOptions"]).map(String::from).or(self.settings.minion.take());
+        let mut offered = params["capabilities"]["general"]["positionEncodings"].as_array().into_iter().flatten();
+        let agreed = offered.find_map(|offered| Encoding::NAMES.into_iter().find(|(name, _)| offered == name));
+        let (name, encoding) = agreed.unwrap_or(("utf-16", Encoding::Utf16));
+        (self.documents.encoding, self.capabilities) = (encoding, Some(params["capabilities"].clone()));
+        json!({
+            "serverInfo": {"name": "saltscope", "version": env!("CARGO_PKG_VERSION")},
+            "capabilities": {
+                "positionEncoding": name,
+                "textDocumentSync": {"openClose": true, "change": TextDocumentSyncKind::Incremental, "save": true},
+                "completionProvider": {"triggerCharacters": [".", "'", "\"", ":", "/", "|"]},
+                "hoverProvider": true,
+                "definitionProvider": true,
+                "referencesProvider": true,
+                "documentSymbolProvider": true,
+                "workspaceSymbolProvider": true,
+                "codeActionProvider": true,
+                "executeCommandProvider": {"commands": [SET_MINION]},
+            },
+        })
+    }
+
+    fn execute(&mut self, params: &Json) -> Result<Json, Refusal> {
+        match (params["command"].as_str(), &params["arguments"][0]) {
+            (Some(SET_MINION), Json::String(minion)) if !minion.is_empty() => self.choose(minion).map(Json::from),
+            (Some(SET_MINION), Json::Null | Json::String(_)) => {
+                let current = self.editor.as_ref().map(Editor::minion);
+                self.outbox.extend(current.map(|id| show(Severity::Note, &format!("the current minion is {id}"))));
+                Ok(json!(current))
+            }
+            _ => Err((ErrorCode::InvalidParams, format!("the only command is `{SET_MINION}`, with a minion's name"))),
+        }
+    }
+
+    fn search(&mut self, query: &str) -> Result<Json, Refusal> {
+        self.open_site(&self.settings.choices.cwd.clone());
+        let found = self.editor.as_mut().map(|editor| editor.search(query));
+        let found = found.transpose().map_err(|problem| self.refusal(&problem))?;
+        let (Some(found), Some(editor)) = (found, &self.editor) else { return Ok(Json::Null) };
+        let mut locator = self.documents.locator(editor);
+        let symbols = found.iter().filter_map(|(name, kind, span)| {
+            let location = locator.location(span)?;
+            Some(json!({"name": printable(name), "kind": answers::symbol_kind(*kind), "location": location}))
+        });
+        Ok(symbols.collect())
+    }
+
+    fn actions(&mut self, params: &Json) -> Result<Json, Refusal> {
+        let lines = parse::<Range>(&params["range"])?;
+        // A fix for an earlier version of the text would land in the wrong place.
+        if self.is_publishing_due() {
+            self.work();
+        }
+        Ok(self.published.actions(params["textDocument"]["uri"].as_str().unwrap_or_default(), lines).into())
+    }
+
+    fn ask_about_document(&mut self, method: &str, params: &Json) -> Result<Answer, Refusal> {
+        let question = method.strip_prefix("textDocument/").unwrap_or_default();
+        let position = match question {
+            "completion" | "hover" | "definition" | "references" => parse(&params["position"])?,
+            "documentSymbol" => Position::default(),
+            _ => return Err((ErrorCode::MethodNotFound, format!("there is no method `{method}`"))),
+        };
+        let path = params["textDocument"]["uri"].as_str().and_then(text::path_of).unwrap_or_default();
+        let (Some(document), Some(editor)) = (self.documents.open.get(&path), &mut self.editor) else {
+            return Ok(Answer::Json(Json::Null));
+        };
+        let lines = Lines::new(&document.text, self.documents.encoding);
+        let offset = lines.offset(&document.text, position);
+        let asked = Asked { uri: &document.uri, text: &document.text, lines };
+
+        let can = &self.capabilities.as_ref().unwrap_or(&Json::Null)["textDocument"];
+        let in_markdown = can["hover"]["contentFormat"].as_array().is_some_and(|all| all.contains(&json!("markdown")));
+        let nested = can["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true;
+        let with_definitions = params["context"]["includeDeclaration"] == true;
+        let ask = |view: &View| match question {
+            "completion" => Answer::Json(view.complete(offset).map(|found| asked.completions(found)).into()),
+            "hover" => Answer::Json(view.hover(offset).map(|hover| asked.hover(&hover, in_markdown)).into()),
+            "definition" => Answer::Spans(view.definitions(offset)),
+            "references" => view.references(offset, with_definitions).map_or(Answer::NotYet, Answer::Spans),
+            _ => Answer::Json(asked.symbols(&view.symbols(), None, nested).into()),
+        };
+        let answer = editor.view(&path, ask).map_err(|problem| self.refusal(&problem))?;
+        Ok(answer.unwrap_or(Answer::Json(Json::Null)))
+    }
+
+    fn locations(&self, spans: &[Span]) -> Json {
+        let mut locator = self.editor.as_ref().map(|editor| self.documents.locator(editor));
+        spans.iter().filter_map(|span| locator.as_mut()?.location(span)).collect()
+    }
+}
