@@ -12,6 +12,7 @@ use crate::source::{Problem, Result};
 
 /// See what a Salt tree means for a minion, why, and what is wrong with it. It needs no Salt, and applies nothing.
 #[derive(Parser)]
+#[command(override_usage = "saltscope [OPTIONS] [MINION]\n       saltscope [OPTIONS] <COMMAND>")]
 #[command(name = "saltscope", version, after_help = examples::OVERVIEW, disable_help_subcommand = true)]
 pub struct Arguments {
     /// The minion to open in the dashboard [default: the first that is known]

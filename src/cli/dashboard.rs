@@ -1,19 +1,35 @@
 //! `saltscope [MINION]`: the dashboard.
 
+use clap::CommandFactory;
+
 use super::args::Arguments;
 use super::{Outcome, Status};
-use crate::inspect::Session;
+use crate::inspect::{Selection, Session};
 use crate::site::Choices;
+use crate::source::suggest;
 use crate::tui::{self, Settings};
 
 pub fn open(arguments: &Arguments, choices: Choices, minion: Option<&str>, welcome: Option<String>) -> Outcome {
-    tui::require_terminal()?;
+    // Any word is a minion's name, and so is a misspelt command.
+    let command = minion.and_then(near_command);
+    tui::require_terminal().map_err(|problem| match &command {
+        Some(question) => problem.with_help(question),
+        None => problem,
+    })?;
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
     // Many ssh sessions set no locale at all, though their terminal can show anything.
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);
     let lacks_unicode = locale.is_some_and(|locale| !locale.to_lowercase().replace('-', "").contains("utf8"));
     let (ascii, no_colour) = (arguments.screen.ascii || lacks_unicode, variable("NO_COLOR").is_some());
     let session = Session::open(choices, arguments.options.mask(), minion)?;
-    tui::run(session, Settings { poll: arguments.screen.poll, ascii, no_colour, welcome })?;
+    let (workspace, named) = (session.workspace(), Selection::glob(minion.unwrap_or("*")));
+    let notice = workspace.slip_in(&named).or_else(|| command.filter(|_| workspace.unknown_name(&named).is_some()));
+    tui::run(session, Settings { poll: arguments.screen.poll, ascii, no_colour, welcome, notice })?;
     Ok(Status::Clean)
+}
+
+fn near_command(word: &str) -> Option<String> {
+    let all = Arguments::command();
+    let near = suggest::nearest(word, all.get_subcommands().map(|command| command.get_name()))?;
+    Some(format!("`{word}` is taken for a minion: did you mean `saltscope {near}`?"))
 }

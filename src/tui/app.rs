@@ -140,7 +140,8 @@ impl View {
 }
 
 impl App {
-    pub fn new(scene: Arc<Scene>, settings: Settings) -> Self {
+    pub fn new(scene: Arc<Scene>, mut settings: Settings) -> Self {
+        let notice = settings.notice.take().map(|notice| (notice, Tone::Doubtful));
         let mut app = Self {
             settings,
             scene,
@@ -159,7 +160,7 @@ impl App {
             popup: None,
             search: None,
             revealed: None,
-            notice: None,
+            notice,
             past: vec![],
             future: vec![],
             marks: FxHashMap::default(),

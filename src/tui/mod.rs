@@ -42,6 +42,8 @@ pub struct Settings {
     pub no_colour: bool,
     /// Words to show under the header until the first save.
     pub welcome: Option<String>,
+    /// Words to show at the bottom until the first key.
+    pub notice: Option<String>,
 }
 
 enum Event {

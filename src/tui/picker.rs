@@ -123,7 +123,8 @@ impl App {
                 Ok(against) => {
                     self.effects.push(Effect::Ask(Request::Compare(Some(against))));
                     self.switch_to(Sheet::Changes);
-                    self.tree_mut().go(Motion::First);
+                    // The comparison will be the first row, once it has been made.
+                    self.tree_mut().stay_at_top();
                 }
                 Err(why) => self.complain(why),
             },

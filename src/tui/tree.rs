@@ -70,6 +70,12 @@ impl Tree {
         self.remember();
     }
 
+    /// Goes to the first row, and stays there if others are put before it.
+    pub fn stay_at_top(&mut self) {
+        self.cursor.index = 0;
+        self.chosen.clear();
+    }
+
     pub fn toggle(&mut self) {
         if let Some(index) = self.index().filter(|index| self.outline.has_children(*index)) {
             self.folds.insert(self.outline.rows()[index].id, !self.is_open(index));

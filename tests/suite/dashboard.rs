@@ -419,3 +419,15 @@ fn without_a_terminal_it_names_the_commands_to_use() {
     assert_eq!((run.status, run.stdout.as_str()), (2, ""));
     assert!(run.stderr.contains("saltscope pillar MINION"), "{}", run.stderr);
 }
+
+#[test]
+fn a_misspelt_command_or_minion_gets_a_suggestion() {
+    let tree = Tree::new(SITE);
+    assert!(tree.run(&["chek"]).stderr.contains("did you mean `saltscope check`?"));
+    tree.write("pillar/top.sls", "base:\n  web1: [app]\n");
+    for (typed, meant) in [("chek", "`saltscope check`?"), ("wbe1", "`web1`?")] {
+        let mut dashboard = Dashboard::start(command(&tree, &[typed]));
+        dashboard.sees(meant);
+        dashboard.press("j").loses(meant);
+    }
+}

@@ -267,3 +267,11 @@ fn both_forms_of_a_file_follow_its_saves_and_outlast_those_of_others() {
     assert!(dashboard.text().contains("port: {{ 4 + 3 }}"), "{}", dashboard.text());
     assert!(dashboard.press("t").text().contains(" 2    port: 7"), "{}", dashboard.text());
 }
+
+#[test]
+fn a_comparison_is_selected_when_it_arrives_above_the_last_save() {
+    let tree = Tree::new(SITE);
+    let mut dashboard = on(&tree);
+    dashboard.saved(save(&tree, "pillar/app.sls", "app: {port: 1}\n"));
+    assert_eq!(selected(dashboard.press("5 d m web2 Enter")), "Against minion:web2");
+}
