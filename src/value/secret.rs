@@ -56,7 +56,9 @@ const KEY_KINDS: [&str; 24] = [
     "integration",
 ];
 /// Under these a `key` is a credential unless it is a path or a public one: `ssl_key`, `tls: {key: …}`.
-const KEY_OWNERS: [&str; 26] = [
+const KEY_OWNERS: [&str; 28] = [
+    "aws",
+    "s3",
     "ssl",
     "tls",
     "https",
