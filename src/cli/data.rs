@@ -7,7 +7,7 @@ use super::args::{Format, Options, Target};
 use super::output::{DATA_FORMATS, Stream};
 use super::{Outcome, Status, dot, problems};
 use crate::inspect::wording::some_of;
-use crate::inspect::{Answer, Compiled, Stage, Workspace};
+use crate::inspect::{Answer, Compiled, Data, Stage, Workspace};
 use crate::source::{Problem, Result, budget};
 
 /// Minions are compiled this many at a time, which keeps every core busy and the memory small.
@@ -88,11 +88,13 @@ impl Job<'_> {
         let (workspace, Wanted { stage, only, .. }) = (self.workspace, self.wanted);
         let ask = if self.partial { Workspace::partial_answer } else { Workspace::answer };
         let Answer { data, is_complete } = ask(workspace, compiled, stage, only);
-        let absence =
-            only.filter(|_| data.as_ref().is_some_and(|data| !data.is_true())).map(|name| absent(stage, name));
+        let absence = only.filter(|_| data.as_ref().is_some_and(Data::is_empty)).map(|name| absent(stage, name));
         let text = match (data, &compiled.lowstate) {
             (Some(_), Some(lowstate)) if self.format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
-            (data, _) => data.map(|data| Stream::entry(self.format, id, data)).transpose()?,
+            (Some(data), _) if self.format == Format::Json && self.is_only_minion => {
+                Some(Stream::json_entry_on_every_core(id, &data)?)
+            }
+            (data, _) => data.map(|data| Stream::entry(self.format, id, data.masked())).transpose()?,
         };
         let mut problems = workspace.reasons(compiled, is_complete);
         problems.extend(absence);

@@ -3,17 +3,21 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use rayon::prelude::*;
 use serde_json::Value as Json;
 
 use super::args::Format;
 use super::{Failure, Outcome, Status, nested};
-use crate::inspect::Location;
-use crate::source::{Result, printable};
+use crate::inspect::{Data, Location};
+use crate::source::{Result, budget, limits, printable};
 use crate::value::Value;
 use crate::yaml;
 
 /// The formats of every command that prints plain data.
 pub const DATA_FORMATS: [Format; 3] = [Format::Nested, Format::Yaml, Format::Json];
+
+/// Into so many is one minion's data cut: enough to share out, and each small enough for a core's own cache.
+const PARTS: usize = 8;
 
 /// Prints text that is already safe for a terminal. Its colours are dropped where they are not wanted.
 pub fn print(text: &str) -> io::Result<()> {
@@ -78,6 +82,26 @@ impl Stream {
     /// Any thread can prepare an entry for [`Stream::push`].
     pub fn entry(format: Format, key: &str, data: Value) -> Result<String> {
         format_data(&Value::map([(key, data)]), format)
+    }
+
+    /// Like [`Stream::entry`], for a caller whose pool has nothing else to do.
+    pub fn json_entry_on_every_core(key: &str, data: &Data) -> Result<String> {
+        let entry = |part: &Data| budget::within(|| Self::entry(Format::Json, key, part.masked())).flatten();
+        let entries: Vec<_> = data.parts(PARTS).par_iter().map(entry).collect::<Result<_>>()?;
+        let bytes = entries.iter().map(String::len).sum();
+        limits::check_text(bytes)?;
+        let mut joined = String::with_capacity(bytes);
+        for entry in &entries {
+            // Each has two lines of opening brackets and two of closing ones, of which only the outermost stay.
+            match (joined.rmatch_indices('\n').nth(2), entry.match_indices('\n').nth(1)) {
+                (Some((end, _)), Some((start, _))) => {
+                    joined.truncate(end);
+                    joined.extend([",", &entry[start..]]);
+                }
+                _ => joined += entry,
+            }
+        }
+        Ok(joined)
     }
 
     pub fn push(&mut self, entry: &str) -> io::Result<()> {

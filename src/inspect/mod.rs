@@ -29,7 +29,7 @@ mod what_if;
 pub mod wording;
 mod workspace;
 
-pub use answer::{Answer, why_incomplete};
+pub use answer::{Answer, Data, why_incomplete};
 pub use compiled::{Compiled, Stage};
 pub use history::{History, Mark};
 pub use inventory::{MinionSummary, Setting};

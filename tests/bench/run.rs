@@ -99,6 +99,7 @@ fn run() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = &scratch.path().canonicalize().unwrap();
         site::write(folder, size);
+        diff_of_one_role(&mut table, folder);
         std::fs::write(folder.join("pillar/greeting.sls"), site::greeting("changed")).unwrap();
         commands(&mut table, folder);
         dashboard(&mut table, folder);
@@ -132,6 +133,16 @@ fn commands(table: &mut Table, folder: &Path) {
             assert!(status.success() || line.starts_with("diff") && status.code() == Some(1), "{line}: {status}");
         });
     }
+}
+
+fn diff_of_one_role(table: &mut Table, folder: &Path) {
+    let file = folder.join("pillar/roles/role0.sls");
+    let committed = std::fs::read_to_string(&file).unwrap();
+    std::fs::write(&file, committed.replacen("files: 1000", "files: 999", 1)).unwrap();
+    table.time("`diff` of one role's line", |_| {
+        assert_eq!(saltscope(folder).arg("diff").stdout(Stdio::null()).status().unwrap().code(), Some(1));
+    });
+    std::fs::write(&file, committed).unwrap();
 }
 
 fn open_dashboard(folder: &Path) -> Headless {

@@ -95,7 +95,7 @@ fn faults(workspace: &Workspace, minion: &str, file: FileId) -> Vec<String> {
         let Ok(minion) = workspace.site.minion(minion) else { return vec![] };
         let compiled = workspace.compile(minion, Stage::Files, None);
         for stage in [Stage::Pillar, Stage::Highstate, Stage::Lowstate, Stage::Files] {
-            workspace.answer(&compiled, stage, None);
+            workspace.answer(&compiled, stage, None).data.inspect(|data| drop(data.masked()));
         }
         workspace.findings(&compiled).iter().for_each(|problem| drop(workspace.report(problem)));
         compiled.renders().filter_map(|render| render.text.as_ref()).for_each(|text| drop(workspace.mask.text(text)));

@@ -134,3 +134,23 @@ fn a_credential_inside_a_value_is_hidden() {
         assert!(tree.run(&["lowstate", "m", "--reveal"]).stdout.contains("hunter2"), "{argument}");
     }
 }
+
+#[test]
+fn one_minions_json_is_the_same_as_in_a_fleet_however_many_states_it_has() {
+    for count in [0, 1, 8, 9, 50] {
+        let tree = Tree::new(&format!(
+            "--- salt/top.sls\nbase: {{'*': [many]}}\n--- salt/many.sls\n\
+             {{% for n in range({count}) %}}s{{{{ n }}}}: {{test.nop: [password: p, text: \"a\\nb\"]}}\n{{% endfor %}}\n\
+             --- pillar/top.sls\nbase: {{'*': [keys]}}\n--- pillar/keys.sls\n\
+             {{% for n in range({count}) %}}'https://u:p{{{{ n }}}}@example.org': 1\n{{% endfor %}}\n\
+             --- grains.yaml\na: {{os: Debian}}\nb: {{os: Debian}}"
+        ));
+        for stage in ["pillar", "highstate", "lowstate"] {
+            let print = |target| tree.run(&[stage, target, "--grains", "grains.yaml", "--out", "json"]);
+            let (one, both) = (print("a"), print("*"));
+            assert!(both.stdout.starts_with(one.stdout.trim_end_matches("\n}\n")), "{stage} {count}: {}", one.stdout);
+            let data = &one.json()["a"];
+            assert_eq!(data.as_object().map(|map| map.len()).or(data.as_array().map(Vec::len)), Some(count));
+        }
+    }
+}

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::compare::{self, View};
+use super::compare;
 use super::edits::Edits;
 use super::saved::{self, Saved};
+use super::view::View;
 use super::{Difference, revision, upgrade};
 use crate::inspect::{Compiled, Stage, Workspace};
 use crate::salt::{Minion, Release};

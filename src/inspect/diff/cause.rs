@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::compare::{Comparer, View};
+use super::compare::Comparer;
 use super::edits::{Edit, Edits};
 use super::values::Rule;
+use super::view::View;
 use super::{AFTER, BEFORE, Cause};
 use crate::inspect::Stage;
 use crate::inspect::explain::look_up;

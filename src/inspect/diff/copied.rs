@@ -6,9 +6,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::compare::{Comparer, View, hides_changes, with_lines};
+use super::compare::Comparer;
 use super::edits::Edits;
 use super::lines::{self, Page};
+use super::rendered::{hides_changes, with_lines};
+use super::view::View;
 use super::{AFTER, BEFORE, Cause, Change, Failure, When};
 use crate::inspect::{Mask, Stage, Workspace};
 use crate::salt::Render;

@@ -6,21 +6,25 @@ mod compare;
 mod copied;
 mod edits;
 mod fleet;
+mod groups;
 mod lines;
 mod reach;
+mod rendered;
 mod revision;
 mod saved;
 mod states;
 mod upgrade;
 mod values;
+mod view;
 
 use super::explain::Mention;
 use super::{Compiled, Location, Report, Stage, Workspace, preview};
 use crate::value::Value;
 pub use against::{Against, Baseline};
-use compare::View;
 use edits::Edits;
-pub use fleet::{FleetDiff, Group, Shared};
+pub use fleet::FleetDiff;
+pub use groups::{Group, Shared};
+use view::View;
 
 /// The index of each side in a pair.
 const BEFORE: usize = 0;

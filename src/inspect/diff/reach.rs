@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::compare::{self, View};
+use super::compare;
 use super::edits::Edits;
+use super::view::View;
 use super::{Difference, copied};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::highstate::SlsFile;

@@ -6,9 +6,10 @@ use std::time::SystemTime;
 use indexmap::{IndexMap, IndexSet};
 use smol_str::SmolStr;
 
-use super::compare::{Comparer, View};
+use super::compare::Comparer;
 use super::states::Step;
 use super::values;
+use super::view::View;
 use super::{Difference, Failure, When};
 use crate::inspect::Stage;
 use crate::site::{is_remark, read_output};

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::compare::{Comparer, View};
+use super::compare::Comparer;
+use super::view::View;
 use super::{Change, ChangeKind};
 use crate::inspect::Stage;
 use crate::inspect::check::is_installed;

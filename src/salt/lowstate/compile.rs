@@ -4,13 +4,15 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::order::{Graph, Rank, sort_by_order};
+use super::cycle::report_cycle;
+use super::graph::Graph;
+use super::order::{Rank, sort_by_order};
 use super::resolve::{Planned, Resolver};
 use super::table::Table;
-use super::{ChunkId, Edge, Lowstate, StoredChunk, StoredEntry, Via, reuse};
-use crate::salt::highstate::{Declaration, Highstate, Name, Order, RequisiteKind, refuse};
+use super::{ChunkId, Edge, Lowstate, StoredChunk, StoredEntry, reuse};
+use crate::salt::highstate::{Declaration, Highstate, Name, Order, RequisiteKind};
 use crate::salt::{Engine, Minion, Module, Plugin, Side, signatures};
-use crate::source::{Place, Problem, budget};
+use crate::source::{Place, budget};
 use crate::value::glob;
 
 impl Engine {
@@ -115,42 +117,6 @@ impl Engine {
                 .plugins_called(Side::Minion, Plugin::States, module)
                 .iter()
                 .any(|file| Module(&file.text).defines("mod_watch"))
-    }
-}
-
-fn report_cycle(table: &mut Table, chunks: &[Planned], mut cycle: Vec<&Edge>) {
-    if cycle.iter().any(|edge| !edge.place.is_none() && table.diagnoser.explained.contains(&edge.place)) {
-        return;
-    }
-    // Starting at the same edge for every minion makes it one finding for them all.
-    let start = (0..cycle.len()).min_by_key(|&index| cycle[index].place.sort_key()).unwrap_or_default();
-    cycle.rotate_left(start);
-    cycle.dedup_by_key(|edge| (edge.place, edge.dependent, edge.target));
-    let Some(first) = cycle.first() else { return };
-    let id = |chunk: ChunkId| format!("`{}`", chunks[chunk.index()].declaration.id.value.named());
-    let mut seen = FxHashSet::default();
-    let mut ids: Vec<_> = cycle.iter().flat_map(|edge| [edge.dependent, edge.target]).map(id).collect();
-    ids.retain(|id| seen.insert(id.clone()));
-    let message = match ids.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last} wait for each other", others.join(", ")),
-        _ => format!("{} waits for itself", ids.concat()),
-    };
-    let help = match cycle.len() {
-        1 => "the requisite matches the state that has it: name its target more narrowly",
-        _ => "remove one of these requisites",
-    };
-    let mut problem = Problem::error("requisite-cycle", message).at(first.place).with_help(help);
-    for edge in &cycle {
-        let verb = if edge.kind == RequisiteKind::Prereq { "runs before" } else { "waits for" };
-        let suffix = if edge.via == Via::Reverse { "_in" } else { "" };
-        let note =
-            format!("{} {verb} {} through `{}{suffix}`", id(edge.dependent), id(edge.target), edge.kind.keyword());
-        problem = problem.with_note(edge.place, note).doubted(edge.in_doubt);
-    }
-    if table.release.orders_by_requisites() {
-        refuse(&mut table.outcome, problem)
-    } else {
-        table.outcome.report(problem)
     }
 }
 

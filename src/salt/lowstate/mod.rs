@@ -5,7 +5,9 @@
 
 mod chunk;
 mod compile;
+mod cycle;
 mod extend;
+mod graph;
 mod missing;
 mod order;
 mod resolve;
@@ -22,7 +24,8 @@ use super::{Outcome, Release};
 use crate::source::Place;
 use crate::value::Value;
 pub use chunk::Chunk;
-use order::{Buckets, Rank};
+use graph::Buckets;
+use order::Rank;
 use table::Injection;
 
 pub struct Lowstate {
