@@ -6,4 +6,6 @@ The engine (src/site/python) and the worker take turns at sending one line of JS
 - Meanwhile the worker may send questions, `{"ask": ...}`. Before it answers one, the engine may send another job.
 
 A session is one render. Its lists, mappings and handles are shared by both sides until the next one starts.
+
+A run for one minion waits for the worker to start, so a slow import that few jobs need is made where it is used.
 """

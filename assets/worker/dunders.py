@@ -68,10 +68,21 @@ class Input(StandIn, MutableMapping[Any, Any]):
 class Options(Input, dict[Any, Any]):
     """`__opts__` is a `dict` in Salt, and code relies on that."""
 
-    def __init__(self, ask: Ask, name: str) -> None:
-        super().__init__(ask, name)
+    def __init__(self, ask: Ask, current_job: Callable[[], object]) -> None:
+        super().__init__(ask, "options")
+        self._current_job = current_job
+        self._whole: Any = None
+        self._whole_given_to: object = None
         # `json` takes a dict that holds nothing of its own for empty, without asking it.
         dict.__setitem__(self, None, None)
+
+    def value(self) -> Any:
+        self._whole, self._whole_given_to = super().value(), self._current_job()
+        return self._whole
+
+    def __getitem__(self, key: Any) -> Any:
+        # `dict(__opts__)` looks up hundreds of keys. Once a job has read them all, that tells the engine nothing.
+        return self._whole[key] if self._whole_given_to is self._current_job() else super().__getitem__(key)
 
     def copy(self) -> Any:
         return self.value().copy()

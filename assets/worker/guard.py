@@ -32,9 +32,11 @@ class Guard:
         self.on_refusal: Callable[[str, str], None] = lambda _kind, _what: None
         self.on_read: Callable[[str], None] = lambda _path: None
 
+    def install(self) -> None:
+        # Even `id()` is an event, and Python calls a plain function in a fraction of the time that a method takes.
+        sys.addaudithook(lambda event, args: self.audit(event, args) if event in WATCHED else None)
+
     def audit(self, event: str, args: tuple[Any, ...]) -> None:
-        if event not in WATCHED:
-            return
         if event == "open" and not args[2] & WRITING_FLAGS:
             if not isinstance(args[0], int) and not self.in_library_import():
                 self.on_read(os.path.abspath(os.fsdecode(args[0])))

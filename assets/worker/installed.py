@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import glob
 import importlib
 import os
 import re
@@ -25,6 +24,8 @@ def folders(kind: str) -> list[str]:
 @functools.cache
 def modules(kind: str) -> dict[str, list[str]]:
     """The files that might go by each name, found without running them."""
+    import glob
+
     found: dict[str, list[str]] = {}
     for path in (path for folder in folders(kind) for path in sorted(glob.glob(f"{glob.escape(folder)}/[!_]*.py"))):
         with open(path, encoding="utf-8") as file:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import inspect
 import operator
 import os
 import signal
-import socket
 import sys
 import types
 from collections.abc import Callable
@@ -44,7 +42,7 @@ def time_up(_signal: int, _frame: types.FrameType | None) -> NoReturn:
 
 
 class Worker:
-    def __init__(self, connection: socket.socket, guard: Guard, scratch: str) -> None:
+    def __init__(self, connection: int, guard: Guard, scratch: str) -> None:
         self.link = Link(connection, guard, self.perform)
         self.tree = self.link.tree
         self.scratch = scratch
@@ -83,7 +81,7 @@ class Worker:
             "__utils__": Functions(self.utility, lambda name: self.find_utility(name) is not None),
             "__pillar__": Input(ask, "pillar"),
             "__grains__": Input(ask, "grains"),
-            "__opts__": Options(ask, "options"),
+            "__opts__": Options(ask, lambda: self.link.jobs[-1]),
             "__context__": {},
             "__proxy__": {},
         }
@@ -108,6 +106,8 @@ class Worker:
 
     def do_grains(self, path: str, so_far: dict[str, Any]) -> list[Any]:
         """What each function of one `_grains` file returns."""
+        import inspect
+
         found = []
         for function in self.loader.functions(path).values():
             wanted = inspect.signature(function).parameters

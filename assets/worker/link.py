@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import socket
+import os
 import sys
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from .guard import Guard
@@ -17,6 +16,7 @@ from .shared import Shared
 from .unknown import Unanswered
 
 Message = dict[str, Any]
+ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 
 
 class EngineError(Exception):
@@ -35,20 +35,20 @@ class TimeUp(BaseException):
     pass
 
 
-@dataclass
 class Job:
-    allowed: list[str]
-    # How it ends, whatever its code goes on to catch and return.
-    verdict: Message | None = None
-    opened: set[str] = field(default_factory=set)
-    # The place of the function that it runs.
-    entry: list[Any] | None = None
+    def __init__(self, allowed: list[str]) -> None:
+        self.allowed = allowed
+        # How it ends, whatever its code goes on to catch and return.
+        self.verdict: Message | None = None
+        self.opened: set[str] = set()
+        # The place of the function that it runs.
+        self.entry: list[Any] | None = None
 
 
 class Link:
-    def __init__(self, connection: socket.socket, guard: Guard, perform: Callable[[Message], Any]) -> None:
-        self.connection = connection
-        self.lines = connection.makefile("rb")
+    def __init__(self, connection: int, guard: Guard, perform: Callable[[Message], Any]) -> None:
+        self.lines = os.fdopen(connection, "rb")
+        self.replies = os.fdopen(connection, "wb", closefd=False)
         self.guard = guard
         self.perform = perform
         self.tree = Tree()
@@ -68,7 +68,8 @@ class Link:
 
     def send(self, message: Message) -> None:
         message["shared"] = self.shared.take_outgoing()
-        self.connection.sendall(json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n")
+        self.replies.write(ENCODER.encode(message).encode(errors="replace") + b"\n")
+        self.replies.flush()
 
     def ask(self, question: str, *values: Any) -> Any:
         with self.turn:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import importlib.abc
 import importlib.machinery
-import inspect
 import os
 import sys
 import types
@@ -18,7 +16,7 @@ from .sources import Sources
 Function = Callable[..., Any]
 
 
-class Tree(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+class Tree:
     """The tree's Python files. It comes last among the finders, so none of them hides an installed module."""
 
     def __init__(self) -> None:
@@ -50,11 +48,14 @@ class Tree(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             stem = os.path.join(folder, fullname.rpartition(".")[2])
             file = next((file for file in (f"{stem}/__init__.py", f"{stem}.py") if file in self.files), None)
             if file is not None or any(known.startswith(f"{stem}/") for known in self.files):
-                spec = importlib.machinery.ModuleSpec(fullname, self, origin=file)
+                spec = importlib.machinery.ModuleSpec(fullname, self, origin=file)  # type: ignore[arg-type]
                 if file != f"{stem}.py":
                     spec.submodule_search_locations = [IN_TREE + stem]
                 return spec
         return None
+
+    def create_module(self, _spec: importlib.machinery.ModuleSpec) -> None:
+        """The usual kind will do."""
 
     def exec_module(self, module: types.ModuleType) -> None:
         self.imported.append(module.__name__)
@@ -105,7 +106,7 @@ class Loader:
         vars(module).update(self.dunders)
         if own_options:
             vars(module)["__opts__"] = {**self.dunders["__opts__"], **own_options}
-        if inspect.isfunction(vars(module).get("__init__")):
+        if isinstance(vars(module).get("__init__"), types.FunctionType):
             with contextlib.suppress(TypeError):
                 vars(module)["__init__"](vars(module)["__opts__"])
         return {f"{prefix}.{name}": function for prefix in names(module, name) for name, function in offered(module)}
@@ -114,7 +115,7 @@ class Loader:
 def names(module: types.ModuleType, file_name: str) -> list[str]:
     """What a module is called once `__virtual__` has spoken. One that declines has no name."""
     name = file_name
-    if inspect.isfunction(vars(module).get("__virtual__")):
+    if isinstance(vars(module).get("__virtual__"), types.FunctionType):
         verdict = module.__virtual__()
         verdict = verdict[0] if isinstance(verdict, tuple) else verdict
         if not verdict:
@@ -130,6 +131,6 @@ def offered(module: types.ModuleType) -> Iterator[tuple[str, Function]]:
     for name in getattr(module, "__load__", None) or getattr(module, "__all__", None) or dir(module):
         function = getattr(module, name)
         # What it imported from a library is not one of its functions.
-        is_own = inspect.isfunction(function) and function.__module__.startswith("salt_loaded_")
+        is_own = isinstance(function, types.FunctionType) and function.__module__.startswith("salt_loaded_")
         if not name.startswith("_") and (is_own or isinstance(function, functools.partial)):
             yield aliases.get(name, name), function

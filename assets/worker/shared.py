@@ -7,13 +7,13 @@ first. So aliases survive, a write on either side reaches the other, and nothing
 
 from __future__ import annotations
 
-import base64
+import binascii
 import itertools
 import operator
 import sys
 import types
 from collections import OrderedDict
-from collections.abc import Callable, ItemsView, KeysView, ValuesView
+from collections.abc import Callable, Collection, ItemsView, KeysView, ValuesView
 from typing import Any, NoReturn
 
 from .sources import Sources
@@ -65,6 +65,34 @@ def kind_of(value: Any) -> str | None:
     return next((kind for classes, kind in KINDS if isinstance(value, classes)), None)
 
 
+class Writes:
+    """Finds the containers that were written to. It looks at all of them before every message, so its loops are C's."""
+
+    def __init__(self) -> None:
+        # By a container's number: a list, a set or a mapping's keys, and with True that mapping's values.
+        self.live: dict[tuple[int, bool], Collection[Any]] = {}
+        # The same, as the engine knows them.
+        self.agreed: dict[tuple[int, bool], tuple[Any, ...]] = {}
+
+    def agree(self, number: int, container: Any) -> None:
+        part = number, False
+        self.live[part], self.agreed[part] = container, tuple(container)
+        if isinstance(container, dict):
+            part, values = (number, True), dict.values(container)
+            self.live[part], self.agreed[part] = values, tuple(values)
+
+    def since_agreed(self) -> list[int]:
+        live, agreed, flat = self.live.values(), self.agreed.values(), itertools.chain.from_iterable
+        if list(map(len, live)) == list(map(len, agreed)) and all(map(operator.is_, flat(live), flat(agreed))):
+            return []
+        written = (
+            number
+            for (number, _), now, before in zip(self.live, live, agreed)  # noqa: B905
+            if len(now) != len(before) or not all(map(operator.is_, now, before))
+        )
+        return list(dict.fromkeys(written))
+
+
 class Shared:
     def __init__(self, sources: Sources, on_opaque_use: Callable[[int], NoReturn]) -> None:
         self.sources = sources
@@ -72,38 +100,40 @@ class Shared:
         self.objects: dict[int, Any] = {}
         self.ids: dict[int, int] = {}
         self.handles: list[Any] = []
-        # For each mutable container, its kind and its members as the engine knows them.
-        self.agreed: dict[int, tuple[str, list[Any]]] = {}
+        self.writes = Writes()
         self.outgoing: list[list[Any]] = []
         self.open: set[int] = set()
         self.own_ids = itertools.count(-1, -1)
 
     def receive(self, contents: list[list[Any]]) -> None:
         for number, kind, encoded in contents:
-            items = [self.decode(item) for item in encoded]
+            items = [self.decode(item) if type(item) is list else item for item in encoded]
             if kind not in MUTABLE:
                 self.remember(number, tuple(items) if kind == "tuple" else items)
                 continue
-            container = self.objects[number] if number in self.objects else MUTABLE[kind]()
-            container.clear()
+            if number in self.objects:
+                container = self.objects[number]
+                container.clear()
+            else:
+                container = MUTABLE[kind]()
+                self.remember(number, container)
             if kind == "list":
                 container.extend(items)
             else:
                 container.update(items if kind == "set" else zip(items[::2], items[1::2]))  # noqa: B905
-            self.remember(number, container)
-            self.agreed[number] = kind, members(container)
+            self.writes.agree(number, container)
 
     def decode(self, wire: Any) -> Any:
         if not isinstance(wire, list):
             return wire
-        tag, content = wire[:2]
+        tag, content = wire[0], wire[1]
         if tag == "ref":
             return self.objects[content]
         if tag == "handle":
             return self.handles[content]
         if tag == "opaque":
             return Opaque(wire, self.on_opaque_use)
-        return int(content, 16) if tag == "int" else float(content) if tag == "float" else base64.b64decode(content)
+        return int(content, 16) if tag == "int" else float(content) if tag == "float" else binascii.a2b_base64(content)
 
     def encode(self, value: Any) -> Any:
         if value is None or type(value) is bool:
@@ -118,7 +148,7 @@ class Shared:
         if isinstance(value, float):
             return ["float", repr(float(value))]
         if isinstance(value, (bytes, bytearray)):
-            return ["bytes", base64.b64encode(value).decode()]
+            return ["bytes", binascii.b2a_base64(value, newline=False).decode()]
         if isinstance(value, StandIn):
             return self.encode(value.value())
         if id(value) in self.ids:
@@ -156,23 +186,20 @@ class Shared:
 
     def notice_writes(self) -> None:
         """Queues each container that Python has written to since the engine last heard of it."""
-        for number, (kind, before) in list(self.agreed.items()):
-            now = members(self.objects[number])
-            if len(now) != len(before) or not all(map(operator.is_, now, before)):
-                self.send(number, kind, self.objects[number])
+        for number in self.writes.since_agreed():
+            self.send(number, str(kind_of(self.objects[number])), self.objects[number])
 
     def send(self, number: int, kind: str, container: Any) -> None:
         if id(container) in self.open or len(self.open) > DATA_DEPTH:
             raise ValueError(f"this data holds itself, or goes past the limit of {DATA_DEPTH} levels")
         self.open.add(id(container))
         try:
-            items = members(container)
-            self.outgoing.append([number, kind, [self.encode(item) for item in items]])
+            self.outgoing.append([number, kind, [self.encode(item) for item in members(container)]])
         finally:
             self.open.discard(id(container))
         self.remember(number, container)
         if kind in MUTABLE:
-            self.agreed[number] = kind, items
+            self.writes.agree(number, container)
 
     def remember(self, number: int, container: Any) -> None:
         self.objects[number] = container

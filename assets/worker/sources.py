@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ast
-import dis
 import functools
+import itertools
 import re
 import types
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 MUTATORS = set("append appendleft add extend insert update setdefault pop popitem remove discard clear".split())
 CACHING = re.compile("cache|memo")
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+ACCESSES = (ast.Subscript, ast.Attribute)
 
 
 class Compiled(NamedTuple):
@@ -23,12 +24,26 @@ class Compiled(NamedTuple):
 
 @functools.lru_cache(maxsize=1024)
 def compiled(path: str, text: str) -> Compiled:
-    tree = ast.parse(text.removeprefix("\ufeff"), path)
+    text = text.removeprefix("\ufeff")
+    statements = {statement: walk(statement) for statement in ast.parse(text, path).body}
     constants: dict[str, list[Any]] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+    for node in itertools.chain.from_iterable(statements.values()):
+        if type(node) is ast.Constant and isinstance(node.value, str):
             constants[node.value] = [] if node.value in constants else [path, node.lineno, node.col_offset + 1]
-    return Compiled(compile(tree, path, "exec", dont_inherit=True), constants, keeps_state(tree))
+    return Compiled(compile(text, path, "exec", dont_inherit=True), constants, keeps_state(statements))
+
+
+def walk(root: ast.AST) -> list[ast.AST]:
+    """`ast.walk` takes longer than compiling does. This leaves out the nodes that only say load or store."""
+    found = [root]
+    for node in found:
+        for name in node._fields:
+            child = getattr(node, name)
+            if type(child) is list:
+                found += [item for item in child if isinstance(item, ast.AST)]
+            elif name != "ctx" and isinstance(child, ast.AST):
+                found.append(child)
+    return found
 
 
 @functools.lru_cache(maxsize=1024)
@@ -36,36 +51,37 @@ def indentations(text: str) -> dict[int, int]:
     return {number: len(line) - len(line.lstrip()) for number, line in enumerate(text.split("\n"), 1)}
 
 
-def keeps_state(tree: ast.Module) -> bool:
+def keeps_state(statements: dict[ast.stmt, list[ast.AST]]) -> bool:
     """Whether one call might leave something behind for the next, in `__context__`, a global or a cache."""
-    shared = {name for node in tree.body if not isinstance(node, (*FUNCTIONS, ast.Import)) for name in bound(node)}
-    shared |= {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
-    for function in (node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)):
+    shared = {name for top, nodes in statements.items() if not isinstance(top, FUNCTIONS) for name in bound(nodes)}
+    shared |= {top.name for top in statements if isinstance(top, ast.ClassDef)}
+    functions = ((top, node) for top, nodes in statements.items() for node in nodes if type(node) in FUNCTIONS)
+    for top, function in functions:
         if any(CACHING.search(ast.unparse(node)) for node in getattr(function, "decorator_list", ())):
             return True
-        outer = shared - bound(function)
-        for node in ast.walk(function):
-            if isinstance(node, ast.Global) or (isinstance(node, ast.Name) and node.id == "__context__"):
+        nodes = statements[top] if function is top else walk(function)
+        outer = shared - bound(nodes)
+        for node in nodes:
+            if type(node) is ast.Global or (type(node) is ast.Name and node.id == "__context__"):
                 return True
-            if root_name(written_by(node)) in outer:
+            if type(node) in ACCESSES and root_name(written_by(node)) in outer:
                 return True
     return False
 
 
-def bound(scope: ast.AST) -> set[str]:
-    nodes = list(ast.walk(scope))
+def bound(nodes: list[ast.AST]) -> set[str]:
     assigned = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     return assigned | {node.arg for node in nodes if isinstance(node, ast.arg)}
 
 
 def written_by(node: ast.AST) -> ast.AST | None:
-    if isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
+    if isinstance(node, ACCESSES) and not isinstance(node.ctx, ast.Load):
         return node.value
     return node.value if isinstance(node, ast.Attribute) and node.attr in MUTATORS else None
 
 
 def root_name(node: ast.AST | None) -> str | None:
-    while isinstance(node, (ast.Subscript, ast.Attribute)):
+    while isinstance(node, ACCESSES):
         node = node.value
     return node.id if isinstance(node, ast.Name) else None
 
@@ -74,6 +90,8 @@ def ignores_parameter(function: Any, position: int) -> bool:
     code = getattr(function, "__code__", None)
     if code is None or code.co_argcount <= position or {"locals", "vars"} & set(code.co_names):
         return False
+    import dis
+
     name = code.co_varnames[position]
     operands = (step.argval for step in dis.get_instructions(code))
     return not any(name in operand if isinstance(operand, tuple) else name == operand for operand in operands)

@@ -137,6 +137,66 @@ net: [{{ net }}, {{ net.prefixlen }}, {{ net[1] }}, {{ net.hosts() | list | leng
 }
 
 #[test]
+fn the_slightest_write_reaches_the_template() {
+    let tree = site(
+        "--- salt/_modules/own.py
+import collections
+def made():
+    return {'a': [1], 'b': [2], 'c': collections.OrderedDict(x=1, y=1), 'd': {'old': 1}}
+def write(data, code):
+    exec(code, {}, dict(data))
+--- pillar/main.sls
+{% set data = salt.own.made() %}
+{% do salt.own.write(data, 'b.insert(0, a.pop())') %}moved: {{ [data.a, data.b] }}
+{% do salt.own.write(data, 'b[0] = True') %}retyped: {{ data.b }}
+{% do salt.own.write(data, 'c.move_to_end(\"x\")') %}reordered: {{ data.c | list }}
+{% do salt.own.write(data, 'd[\"new\"] = d.pop(\"old\")') %}renamed: {{ data.d }}
+{% do salt.own.write(data, 'd[\"new\"] = 2') %}replaced: {{ data.d }}",
+    );
+    let wanted = json!({
+        "moved": [[], [1, 2]],
+        "retyped": [true, 2],
+        "reordered": ["y", "x"],
+        "renamed": {"new": 1},
+        "replaced": {"new": 2},
+    });
+    assert_eq!(pillar(&tree), wanted);
+}
+
+#[test]
+fn a_call_that_copied_the_options_does_not_vouch_for_the_next() {
+    let tree = site(
+        "--- salt/_modules/own.py
+def copy():
+    options = dict(__opts__)
+    __opts__['added'] = 'yes'
+    return [options['id'], __opts__['added'], __opts__.get('absent', 'none')]
+def derive():
+    return __opts__['db_password'][::-1]
+--- pillar/main.sls
+copy: {{ salt.own.copy() }}
+derived: {{ salt.own.derive() }}",
+    );
+    tree.write("master", "file_roots: {base: [salt]}\npillar_roots: {base: [pillar]}\ndb_password: hunter2");
+    assert_eq!(pillar(&tree), json!({"copy": ["web1", "yes", "none"], "derived": "••••••"}));
+}
+
+#[test]
+fn temporary_files_and_a_bare_import_of_urllib_work() {
+    let tree = site(
+        "--- salt/_modules/own.py
+import tempfile, urllib
+def quoted(text):
+    with tempfile.NamedTemporaryFile('w+') as file:
+        print(text, end='', file=file, flush=True)
+        return urllib.parse.quote(open(file.name).read())
+--- pillar/main.sls
+a: {{ salt.own.quoted('b c') }}",
+    );
+    assert_eq!(pillar(&tree), json!({"a": "b%20c"}));
+}
+
+#[test]
 fn a_template_can_use_an_object_that_is_not_data() {
     let tree = site(
         "--- salt/_modules/own.py
@@ -249,6 +309,35 @@ db: {{ salt.own[grains.get('call', 'connect')](db) | yaml }}",
     let failed = run(&tree, "pillar web1 --trust --grain call=number").stderr;
     assert!(failed.contains("ValueError") && failed.contains("salt/_modules/own.py:5"), "{failed}");
     assert!(!failed.contains("HUNTER2"), "{failed}");
+}
+
+#[test]
+fn a_rehearsal_is_made_once_unless_it_asks_a_question() {
+    // `once` fails if it is rehearsed twice for one user, and its result would then be masked.
+    let tree = site(
+        "--- salt/_modules/own.py
+import sys
+def once(db):
+    if db['password'] == 'decoy':
+        assert not hasattr(sys, db['user'])
+        setattr(sys, db['user'], True)
+    return [db['user'].upper(), db['password'].upper()]
+def asking(db):
+    return (db['user'] + __pillar__['suffix']).upper()
+--- pillar/main.sls
+{% load_yaml as dbs %}
+[{user: app, password: hunter2}, {user: app, password: hunter3}, {user: web, password: hunter2}]
+{% endload %}
+once: {% for db in dbs %}
+  - {{ salt.own.once(db) | yaml }}
+{% endfor %}
+asking: {% for suffix in ['-a', '-b'] %}{% do pillar.update({'suffix': suffix}) %}
+  - {{ salt.own.asking(dbs[0]) }}
+{% endfor %}",
+    );
+    let data = pillar(&tree);
+    assert_eq!(data["once"], json!([["APP", "••••••"], ["APP", "••••••"], ["WEB", "••••••"]]));
+    assert_eq!(data["asking"], json!(["APP-A", "APP-B"]));
 }
 
 #[test]

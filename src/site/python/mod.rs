@@ -26,7 +26,7 @@ use permit::Permit;
 pub use permit::set_up;
 use pool::{Pool, Start};
 use process::Process;
-use rehearsal::{Innocents, Script};
+use rehearsal::Script;
 use shared::Provenance;
 
 const TEMPLATE_LANGUAGES: [&str; 4] = ["mako", "wempy", "cheetah", "genshi"];
@@ -164,16 +164,24 @@ impl Python {
 
         let request =
             |allowed: Vec<&str>| json!({ "do": job, "allowed": allowed, "seconds": permit.time_limit.as_secs_f64() });
-        let rehearse = |scope: &Scope, script: &Script| match self.pool.lease(interpreter, permit.time_limit) {
-            Ok(lease) => {
-                script.rehearse(&lease.process, introduced(request(vec![]), scope, &lease.process, Start::Afresh))
-            }
-            Err(_) => Innocents::default(),
+        let rehearse = |scope: &Scope, script: &Script| {
+            let request = with_session(request(vec![]), scope, Start::Afresh);
+            script.rehearse(request, scope.engine.kept_for_view.get(), |request| {
+                let lease = self.pool.lease(interpreter, permit.time_limit).ok()?;
+                add_code(request, scope, &lease.process);
+                Some(lease)
+            })
         };
+        let script = Script::new(values);
+        if script.has_secrets {
+            self.pool.prepare(interpreter, permit.time_limit);
+        }
+        let mut request = request(permit.allowed(name));
         if !matches!(start, Start::SameRender) {
             scope.record.files.extend(scope.engine.python_code().files.iter().map(|file| file.id));
+            request = with_session(request, scope, start);
+            add_code(&mut request, scope, &session.process);
         }
-        let request = introduced(request(permit.allowed(name)), scope, &session.process, start);
         let is_template = TEMPLATE_LANGUAGES.iter().any(|language| name.strip_prefix("renderer.") == Some(language));
         let is_outside = job == "render" && !is_template && scope.side == Side::Minion;
         let was_outside = session.outside_templates.fetch_or(is_outside, Relaxed);
@@ -185,7 +193,7 @@ impl Python {
             time_limit: permit.time_limit,
             made,
             errors: vec![],
-            script: Script::new(values),
+            script,
             rehearse: &rehearse,
         };
         let answer = job.run(request, values);
@@ -219,16 +227,17 @@ fn absent(scope: &Scope, function: &str) -> Result<Option<Value>> {
     Err(problem.missing(function).meaning(name, meant).with_note(file.id.start(), "its module is here"))
 }
 
-/// Adds to a request what the worker has yet to be told about the tree and the render.
-fn introduced(mut request: Json, scope: &Scope, process: &Process, start: Start) -> Json {
-    if matches!(start, Start::SameRender) {
-        return request;
-    }
-    let (engine, side) = (scope.engine, scope.side);
-    let code = engine.python_code();
+/// Adds the tree's Python to a request, unless the worker has it.
+fn add_code(request: &mut Json, scope: &Scope, process: &Process) {
+    let code = scope.engine.python_code();
     if process.code.swap(code.fingerprint, Relaxed) != code.fingerprint {
         request["tree"] = code.files.iter().map(|file| (path_text(file.id), file.text.as_str())).collect();
     }
+}
+
+/// Makes a request the first of a render.
+fn with_session(mut request: Json, scope: &Scope, start: Start) -> Json {
+    let (engine, side) = (scope.engine, scope.side);
     let index = |plugin: Plugin| -> Json {
         let names = engine.plugins(side, plugin).iter();
         names.map(|(name, files)| (name, files.iter().map(|file| path_text(file.id)).collect::<Json>())).collect()

@@ -4,28 +4,45 @@
 //! So the job is run again in a worker that gets decoys in place of the secrets, and may have no effects. What comes
 //! out of that run too cannot give a secret away. If the run fails, all stays masked.
 
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
-use super::process::Process;
+use super::pool::Lease;
 use super::shared::{Provenance, Shared, items};
 use crate::source::Place;
-use crate::value::{Kind, Marks, Value};
+use crate::value::{Kind, Marks, Value, fingerprinter};
+
+/// Roughly the most memory that past rehearsals take. Past it they are all dropped.
+const BUDGET_BYTES: usize = 16 << 20;
 
 /// What a job was given, as it was before the job wrote to it.
 #[derive(Default)]
 pub struct Script {
+    pub has_secrets: bool,
     values: Vec<Value>,
     answers: FxHashMap<String, Option<Value>>,
 }
 
 /// The strings, numbers and objects that a rehearsal made.
+#[derive(Clone, Default)]
+pub struct Innocents(Arc<FxHashSet<String>>);
+
+/// The rehearsals that asked no questions, by a hash of their request. Modules start afresh for each, so that is
+/// all that they saw, and it is the same for calls that differ only in their secrets.
 #[derive(Default)]
-pub struct Innocents(FxHashSet<String>);
+pub struct Rehearsed {
+    innocents: FxHashMap<u64, Innocents>,
+    bytes: usize,
+}
 
 impl Script {
     pub fn new(values: &[Value]) -> Self {
-        Self { values: values.iter().map(preserved).collect(), ..Self::default() }
+        let has_secrets = values.iter().any(holds_secret);
+        Self { has_secrets, values: values.iter().map(preserved).collect(), ..Self::default() }
     }
 
     /// Both ways in which a rehearsal might put a question: as it stands, and with decoys in it.
@@ -41,16 +58,30 @@ impl Script {
         }
     }
 
-    /// `request` starts a session, and is complete but for its values.
-    pub fn rehearse(&self, process: &Process, mut request: Json) -> Innocents {
-        let (mut shared, mut innocents) = (Shared::default(), Innocents::default());
-        let made = Provenance { marks: Marks::empty(), site: Place::NONE, stands_in_python: false };
+    /// `request` starts a session, and is complete but for its values. `worker` gets one ready for it.
+    pub fn rehearse(
+        &self,
+        mut request: Json,
+        past: &Mutex<Rehearsed>,
+        worker: impl FnOnce(&mut Json) -> Option<Lease>,
+    ) -> Innocents {
+        let mut shared = Shared::default();
         request["values"] = self.values.iter().map(|value| shared.encode(&with_decoys(value))).collect();
+        request["shared"] = shared.take_outgoing();
+        let mut hasher = fingerprinter();
+        request.hash(&mut hasher);
+        if let Some(innocents) = past.lock().innocents.get(&hasher.finish()) {
+            return innocents.clone();
+        }
+
+        let Some(Lease { process, .. }) = &worker(&mut request) else { return Innocents::default() };
+        let made = Provenance { marks: Marks::empty(), site: Place::NONE, stands_in_python: false };
+        let (mut names, mut has_asked) = (FxHashSet::default(), false);
         let mut converse = |mut message: Json| loop {
-            message["shared"] = shared.take_outgoing();
             let reply = process.exchange(&message).ok()?;
-            innocents.0.extend(scalars(&reply).filter_map(name));
+            names.extend(scalars(&reply).filter_map(name));
             let Some(question) = reply["ask"].as_str() else { return (reply["done"] != "late").then_some(()) };
+            has_asked = true;
             shared.receive(&reply["shared"], made).ok()?;
             let values: Option<Vec<_>> =
                 items(&reply["values"]).iter().map(|wire| shared.decode(wire, made).ok()).collect();
@@ -59,11 +90,26 @@ impl Script {
                 Some(None) => json!({}),
                 None => json!({ "error": 0, "text": "" }),
             };
+            message["shared"] = shared.take_outgoing();
         };
-        if converse(request).is_none() {
+        let has_ended = converse(request).is_some();
+        let innocents = Innocents(names.into());
+        if !has_ended {
             process.stop();
+        } else if !has_asked {
+            past.lock().keep(hasher.finish(), &innocents);
         }
         innocents
+    }
+}
+
+impl Rehearsed {
+    fn keep(&mut self, request: u64, innocents: &Innocents) {
+        if self.bytes > BUDGET_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += 100 + innocents.0.iter().map(|name| 50 + name.len()).sum::<usize>();
+        self.innocents.insert(request, innocents.clone());
     }
 }
 
@@ -93,7 +139,11 @@ fn wording(question: &str, values: &Value) -> String {
 
 /// Most jobs meet no secret, and need no copy.
 fn preserved(value: &Value) -> Value {
-    if value.deep_marks().contains(Marks::SECRET) { with_decoys(value) } else { value.clone() }
+    if holds_secret(value) { with_decoys(value) } else { value.clone() }
+}
+
+fn holds_secret(value: &Value) -> bool {
+    value.deep_marks().contains(Marks::SECRET)
 }
 
 fn with_decoys(value: &Value) -> Value {
