@@ -107,6 +107,8 @@ pub struct Macro {
     pub takes_varargs: bool,
     pub takes_kwargs: bool,
     pub takes_caller: bool,
+    /// With an `include … without context` in its body, a call gives what [`Form::Suspended`] does.
+    pub bare_include: Option<Place>,
 }
 
 pub struct Block {
@@ -145,6 +147,10 @@ pub enum Form {
     Test(Box<Applied<TestFn>>),
     /// The text that a body emits.
     Capture(Body),
+    /// Has variables of its own.
+    Scoped(Box<Expr>),
+    /// Jinja compiles `include … without context` to a `yield`, so a macro with one gives a generator and no text.
+    Suspended,
     Macro(Arc<Macro>),
 }
 
@@ -190,13 +196,47 @@ pub enum Passing {
     Entries,
 }
 
+impl Target {
+    /// The variables that it sets.
+    pub fn names(&self) -> Vec<&Name> {
+        match self {
+            Self::Name(name) => vec![name],
+            Self::Attribute(..) => vec![],
+            Self::Unpack(targets) => targets.iter().flat_map(Self::names).collect(),
+        }
+    }
+}
+
 impl Expr {
+    /// Calls `visit` on each variable that it reads. Bodies are not entered.
+    pub fn each_variable<'a>(&'a self, visit: &mut dyn FnMut(&'a Name)) {
+        match &self.form {
+            Form::Variable(name) => visit(name),
+            _ => self.each_part(&mut |part| part.each_variable(visit)),
+        }
+    }
+
+    /// Whether Jinja computes it as it compiles. It leaves filters and tests for later unless `with_filters`.
+    pub fn is_constant(&self, with_filters: bool) -> bool {
+        let mut is_constant = match &self.form {
+            Form::Variable(_) | Form::Call(_) | Form::Capture(_) | Form::Suspended | Form::Macro(_) => false,
+            // These are handed the context.
+            Form::Filter(filter) if filter.name == "map" || filter.name.starts_with("select") => false,
+            Form::Filter(filter) if filter.name == "random" || filter.name.starts_with("reject") => false,
+            Form::Filter(_) | Form::Test(_) => with_filters,
+            _ => true,
+        };
+        self.each_part(&mut |part| is_constant = is_constant && part.is_constant(with_filters));
+        is_constant
+    }
+
     /// Calls `visit` on each expression directly inside this one. Bodies are not entered.
     pub fn each_part<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         let with_args =
             |first: &'a Expr, args: &'a [Argument]| [first].into_iter().chain(args.iter().map(|a| &a.value));
         match &self.form {
-            Form::Constant(_) | Form::Variable(_) | Form::Capture(_) | Form::Macro(_) => {}
+            Form::Constant(_) | Form::Variable(_) | Form::Capture(_) | Form::Suspended | Form::Macro(_) => {}
+            Form::Scoped(one) => visit(one),
             Form::List(items) | Form::Tuple(items) => items.iter().for_each(visit),
             Form::Dict(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
             Form::Attribute(one, _) | Form::Not(one) | Form::Negative(one) | Form::Positive(one) => visit(one),

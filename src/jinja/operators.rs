@@ -8,6 +8,7 @@ use super::python::compose::{escaped, is_markup, joined};
 use super::python::{described, given, integer, numbers, percent, size, string, wrong_type};
 use crate::source::{Problem, Result, budget, limits};
 use crate::value::{Kind, List, Marks, Sequence, Value, exception, unknown};
+use crate::yaml::yamlex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -41,6 +42,10 @@ pub fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Result<V
             .first_unknown()
             .map_or_else(|| percent::format(left, right), |unknown| Ok(unknown.derived_from(right)));
     }
+    if let (Rem, Kind::Bytes(template)) = (operator, &left.kind) {
+        let formatted = right.first_unknown().map_or_else(|| percent::format_bytes(template, right), Ok)?;
+        return Ok(formatted.derived_from(left).marked(right.deep_marks() & Marks::CONTAGIOUS));
+    }
     let is_set = |side: &Value| side.as_sequence().map(List::flavour) == Some(Sequence::Set);
     let is_view =
         |side: &Value| matches!(side.as_sequence().map(List::flavour), Some(Sequence::Keys | Sequence::Items));
@@ -66,12 +71,7 @@ pub fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Result<V
             Value::sequence(a.flavour(), a.read().iter().chain(b.read().iter()))
         }
         (Sub, ..) if is_set(left) && is_set(right) || is_view(left) || is_view(right) => {
-            let members = |side: &Value| match &side.kind {
-                Kind::List(list) => set_of(list.read().to_vec()),
-                Kind::Map(map) => set_of(map.inspect().keys().cloned()),
-                Kind::Str(text) => set_of(text.chars().map(|character| character.to_string().into())),
-                _ => Err(mismatch(operator, left, right)),
-            };
+            let members = |side| set_of(collections::members(side).ok_or_else(|| mismatch(operator, left, right))?);
             set_value(&members(left)? - &members(right)?)
         }
         (Mul, Kind::Str(_) | Kind::Bytes(_) | Kind::List(_), _) => repeated(left, right)?,
@@ -183,7 +183,7 @@ pub fn negate(value: &Value) -> Result<Value> {
 
 /// `left ~ right`.
 pub fn concat(left: &Value, right: &Value) -> Result<Value> {
-    joined([left, right])
+    joined([&*yamlex::printed(left)?, &*yamlex::printed(right)?])
 }
 
 /// `item in container`: true, false or unknown.
@@ -244,9 +244,15 @@ pub fn slice(owner: &Value, bounds: [Option<Value>; 3]) -> Result<Value> {
                 Value::from(pick(&characters, &bounds)?.collect::<String>()).marked(owner.marks & Marks::MARKUP)
             }
             (Kind::Bytes(bytes), _) => pick(bytes, &bounds)?.copied().collect::<Vec<_>>().as_slice().into(),
-            (Kind::List(list), _) if list.is_list_or_tuple() || list.flavour() == Sequence::Range => {
-                Value::sequence(list.flavour(), pick(&list.read(), &bounds)?)
-                    .marked(owner.all_own_marks() & Marks::CONTAGIOUS)
+            (Kind::List(list), _) if list.is_indexed() => {
+                let flavour = match list.bounds() {
+                    Some([start, _, step]) => {
+                        let [from, to, by] = indices(list.len(), &bounds)?.map(i128::from);
+                        Sequence::range([start + from * step, start + to * step, by.saturating_mul(step)])
+                    }
+                    None => list.flavour(),
+                };
+                Value::sequence(flavour, pick(&list.read(), &bounds)?).marked(owner.all_own_marks() & Marks::CONTAGIOUS)
             }
             _ => return Err(exception(format!("a value of type {} cannot be sliced", owner.type_name()))),
         };
@@ -254,17 +260,22 @@ pub fn slice(owner: &Value, bounds: [Option<Value>; 3]) -> Result<Value> {
 }
 
 fn pick<'a, T>(items: &'a [T], bounds: &[Option<Value>; 3]) -> Result<impl Iterator<Item = &'a T> + use<'a, T>> {
+    let [start, stop, step] = indices(items.len(), bounds)?;
+    let indices = std::iter::successors(Some(start), move |index| index.checked_add(step));
+    Ok(indices.take_while(move |index| stop.cmp(index) == step.cmp(&0)).filter_map(|index| items.get(index as usize)))
+}
+
+/// Python's `slice.indices`.
+fn indices(length: usize, bounds: &[Option<Value>; 3]) -> Result<[i64; 3]> {
     let [start, stop, step] = bounds.each_ref().map(|bound| match given(bound) {
         Some(Value { kind: Kind::BigInt(huge), .. }) => Ok(Some(if huge.is_negative() { -i64::MAX } else { i64::MAX })),
         bound => bound.map(integer).transpose(),
     });
-    let (step, length) = (step?.unwrap_or(1), items.len() as i64);
+    let (step, length) = (step?.unwrap_or(1), length as i64);
     if step == 0 {
         return Err(exception("the step of a slice cannot be zero"));
     }
     let (first, last) = if step > 0 { (0, length) } else { (length - 1, -1) };
     let resolve = |index: i64| (if index < 0 { index + length } else { index }).clamp(first.min(last), first.max(last));
-    let (start, stop) = (start?.map_or(first, resolve), stop?.map_or(last, resolve));
-    let indices = std::iter::successors(Some(start), move |index| index.checked_add(step));
-    Ok(indices.take_while(move |index| stop.cmp(index) == step.cmp(&0)).filter_map(|index| items.get(index as usize)))
+    Ok([start?.map_or(first, resolve), stop?.map_or(last, resolve), step])
 }

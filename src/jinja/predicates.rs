@@ -7,7 +7,7 @@ use super::python::{collections, compose, flag_or, string, strings};
 use super::{TestFn, filters};
 use crate::source::Result;
 use crate::value::regex::{self, Flags, Regex};
-use crate::value::{Args, Kind, Sequence, Value};
+use crate::value::{Args, Kind, Value};
 
 /// A test that takes no argument.
 macro_rules! plain {
@@ -99,7 +99,7 @@ fn leaves(value: &Value, divisor: &Value, remainder: i64) -> Result<bool> {
 /// Whether it has a length and items, as a mapping also has.
 fn is_sequence(value: &Value) -> bool {
     match &value.kind {
-        Kind::List(list) => matches!(list.flavour(), Sequence::List | Sequence::Tuple | Sequence::Range),
+        Kind::List(list) => list.is_indexed(),
         Kind::Undefined(undefined) => !undefined.strict,
         other => matches!(other, Kind::Str(_) | Kind::Bytes(_) | Kind::Map(_)),
     }

@@ -15,7 +15,7 @@ use crate::value::{Value, glob};
 use crate::yaml::Document;
 
 pub struct Engine {
-    pub sources: Sources,
+    pub sources: Arc<Sources>,
     pub options: Arc<Options>,
     pub host: Arc<dyn Host>,
     /// For the host. It does not outlast a save.
@@ -73,10 +73,10 @@ impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
 }
 
 impl Engine {
-    pub fn new(sources: Sources, options: Arc<Options>, host: Arc<dyn Host>) -> Self {
+    pub fn new(sources: impl Into<Arc<Sources>>, options: Arc<Options>, host: Arc<dyn Host>) -> Self {
         let (kept_for_view, renders, templates, sls_files, files, listings) = Default::default();
         Self {
-            sources,
+            sources: sources.into(),
             options,
             host,
             kept_for_view,
@@ -111,6 +111,11 @@ impl Engine {
     pub fn beside(&self, sources: Sources, holds: impl Fn(&Render) -> bool + Send + Sync + 'static) -> Self {
         let lender = Some(Lender { renders: self.renders.clone(), holds: Box::new(holds) });
         Self { lender, ..Self::new(sources, self.options.clone(), self.host.clone()) }
+    }
+
+    /// The same files under other options.
+    pub(super) fn with_options(&self, options: Options) -> Self {
+        Self::new(self.sources.clone(), options.into(), self.host.clone())
     }
 
     /// Looks for a render among those that are lent, and then among this view's own.

@@ -66,7 +66,8 @@ struct Maker<'a> {
 
 impl Engine {
     pub fn files(&self, minion: &Minion, highstate: &Highstate, lowstate: &Lowstate) -> Files {
-        let renderer = Renderer::new(self, minion, Side::Minion, highstate.pillar.clone());
+        let renderer =
+            Renderer::new(self, minion, Side::Minion, highstate.pillar.clone()).with_grains(&highstate.grains);
         let mut maker =
             Maker { engine: self, renderer, accumulators: FxHashMap::default(), managed: vec![], recursed: vec![] };
         let mut stage = budget::Stage::default();

@@ -87,6 +87,17 @@ impl Options {
         }
     }
 
+    /// The options of a compile of pillar that a function asks for.
+    pub(super) fn asking_for(&self, pillarenv: Option<&str>, overrides: Option<Value>) -> Self {
+        let asked = pillarenv.map(|env| ("pillarenv".into(), env.into()));
+        Self {
+            minion: Value::map(self.minion.pairs().into_iter().chain(asked)),
+            pillar_override: overrides.unwrap_or_else(|| Map::default().into()),
+            with_defaults: Default::default(),
+            ..self.clone()
+        }
+    }
+
     /// A configured option. Null counts as not set.
     pub fn get(&self, side: Side, name: &str) -> Option<Value> {
         self.configured(side).get(name).filter(|value| !value.is_none())

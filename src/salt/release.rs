@@ -65,8 +65,8 @@ impl Release {
         self.is_3008()
     }
 
-    /// A state file's `pillar` is always a copy, apart from the one that functions see. Whether its `grains` is too,
-    /// and both are under `slsutil.renderer`.
+    /// A state file's `pillar` and a managed file's `grains` are always copies, apart from those that functions see.
+    /// Whether the `grains` of an SLS is too, and both are under `slsutil.renderer`.
     pub fn copies_inputs_for_templates(self) -> bool {
         !self.is_3008()
     }
@@ -79,6 +79,11 @@ impl Release {
     /// Whether the serializers `keyvalue`, `python` and `plist` exist.
     pub fn has_older_serializers(self) -> bool {
         !self.is_3008()
+    }
+
+    /// Whether the options that `pillar_opts` puts into pillar include the minion's grains.
+    pub fn has_grains_in_pillar_opts(self) -> bool {
+        self.is_3008()
     }
 
     pub fn pads_binary(self) -> bool {

@@ -28,6 +28,8 @@ pub const JINJA_BRACKETS: usize = 150;
 pub const NESTED_RENDERS: usize = 20;
 /// Nested lists and mappings in one value.
 pub const DATA_DEPTH: usize = 200;
+/// Nested brackets, or parts of one key, in TOML. The parser sets this one.
+pub const TOML_DEPTH: usize = 80;
 /// The nodes of one YAML document once its aliases are expanded, and those that one stage of a compile repeats.
 pub const YAML_NODES: usize = 5_000_000;
 /// Backtracking steps in one regular expression match.

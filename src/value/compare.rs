@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Kind, Mapping, Sequence, Value, exception};
+use super::{Date, Kind, Mapping, Sequence, Value, exception};
 use crate::source::{Result, budget};
 
 /// A hasher whose result is good enough to stand for what went into it.
@@ -21,15 +21,17 @@ impl PartialEq for Value {
             (Kind::None, Kind::None) | (Kind::Undefined(_), Kind::Undefined(_)) => true,
             (Kind::Bytes(a), Kind::Bytes(b)) => a == b,
             (Kind::Unknown(a), Kind::Unknown(b)) => a == b,
-            (Kind::Object(a), Kind::Object(b)) => Arc::ptr_eq(a, b),
+            (Kind::Object(a), Kind::Object(b)) => {
+                Arc::ptr_eq(a, b) || compare_dates(self, other) == Some(Ordering::Equal)
+            }
             (Kind::List(a), Kind::List(b)) => {
-                let is_set = |flavour| matches!(flavour, Sequence::Set | Sequence::Keys | Sequence::Items);
                 let (left, right) = (a.inspect(), b.inspect());
                 match (a.flavour(), b.flavour()) {
                     (Sequence::Values | Sequence::Generator, _) => a.identity() == b.identity(),
                     (x, y) if is_set(x) && is_set(y) => {
                         left.len() == right.len() && left.iter().all(|item| right.contains(item))
                     }
+                    (Sequence::Range(_), Sequence::Range(_)) => **left == **right,
                     (x, y) => x == y && **left == **right,
                 }
             }
@@ -53,10 +55,19 @@ impl Hash for Value {
             Kind::Bytes(bytes) => bytes.hash(state),
             Kind::Unknown(unknown) => unknown.hash(state),
             Kind::List(list) if list.flavour() == Sequence::Tuple => list.inspect().hash(state),
+            Kind::Object(_) => self.as_date().map(Date::moment).hash(state),
             // Adding zero turns -0.0 into 0.0, which it equals.
             _ => self.as_float().map(|number| (number + 0.0).to_bits()).hash(state),
         }
     }
+}
+
+fn is_set(flavour: Sequence) -> bool {
+    matches!(flavour, Sequence::Set | Sequence::Keys | Sequence::Items)
+}
+
+fn compare_dates(a: &Value, b: &Value) -> Option<Ordering> {
+    a.as_date()?.compare(b.as_date()?)
 }
 
 fn compare_numbers(a: &Value, b: &Value) -> Option<Ordering> {
@@ -81,7 +92,14 @@ impl Value {
                     None => Ok(Some(a.len().cmp(&b.len()))),
                 }
             }
+            // Sets are ordered by which holds the other.
+            (Kind::List(a), Kind::List(b)) if is_set(a.flavour()) && is_set(b.flavour()) => {
+                let (a, b) = (a.inspect(), b.inspect());
+                let (fewer, more) = if a.len() <= b.len() { (&a, &b) } else { (&b, &a) };
+                Ok(fewer.iter().all(|item| more.contains(item)).then(|| a.len().cmp(&b.len())))
+            }
             _ if self.as_float().is_some() && other.as_float().is_some() => Ok(compare_numbers(self, other)),
+            _ if let Some(order) = compare_dates(self, other) => Ok(Some(order)),
             _ => Err(exception(format!("cannot tell which is less of {} and {}", self.described(), other.described()))),
         }
     }
@@ -92,7 +110,9 @@ impl Value {
             Kind::List(list) if list.flavour() == Sequence::Tuple => {
                 list.inspect().iter().try_for_each(|item| item.hashable().map(drop)).map(|()| self)
             }
-            Kind::List(list) if matches!(list.flavour(), Sequence::Range | Sequence::Values | Sequence::Generator) => {
+            Kind::List(list)
+                if matches!(list.flavour(), Sequence::Range(_) | Sequence::Values | Sequence::Generator) =>
+            {
                 Ok(self)
             }
             Kind::List(_) | Kind::Map(_) => Err(exception(format!("{} cannot be a key", self.described()))),
@@ -135,6 +155,7 @@ impl Value {
             Kind::Int(number) => number.hash(hasher),
             Kind::BigInt(number) => number.hash(hasher),
             Kind::Float(number) => number.to_bits().hash(hasher),
+            Kind::Object(_) if let Some(date) = self.as_date() => date.hash(hasher),
             Kind::Object(object) => Arc::as_ptr(object).cast::<()>().hash(hasher),
             _ => self.hash(hasher),
         }

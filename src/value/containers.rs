@@ -19,7 +19,8 @@ pub enum Sequence {
     List,
     Tuple,
     Set,
-    Range,
+    /// With its start, stop and step, unless they are too large to be worth the room in every list.
+    Range(Option<[i32; 3]>),
     Keys,
     Values,
     Items,
@@ -56,12 +57,17 @@ impl Equivalent<Value> for StrKey<'_> {
 }
 
 impl Sequence {
+    pub fn range(bounds: [i128; 3]) -> Self {
+        let [start, stop, step] = bounds.map(|bound| i32::try_from(bound).ok());
+        Self::Range(start.zip(stop).zip(step).map(|((start, stop), step)| [start, stop, step]))
+    }
+
     pub fn type_name(self) -> &'static str {
         match self {
             Self::List => "list",
             Self::Tuple => "tuple",
             Self::Set => "set",
-            Self::Range => "range",
+            Self::Range(_) => "range",
             Self::Keys => "dict_keys",
             Self::Values => "dict_values",
             Self::Items => "dict_items",
@@ -140,6 +146,22 @@ container!(Map, Mapping, Entries);
 impl List {
     pub fn is_list_or_tuple(&self) -> bool {
         matches!(self.flavour(), Sequence::List | Sequence::Tuple)
+    }
+
+    /// Whether it has a length and can be indexed.
+    pub fn is_indexed(&self) -> bool {
+        matches!(self.flavour(), Sequence::List | Sequence::Tuple | Sequence::Range(_))
+    }
+
+    /// The start, stop and step of a range.
+    pub fn bounds(&self) -> Option<[i128; 3]> {
+        let Sequence::Range(written) = self.flavour() else { return None };
+        Some(written.map(|bounds| bounds.map(i128::from)).unwrap_or_else(|| {
+            let at = |index: usize| self.get(index)?.as_int().map(i128::from);
+            let start = at(0).unwrap_or(0);
+            let step = at(1).map_or(1, |second| second - start);
+            [start, start + step * self.len() as i128, step]
+        }))
     }
 
     pub fn get(&self, index: usize) -> Option<Value> {

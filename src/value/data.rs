@@ -88,6 +88,15 @@ fn assign(dest: &Value, with: &Value, is_wanted: fn(&Map, &Value) -> bool) -> Re
 
 /// The `list` strategy: a key of both holds the two values, and a key of `b` alone is dropped.
 fn paired(a: &Value, b: &Value) -> Result<Value> {
+    // Salt only asks `b` whether it has each key, which a list or a string can answer too.
+    let lacks = |key: &Value| match (&b.kind, key.as_str()) {
+        (Kind::List(items), _) => !items.inspect().contains(key),
+        (Kind::Str(text), Some(key)) => !b.is_unknown() && !text.contains(key),
+        _ => false,
+    };
+    if a.as_map().is_some_and(|map| map.inspect().keys().all(lacks)) && b.as_map().is_none() {
+        return Ok(Value::map(a.pairs()).derived_from(a));
+    }
     let Some((left, right)) = both_mappings(a, b)? else { return Ok(a.deep_copy().marked(Marks::GUESSED)) };
     let pair = |(key, value): (&Value, &Value)| match right.get(key) {
         Some(other) => (key.clone(), Value::list([value, &other]).derived_from(&other)),
@@ -132,16 +141,42 @@ pub fn joined(old: &Value, new: &Value) -> Option<Value> {
 /// What is at a path: a string of steps, a list of them, or one index. It is the real value, not a copy.
 /// Whatever is below an unknown is that unknown.
 pub fn traverse(value: &Value, key: &Value, delimiter: &str) -> Option<Value> {
-    match &key.kind {
+    traverse_or_fail(value, key, delimiter).ok()?
+}
+
+/// Like [`traverse`], but fails where Salt does, as it can on a step that is not a string.
+pub fn traverse_or_fail(value: &Value, key: &Value, delimiter: &str) -> Result<Option<Value>> {
+    let steps = match &key.kind {
         // The steps go on the record of reads, which is shown.
-        Kind::Str(path) if key.is_secret() => path
-            .split(delimiter)
-            .try_fold(value.clone(), |parent, name| step(&parent, &Value::from(name).marked(Marks::SECRET))),
-        Kind::Str(path) => traverse_path(value, path, delimiter),
-        Kind::List(steps) => steps.inspect().iter().try_fold(value.clone(), |parent, key| step(&parent, key)),
-        Kind::Int(_) | Kind::Bool(_) => step(value, key),
-        _ => None,
-    }
+        Kind::Str(path) if key.is_secret() => {
+            path.split(delimiter).map(|name| Value::from(name).marked(Marks::SECRET)).collect()
+        }
+        Kind::Str(path) => return Ok(traverse_path(value, path, delimiter)),
+        Kind::Int(_) | Kind::Bool(_) | Kind::BigInt(_) => vec![key.clone()],
+        Kind::List(steps) => steps.inspect().to_vec(),
+        Kind::Map(steps) => steps.inspect().keys().cloned().collect(),
+        Kind::Bytes(steps) => steps.iter().map(|byte| i64::from(*byte).into()).collect(),
+        Kind::Undefined(_) => vec![],
+        _ => return Err(exception(format!("the key to look up is {}", key.described()))),
+    };
+    let next = |parent: Option<Value>, key| parent.map_or(Ok(None), |parent| any_step(&parent, key));
+    steps.iter().try_fold(Some(value.clone()), next)
+}
+
+fn any_step(parent: &Value, key: &Value) -> Result<Option<Value>> {
+    let item = match (&parent.kind, key.as_int(), &key.kind) {
+        (_, _, Kind::Str(_)) => return Ok(step(parent, key)),
+        (_, _, Kind::Float(index)) if parent.as_list().is_some() => return Ok(step(parent, &(*index as i64).into())),
+        (_, _, Kind::None | Kind::List(_) | Kind::Map(_)) if parent.as_list().is_some() => None,
+        (Kind::Str(_), Some(_), _) if parent.is_unknown() => parent.first_unknown(),
+        (Kind::Str(text), Some(index), _) => {
+            position(index, text.chars().count()).and_then(|at| text.chars().nth(at)).map(|one| one.to_string().into())
+        }
+        (Kind::List(list), Some(index), _) if list.is_indexed() && parent.as_list().is_none() => item_at(list, index),
+        _ => return Ok(step(parent, key)),
+    };
+    let refusal = || exception(format!("{} has no item {}", parent.shown(), key.shown()));
+    Ok(Some(item.ok_or_else(refusal)?.derived_from(parent)))
 }
 
 /// [`traverse`] for a path that is a string.
@@ -159,14 +194,17 @@ fn step(parent: &Value, key: &Value) -> Option<Value> {
             let key = index.map_or_else(|| key.clone(), Value::from);
             list.read().iter().find_map(|item| item.as_map()?.get(&key)).or_else(|| item_at(list, index?))
         }
-        Kind::List(list) if list.flavour() == Sequence::Tuple => item_at(list, key.as_int()?),
         _ => None,
     };
     Some(child?.marked(parent.all_own_marks() & Marks::CONTAGIOUS))
 }
 
 fn item_at(list: &List, index: i64) -> Option<Value> {
-    list.get(usize::try_from(if index < 0 { index + list.len() as i64 } else { index }).ok()?)
+    list.get(position(index, list.len())?)
+}
+
+fn position(index: i64, length: usize) -> Option<usize> {
+    usize::try_from(if index < 0 { index + length as i64 } else { index }).ok()
 }
 
 /// The key that YAML would make of a step, if that is not the same string: `ports:80` finds the number 80.

@@ -26,6 +26,12 @@ pub fn digest(algorithm: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         "sha256" => sha2::Sha256::digest(bytes).to_vec(),
         "sha384" => sha2::Sha384::digest(bytes).to_vec(),
         "sha512" => sha2::Sha512::digest(bytes).to_vec(),
+        "sha3_224" => sha3::Sha3_224::digest(bytes).to_vec(),
+        "sha3_256" => sha3::Sha3_256::digest(bytes).to_vec(),
+        "sha3_384" => sha3::Sha3_384::digest(bytes).to_vec(),
+        "sha3_512" => sha3::Sha3_512::digest(bytes).to_vec(),
+        "blake2b" => blake2::Blake2b512::digest(bytes).to_vec(),
+        "blake2s" => blake2::Blake2s256::digest(bytes).to_vec(),
         _ => return None,
     })
 }
@@ -45,6 +51,11 @@ pub fn hex(bytes: &[u8]) -> String {
 
 pub fn base64(bytes: &[u8]) -> String {
     base64::engine::general_purpose::STANDARD.encode(bytes)
+}
+
+/// Base 64 as MIME has it, in lines of 76 characters.
+pub fn base64_lines(bytes: &[u8]) -> String {
+    bytes.chunks(57).map(|line| base64(line) + "\n").collect()
 }
 
 /// What a value spells in base 64: a string if that is UTF-8, and bytes if not.

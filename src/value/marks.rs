@@ -17,8 +17,8 @@ bitflags::bitflags! {
         const MARKUP = 1 << 5;
         /// A list or mapping that `yamlex` joins with another, where it would replace a plain one.
         const AGGREGATE = 1 << 6;
-        /// Python's variant of a sequence: for a tuple, a group with a `grouper` and a `list`; for keys, values
-        /// or items, those of an `OrderedDict`.
+        /// Python's variant of a type: for a tuple, a group with a `grouper` and a `list`; for keys, values
+        /// or items, those of an `OrderedDict`; for a string or a mapping, one that `yamlex` has loaded.
         const SUBCLASS = 1 << 7;
 
         /// What a result takes on from the values that it was computed from.

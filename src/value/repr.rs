@@ -86,7 +86,7 @@ impl Value {
                     (Sequence::Keys, _) => ("dict_keys([", "])"),
                     (Sequence::Values, _) => ("dict_values([", "])"),
                     (Sequence::Items, _) => ("dict_items([", "])"),
-                    (Sequence::Range, _) => return write_range(out, &items),
+                    (Sequence::Range(_), _) => return write_range(out, list.bounds().unwrap_or_default()),
                     (Sequence::Generator, _) => return out.push_str("<generator object>"),
                 };
                 if self.marks.contains(Marks::SUBCLASS) && open.starts_with("dict_") {
@@ -141,12 +141,7 @@ fn write_joined<T>(
     out.push_str(close);
 }
 
-/// The shortest `range` that gives these items.
-fn write_range(out: &mut String, items: &[Value]) {
-    let at = |index: usize| items.get(index).and_then(Value::as_int).map(i128::from);
-    let start = at(0).unwrap_or(0);
-    let step = at(1).map_or(1, |second| second - start);
-    let stop = start + step * items.len() as i128;
+fn write_range(out: &mut String, [start, stop, step]: [i128; 3]) {
     out.push_str(&if step == 1 {
         format!("range({start}, {stop})")
     } else {

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ffi::{CStr, CString};
 
-use base64::Engine;
 use rustc_hash::FxHashMap;
 
 use super::libyaml::{self, EventKind, Layout, Output, Parser, Style};
 use super::origin::{NodeWriter, node_run};
 use super::scalar::{self, Type};
+use super::yamlex;
 use crate::source::{Problem, Result, limits};
-use crate::value::{Entries, Kind, Mapping, Marks, Run, Sequence, Text, Value, exception, repr};
+use crate::value::{Entries, Kind, Mapping, Marks, Run, Sequence, Text, Value, digest, exception, repr};
 
 /// libyaml escapes characters beyond U+FFFF and its Rust port does not. This stands in for one: it is as long, both
 /// as it is and escaped, so lines break at the same places.
@@ -25,6 +25,8 @@ pub enum Dumper {
     SafeOrdered,
     /// `salt.serializers.yaml`: all mappings are sorted, what it does not know is refused, and no newline ends it.
     Serializer,
+    /// `salt.serializers.yamlex`: like `Serializer`, but ordered mappings keep their order, and `Markup` is a string.
+    Yamlex,
 }
 
 /// The default is that of `salt.utils.yaml.safe_dump`.
@@ -34,6 +36,8 @@ pub struct DumpOptions {
     /// With `None`, only what holds nothing but scalars is written in brackets.
     pub flow_style: Option<bool>,
     pub sort_keys: bool,
+    /// The strings and mappings of `yamlex` are of classes that the dumper does not know.
+    pub knows_yamlex: bool,
     pub style: Style,
     pub layout: Layout,
 }
@@ -48,7 +52,7 @@ impl DumpOptions {
     /// The defaults of a dumper.
     pub fn of(dumper: Dumper) -> Self {
         let layout = Layout { allow_unicode: dumper == Dumper::SafeOrdered, ..Layout::default() };
-        Self { dumper, flow_style: None, sort_keys: true, style: Style::Plain, layout }
+        Self { dumper, flow_style: None, sort_keys: true, knows_yamlex: true, style: Style::Plain, layout }
     }
 
     /// Takes one keyword argument of PyYAML's `dump`.
@@ -87,7 +91,7 @@ pub fn dump(value: &Value, options: &DumpOptions) -> Result<Text> {
     let text = written.and_then(|written| with_runs(&written, &nodes));
     let mut text = text.ok_or_else(|| exception("this cannot be written as YAML"))?;
     limits::check_text(text.len())?;
-    if options.dumper == Dumper::Serializer {
+    if options.dumper != Dumper::SafeOrdered {
         let whole = text.as_str();
         text.truncate(whole.strip_suffix("\n...\n").or(whole.strip_suffix('\n')).unwrap_or(whole).len());
     }
@@ -118,9 +122,10 @@ impl Representer<'_> {
         }
         let run = node_run(value, parent);
         match &value.kind {
+            _ if !self.options.knows_yamlex && yamlex::is_own(value) => return self.scalar(value, None, run),
             Kind::Map(map) => {
                 if !self.alias(value, map.identity(), run) {
-                    let keeps_order = map.flavour() == Mapping::Ordered && self.options.dumper == Dumper::SafeOrdered;
+                    let keeps_order = map.flavour() == Mapping::Ordered && self.options.dumper != Dumper::Serializer;
                     self.mapping(&map.read(), !keeps_order, c"tag:yaml.org,2002:map", run, depth)?;
                 }
             }
@@ -136,7 +141,7 @@ impl Representer<'_> {
                     self.collection(items.iter(), c"tag:yaml.org,2002:seq", false, run, depth)?;
                 }
             }
-            _ => return self.scalar(value, run),
+            _ => return self.scalar(value, scalar_text(value), run),
         }
         Ok(false)
     }
@@ -181,11 +186,12 @@ impl Representer<'_> {
         Ok(())
     }
 
-    fn scalar(&mut self, value: &Value, run: Run) -> Result<bool> {
-        let (found, text) = match (scalar_text(value), self.options.dumper) {
+    fn scalar(&mut self, value: &Value, known: Option<(Type, Cow<str>)>, run: Run) -> Result<bool> {
+        let (found, text) = match (known, self.options.dumper) {
             (Some(known), _) => known,
             (None, Dumper::SafeOrdered) => (Type::Null, "NULL".into()),
-            (None, Dumper::Serializer) => return Err(cannot_represent(value)),
+            (None, Dumper::Yamlex) if value.as_str().is_some() => (Type::Str, value.to_text()),
+            (None, _) => return Err(cannot_represent(value)),
         };
         self.bytes += text.len() + 1;
         limits::check_text(self.bytes)?;
@@ -195,6 +201,7 @@ impl Representer<'_> {
             Type::Int => c"tag:yaml.org,2002:int",
             Type::Float => c"tag:yaml.org,2002:float",
             Type::Binary => c"tag:yaml.org,2002:binary",
+            Type::Timestamp => c"tag:yaml.org,2002:timestamp",
             _ => c"tag:yaml.org,2002:str",
         };
         let style = if found == Type::Binary { Style::Literal } else { self.options.style };
@@ -218,10 +225,8 @@ pub(super) fn scalar_text(value: &Value) -> Option<(Type, Cow<'_, str>)> {
             let text = repr::float(*number).replace("inf", ".inf").replace("nan", ".nan");
             (Type::Float, if text.contains('.') { text } else { text.replace('e', ".0e") }.into())
         }
-        Kind::Bytes(bytes) => {
-            let line = |bytes| base64::engine::general_purpose::STANDARD.encode(bytes) + "\n";
-            (Type::Binary, bytes.chunks(57).map(line).collect::<String>().into())
-        }
+        Kind::Bytes(bytes) => (Type::Binary, digest::base64_lines(bytes).into()),
+        Kind::Object(_) if value.as_date().is_some() => (Type::Timestamp, value.to_text()),
         _ => return None,
     })
 }

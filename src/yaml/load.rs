@@ -10,7 +10,7 @@ use super::scalar::{self, Type};
 use super::surprises::{self, Under};
 use super::{diagnose, yamlex};
 use crate::source::{Place, Problem, Result, limits};
-use crate::value::{Entries, Kind, List, Map, Mapping, Sequence, Text, Value, digest, secret};
+use crate::value::{Date, Entries, Kind, List, Map, Mapping, Marks, Sequence, Text, Value, digest, secret};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
@@ -291,7 +291,8 @@ impl<'a> Loader<'a> {
             _ => return Err(self.bad_tag(event)),
         };
         self.depth -= 1;
-        Ok(source.of(value))
+        let is_yamlex = self.options.schema == Schema::Yamlex && value.as_map().is_some();
+        Ok(source.of(if is_yamlex { value.marked(Marks::SUBCLASS) } else { value }))
     }
 
     #[cold]
@@ -312,7 +313,9 @@ impl<'a> Loader<'a> {
         // A long text counts as many nodes, since each alias to it is printed in full.
         self.nodes += 1 + text.len() / 32;
         let value = match found {
-            Type::Str | Type::Timestamp => source.string(text),
+            Type::Str if self.options.schema == Schema::Yamlex => source.string(text).marked(Marks::SUBCLASS),
+            Type::Str => source.string(text),
+            Type::Timestamp if self.options.schema == Schema::Salt => source.string(text),
             Type::Equals if position.is_key => source.string(text),
             _ => source.of(self.typed(text, found).ok_or_else(|| self.bad_scalar(event, found, &source))?),
         };
@@ -327,6 +330,7 @@ impl<'a> Loader<'a> {
             (Type::Null, _) => Some(Value::NONE),
             (Type::Bool, _) => scalar::boolean(text).map(Value::from),
             (Type::Float, _) => scalar::float(text).map(Value::from),
+            (Type::Timestamp, _) => Date::parse(text).map(Value::object),
             (Type::Int, Schema::Stock) => scalar::integer(text),
             (Type::Int, Schema::Salt) => scalar::integer(scalar::without_leading_zeros(text)),
             (Type::Int, Schema::Yamlex) => yamlex::integer(text),
@@ -348,6 +352,7 @@ impl<'a> Loader<'a> {
             }
             Type::Int | Type::Float => "is not a valid number",
             Type::Bool => "is not a boolean",
+            Type::Timestamp => "is not a day or time that exists",
             Type::Binary => "is not valid base 64",
             _ => "has a special meaning in YAML, and cannot be a value",
         };

@@ -5,43 +5,51 @@ use toml::de::{DeTable, DeValue};
 
 use super::diagnose;
 use super::origin::Origins;
-use crate::source::{Problem, Result};
-use crate::value::{Text, Value, secret};
+use crate::source::{Problem, Result, limits};
+use crate::value::{Date, Text, Value, secret};
 
-/// Dates and times stay text.
+/// A time of day without a date stays text.
 pub fn load(text: &Text) -> Result<Value> {
     let table = DeTable::parse(text.as_str()).map_err(|error| {
-        let problem = Problem::error("toml-syntax", format!("this is not TOML: {}", error.message()));
+        let problem = match error.message() {
+            message if message.contains("recurs") => limits::exceeded(limits::TOML_DEPTH, "levels of nested TOML"),
+            message => Problem::error("toml-syntax", format!("this is not TOML: {message}")),
+        };
         diagnose::place(text, error.span().map_or(0, |span| span.start), problem)
     })?;
-    convert(&Spanned::new(table.span(), DeValue::Table(table.into_inner())), &mut Origins::new(text, false))
+    convert(&Spanned::new(table.span(), DeValue::Table(table.into_inner())), &mut Origins::new(text, false), 0)
 }
 
-/// The parser limits how deep this goes.
-fn convert(node: &Spanned<DeValue>, origins: &mut Origins) -> Result<Value> {
+fn convert(node: &Spanned<DeValue>, origins: &mut Origins, depth: usize) -> Result<Value> {
     let source = match node.get_ref() {
         DeValue::Array(_) | DeValue::Table(_) => origins.container(node.span().start, false),
         _ => origins.scalar(node.span(), false),
     };
+    // The parser counts the parts of a key and the brackets apart, and they multiply.
+    if depth > limits::DATA_DEPTH {
+        return Err(limits::too_deep().at(source.site()));
+    }
     let bad_number = || Problem::error("toml-syntax", "this is not a valid number").at(source.site());
     Ok(match node.get_ref() {
         DeValue::String(text) => source.string(text),
-        DeValue::Datetime(time) => source.string(&time.to_string()),
+        DeValue::Datetime(time) => {
+            let written = time.to_string();
+            Date::parse(&written).map_or_else(|| source.string(&written), |date| source.of(Value::object(date)))
+        }
         DeValue::Boolean(truth) => source.of(*truth),
         DeValue::Integer(number) => {
             source.of(i64::from_str_radix(number.as_str(), number.radix()).map_err(|_| bad_number())?)
         }
         DeValue::Float(number) => source.of(number.as_str().parse::<f64>().map_err(|_| bad_number())?),
-        DeValue::Array(items) => {
-            source.of(Value::list(items.iter().map(|item| convert(item, origins)).collect::<Result<Vec<_>>>()?))
-        }
+        DeValue::Array(items) => source
+            .of(Value::list(items.iter().map(|item| convert(item, origins, depth + 1)).collect::<Result<Vec<_>>>()?)),
         DeValue::Table(table) => {
             // The parser sorts keys by name, and Python keeps them as they were written.
             let mut entries: Vec<_> = table.iter().collect();
             entries.sort_by_key(|(key, _)| key.span().start);
             let pairs = entries.into_iter().map(|(key, value)| {
                 let key = origins.scalar(key.span(), true).string(key.get_ref());
-                let value = secret::under_key(&key, convert(value, origins)?);
+                let value = secret::under_key(&key, convert(value, origins, depth + 1)?);
                 Ok((key, value))
             });
             source.of(Value::map(pairs.collect::<Result<Vec<_>>>()?))

@@ -1,8 +1,32 @@
-//! The merging rules of Salt's `yamlex` format, which its `aggregate` pillar strategy also uses.
+//! Salt's `yamlex` format: how its data prints, and its merging rules, which the `aggregate` pillar strategy also uses.
 
-use super::scalar;
+use std::borrow::Cow;
+
+use super::{DumpOptions, Dumper, Style, dump, scalar};
 use crate::source::Result;
 use crate::value::{Kind, List, Map, Mapping, Marks, Sequence, Value};
+
+/// Whether it is a string or mapping of the classes that `yamlex` loads.
+pub fn is_own(value: &Value) -> bool {
+    value.marks.contains(Marks::SUBCLASS) && matches!(value.kind, Kind::Str(_) | Kind::Map(_))
+}
+
+/// What Python's `str` and `repr` take a value for: those of `yamlex` write themselves as YAML, a string in quotes.
+pub fn printed(value: &Value) -> Result<Cow<'_, Value>> {
+    if let Some(items) = value.as_list().map(List::inspect).filter(|items| items.iter().any(is_own)) {
+        let item = |item| printed(item).map(|text| if is_own(item) { text.to_text().into() } else { item.repr() });
+        let text = format!("[{}]", items.iter().map(item).collect::<Result<Vec<_>>>()?.join(", "));
+        let marks = value.deep_marks() & (Marks::CONTAGIOUS | Marks::UNKNOWN);
+        return Ok(Cow::Owned(Value::from(text).derived_from(value).marked(marks)));
+    }
+    if !is_own(value) {
+        return Ok(Cow::Borrowed(value));
+    }
+    let style = if value.as_str().is_some() { Style::DoubleQuoted } else { Style::Plain };
+    Ok(Cow::Owned(
+        dump(value, &DumpOptions { style, flow_style: Some(true), ..DumpOptions::of(Dumper::Yamlex) })?.into(),
+    ))
+}
 
 /// Merges `b` into a copy of `a`. What both tag `!aggregate` is joined, and so is all in the first `level` levels;
 /// otherwise `b` wins.

@@ -104,6 +104,16 @@ fn alias_bombs() {
 fn data_that_nests_without_end() {
     assert_each_refused(&[
         (&endless("{% set ns.x = [ns.x] %}"), "200 levels"),
+        (&endless("{% set ns.x = ns.x | batch(1) | list %}"), "200 levels"),
+        (&endless("{% set ns.x = ns.x | zip('a') | list %}"), "200 levels"),
+        (&format!("{{{{ {}", "([".repeat(50_000)), "150 nested blocks and brackets"),
+        (&"{% if a %}".repeat(100_000), "150 nested blocks and brackets"),
+        (&format!("#!toml\na = {}", "[".repeat(100_000)), "80 levels of nested TOML"),
+        (&format!("#!toml\n{}a = 1", "a.".repeat(100_000)), "80 levels of nested TOML"),
+        (
+            &format!("#!toml\n{}1{}", format!("{}a = {{", "a.".repeat(70)).repeat(70) + "a = ", "}".repeat(70)),
+            "200 levels",
+        ),
         (&tower(100_000, 1, "{{ top == top }}"), "MiB of stack"),
         (&tower(300, 1, "{{ salt.cmd.run(top) }}"), "200 levels"),
     ]);
@@ -111,7 +121,7 @@ fn data_that_nests_without_end() {
 
 #[test]
 fn deep_chains_are_freed() {
-    for link in ["ns.x | batch(1) | list", "cycler(ns.x)", "joiner(ns.x)"] {
+    for link in ["{}.fromkeys('a', ns.x)", "cycler(ns.x)", "joiner(ns.x)"] {
         let tree = Tree::new("--- salt/top.sls\nbase: {'*': [deep]}");
         tree.write("salt/deep.sls", &endless(&format!("{{% set ns.x = {link} %}}")).replacen("100000", "3", 1));
         let run = capped(&tree, &["highstate", "web1"]);

@@ -7,6 +7,7 @@ use super::expressions::{about, as_text};
 use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Applied;
 use crate::jinja::parse::{unknown_filter, unknown_test};
+use crate::jinja::python::collections;
 use crate::jinja::{Filter, Foreign, Needs, Runtime, Settings, TestFn, filters, predicates};
 use crate::source::{Place, Problem, Result, budget};
 use crate::value::{Args, Kind, Marks, SecretNames, Str, Value};
@@ -30,6 +31,9 @@ const HAND_ON_UNDEFINED: [&str; 16] = [
     "zip",
     "zip_longest",
 ];
+
+/// Filters that are generator functions: they do nothing, and so cannot fail, until their result is read.
+const LAZY: [&str; 8] = ["map", "select", "reject", "selectattr", "rejectattr", "batch", "slice", "items"];
 
 /// Tests that a string answers alike whatever is in it.
 const TESTS_OF_TYPE: [&str; 15] = [
@@ -59,7 +63,10 @@ impl Evaluator<'_> {
         };
         self.locate(place);
         match filter.found {
-            Some(found) => self.apply_filter(&filter.name, found, input, args),
+            Some(found) => self.apply_filter(&filter.name, found, input, args).or_else(|problem| {
+                let waits = LAZY.contains(&&*filter.name) && problem.code != "limit-exceeded";
+                if waits { Ok(collections::failing(self.suggest_variable(problem.at(place)))) } else { Err(problem) }
+            }),
             None => self.filter(&filter.name, input, args),
         }
     }

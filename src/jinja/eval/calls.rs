@@ -47,7 +47,7 @@ impl Evaluator<'_> {
                 self.locate(place);
                 match &owner.kind {
                     Kind::Unknown(_) => (owner, None),
-                    Kind::Undefined(_) | Kind::Object(_) => (self.get_attribute(&owner, name)?, None),
+                    Kind::Undefined(_) => (self.get_attribute(&owner, name)?, None),
                     _ if methods::has_method(&owner, name) => (owner, Some(name)),
                     _ => (self.get_attribute(&owner, name)?, None),
                 }
@@ -166,6 +166,10 @@ impl Evaluator<'_> {
 
     fn call_macro(&mut self, closure: &Closure, args: Args) -> Result<Value> {
         let (definition, scope) = (&closure.definition, self.scopes.index(closure.scope)?);
+        if let Some(include) = definition.bare_include {
+            self.in_scope(scope, |this| this.bind_parameters(closure, args))?;
+            return Ok(self.suspended(include));
+        }
         let (text, _) = self.in_scope(scope, |this| {
             let defaulted = this.bind_parameters(closure, args)?;
             let run = |this: &mut Self| {

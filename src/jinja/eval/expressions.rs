@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::Evaluator;
 use super::doubt::Truth;
 use super::objects::{Closure, Native, explain_method, is_foreign, native};
-use super::statements::Flow;
+use super::output::Autoescape;
 use crate::jinja::ast::{Comparison, Expr, Form};
 use crate::jinja::{Foreign, operators};
 use crate::source::{Result, budget};
@@ -66,7 +66,7 @@ impl Evaluator<'_> {
             Form::Concat(sides) => {
                 let (left, right) = (self.evaluate(&sides[0])?, self.evaluate(&sides[1])?);
                 self.locate(*place);
-                if self.autoescape && (left.marks | right.marks).contains(Marks::MARKUP) {
+                if self.autoescape == Autoescape::On && (left.marks | right.marks).contains(Marks::MARKUP) {
                     return Ok(operators::concat(&self.escaped(left)?, &self.escaped(right)?)?.marked(Marks::MARKUP));
                 }
                 operators::concat(as_text(&left), as_text(&right))
@@ -76,11 +76,9 @@ impl Evaluator<'_> {
             Form::Call(call) => self.evaluate_call(call, *place),
             Form::Filter(filter) => self.evaluate_filter(filter, *place),
             Form::Test(test) => self.evaluate_test(test, *place),
-            Form::Capture(body) => {
-                let (text, flow) = self.capture(|this| this.in_scope(this.scopes.current, |this| this.run(body)))?;
-                self.escaping = (flow != Flow::Onward).then_some(flow);
-                Ok(text)
-            }
+            Form::Capture(body) => self.buffer(body),
+            Form::Scoped(inner) => self.in_scope(self.scopes.current, |this| this.evaluate(inner)),
+            Form::Suspended => Ok(self.suspended(*place)),
             Form::Macro(definition) => {
                 let (definition, scope) = (definition.clone(), self.scopes.keep(self.scopes.current));
                 Ok(literal(Native::Macro(Closure { definition, scope, autoescape: self.autoescape }).into()))

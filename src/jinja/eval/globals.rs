@@ -103,7 +103,7 @@ impl Evaluator<'_> {
         }
         self.steps += length as u64;
         let items = (0..length).map(|index| (start + index * step) as i64);
-        Ok(Value::sequence(Sequence::Range, items).derived_from(&summary(args.values())))
+        Ok(Value::sequence(Sequence::range([start, stop, step]), items).derived_from(&summary(args.values())))
     }
 
     /// The entries that Python's `dict` makes of these arguments.

@@ -37,12 +37,9 @@ impl Evaluator<'_> {
             }
             (Kind::Str(_), _) if owner.is_unknown() && key.as_str().is_none() => owner.first_unknown(),
             (Kind::Map(map), _) => about(key.strictly_defined(), [key])?.hashable().ok().and_then(|key| map.get(key)),
-            (Kind::List(list), Some(index)) => match list.flavour() {
-                Sequence::List | Sequence::Tuple | Sequence::Range => {
-                    position(index, || list.len()).and_then(|at| list.get(at))
-                }
-                _ => None,
-            },
+            (Kind::List(list), Some(index)) if list.is_indexed() => {
+                position(index, || list.len()).and_then(|at| list.get(at))
+            }
             (Kind::Str(text), Some(index)) => position(index, || text.chars().count())
                 .inspect(|at| budget::spend(*at.min(&text.len())))
                 .and_then(|at| text.chars().nth(at))
@@ -69,10 +66,10 @@ impl Evaluator<'_> {
     fn own_attribute(&mut self, owner: &Value, name: &str) -> Result<Option<Value>> {
         let method = || Some(Native::Method { receiver: owner.clone(), name: name.into() }.into());
         let Some(object) = native(owner) else {
-            return Ok(match (&owner.kind, name) {
+            return Ok(match name {
                 _ if name.starts_with('_') => None,
                 _ if methods::has_method(owner, name) => method(),
-                (Kind::Object(_), _) => self.foreign_part(owner, Foreign::Attribute(name))?,
+                _ if is_foreign(owner) => self.foreign_part(owner, Foreign::Attribute(name))?,
                 _ => methods::property(owner, name),
             });
         };

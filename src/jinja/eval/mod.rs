@@ -9,6 +9,7 @@ mod lookup;
 mod loops;
 mod modules;
 mod objects;
+mod output;
 mod print;
 mod probe;
 mod scope;
@@ -40,7 +41,8 @@ pub fn render(
         loader: modules::Loader::default(),
         loops: vec![],
         out: Text::with_capacity(template.bytes),
-        autoescape: false,
+        past_buffers: None,
+        autoescape: output::Autoescape::Off,
         is_muted: false,
         escaping: None,
         doubt: doubt::Doubt::default(),
@@ -71,7 +73,9 @@ struct Evaluator<'a> {
     loops: Vec<loops::Progress>,
     /// The text being written: the result, or what a macro or a block is capturing.
     out: Text,
-    autoescape: bool,
+    /// Inside a `set` or `filter` block: the text that goes past it, and so comes out before it.
+    past_buffers: Option<Text>,
+    autoescape: output::Autoescape,
     /// After `extends`, a template prints nothing outside its blocks.
     is_muted: bool,
     /// A `break` or `continue` on its way out of a `set` or `filter` block.
@@ -108,22 +112,12 @@ impl Evaluator<'_> {
             return Err(limits::exceeded(limits::JINJA_DEPTH, "nested macro calls, imports and includes").at(place));
         }
         self.depth += 1;
+        let past_buffers = self.past_buffers.take();
         let result = run(self);
+        self.past_buffers = past_buffers;
         self.depth -= 1;
         self.locate(place);
         result.map_err(|problem| noted(problem, place, led_here))
-    }
-
-    /// The text that `write` emits, as a value, and what `write` returned.
-    fn capture<T>(&mut self, write: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Value, T)> {
-        let (outer, omitted) = (std::mem::take(&mut self.out), std::mem::take(&mut self.doubt.omitted));
-        let was_muted = std::mem::take(&mut self.is_muted);
-        let result = write(self);
-        self.is_muted = was_muted;
-        let text = std::mem::replace(&mut self.out, outer);
-        let omitted = std::mem::replace(&mut self.doubt.omitted, omitted);
-        let markup = if self.autoescape { Marks::MARKUP } else { Marks::empty() };
-        Ok((Value::from(text).marked(omitted | markup), result?))
     }
 
     /// What a failed look-up of `name` in `owner`, or else among the variables, leaves behind.

@@ -74,7 +74,8 @@ impl Evaluator<'_> {
                 // Each line of a file stands by itself: a branch that was skipped casts no doubt on the others.
                 this.doubt.omitted |= text.marks & SOFT;
                 text.marks -= SOFT;
-                this.out.push_value(&text, this.place, this.doubt.current);
+                let out = this.past_buffers.as_mut().filter(|_| !with_context).unwrap_or(&mut this.out);
+                out.push_value(&text, this.place, this.doubt.current);
                 Ok(())
             }
         })
@@ -253,6 +254,7 @@ impl Evaluator<'_> {
         let overridden =
             overridden.unwrap_or_else(|| self.undefined("this block overrides no other, so it has no `super`"));
         let run = |this: &mut Self| {
+            this.scopes.start_block();
             this.bind(&Name::new("super"), overridden);
             this.run(&block.body).map(drop)
         };

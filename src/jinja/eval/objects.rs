@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use smol_str::SmolStr;
 
 use super::globals::Global;
+use super::output::Autoescape;
 use super::scope::Handle;
 use crate::jinja::ast::Macro;
 use crate::source::{Problem, budget};
@@ -53,7 +54,7 @@ pub enum Native {
 pub struct Closure {
     pub definition: Arc<Macro>,
     pub scope: Handle,
-    pub autoescape: bool,
+    pub autoescape: Autoescape,
 }
 
 /// The variable `salt`.
@@ -68,7 +69,7 @@ pub fn native(value: &Value) -> Option<&Native> {
 
 /// Whether it is an object that only the [`World`](crate::jinja::World) understands.
 pub fn is_foreign(value: &Value) -> bool {
-    matches!(value.kind, Kind::Object(_)) && native(value).is_none()
+    matches!(value.kind, Kind::Object(_)) && native(value).is_none() && value.as_date().is_none()
 }
 
 /// Explains a problem with `value` if that is a method which was taken for data.

@@ -4,12 +4,13 @@ use super::Evaluator;
 use super::doubt::SOFT;
 use super::expressions::{about, as_text};
 use super::objects::{Native, explain_method, native};
+use crate::jinja::python::compose;
 use crate::source::{Place, Problem, Result, limits};
 use crate::value::{Kind, Marks, Run, Sequence, Text, Value, exception};
-use crate::yaml::{DumpOptions, Style, dump};
+use crate::yaml::{DumpOptions, Style, dump, yamlex};
 
 impl Evaluator<'_> {
-    pub fn print(&mut self, value: &Value) -> Result<()> {
+    pub fn print(&mut self, value: &Value, escapes: bool) -> Result<()> {
         let marks = self.doubt.current | about(value.strictly_defined(), [value])?.marks & SOFT;
         if let Some(Native::Method { name, .. }) = native(value) {
             let problem = Problem::warning("jinja-error", format!("this prints the method `{name}`, not a value"));
@@ -19,9 +20,9 @@ impl Evaluator<'_> {
             let frame = self.scopes.index(handle)?;
             let variables = self.scopes.frame(frame).variables.iter();
             let held = Value::map(variables.map(|(name, variable)| (name.text.clone(), &variable.value)));
-            return ["<Namespace ".into(), held, ">".into()].iter().try_for_each(|part| self.print(part));
+            return self.print(&compose::rewritten(&held, format!("<Namespace {}>", held.repr())), escapes);
         }
-        if self.autoescape {
+        if escapes {
             let mut text = Text::default();
             Printer { out: &mut text, site: Place::NONE }.write(value, marks, Within::Nothing)?;
             let escaped = self.escaped(Value::from(text).marked(value.marks & Marks::MARKUP))?;
@@ -47,7 +48,10 @@ struct Printer<'a> {
 enum Within {
     Nothing,
     Sequence,
-    Mapping,
+    /// Its values are written by `str`, but by `repr` if it is somewhere inside a list.
+    Mapping {
+        is_in_list: bool,
+    },
 }
 
 impl Printer<'_> {
@@ -57,12 +61,14 @@ impl Printer<'_> {
         let inner = marks | value.all_own_marks() & Marks::CONTAGIOUS;
         match &value.kind {
             Kind::Map(map) => {
+                let is_in_list = matches!(within, Within::Sequence | Within::Mapping { is_in_list: true });
                 self.node("{", value, marks);
                 for (index, (key, item)) in map.inspect().iter().enumerate() {
                     self.glue(if index == 0 { "" } else { ", " }, inner);
-                    self.node(&key.repr(), key, inner);
+                    let name = if yamlex::is_own(key) { yamlex::printed(key)?.to_text().into() } else { key.repr() };
+                    self.node(&name, key, inner);
                     self.glue(": ", inner);
-                    self.write(item, inner, Within::Mapping)?;
+                    self.write(item, inner, Within::Mapping { is_in_list })?;
                 }
                 self.glue("}", inner);
             }
@@ -88,13 +94,17 @@ impl Printer<'_> {
                     inner,
                 );
             }
+            Kind::Str(_) if yamlex::is_own(value) => self.node(&yamlex::printed(value)?.to_text(), value, marks),
             _ if within == Within::Nothing => self.out.push_value(as_text(value), self.site, marks),
-            Kind::Str(text) if within == Within::Mapping && text.contains(['\n', '\r', '\t']) => {
+            Kind::Str(text) if matches!(within, Within::Mapping { .. }) && text.contains(['\n', '\r', '\t']) => {
                 let mut options = DumpOptions { style: Style::DoubleQuoted, ..DumpOptions::default() };
                 options.layout.width = -1;
                 self.node(dump(&Value::from(&**text), &options)?.as_str().trim_end_matches(['\n', '.']), value, marks);
             }
-            Kind::Undefined(_) if within == Within::Mapping => drop(value.strictly_defined()?),
+            Kind::Object(_) if within == (Within::Mapping { is_in_list: false }) => {
+                self.node(&value.to_text(), value, marks)
+            }
+            Kind::Undefined(_) if within == (Within::Mapping { is_in_list: false }) => drop(value.strictly_defined()?),
             _ => self.node(&value.repr(), value, marks | value.deep_marks() & (Marks::CONTAGIOUS | Marks::UNKNOWN)),
         }
         Ok(())

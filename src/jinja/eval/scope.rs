@@ -42,6 +42,8 @@ pub struct Frame {
     root: Option<FrameId>,
     /// Something may still refer to it once it has been left.
     is_kept: bool,
+    /// To a block, the frames around this one are only the context that it was handed.
+    is_block: bool,
     /// In a top-level frame: the blocks of the template and those that it extends, most derived first.
     pub blocks: Vec<Arc<Block>>,
     pub extends: Option<(Arc<Template>, Place)>,
@@ -104,7 +106,7 @@ impl Scopes {
             self.frames.len() - 1
         });
         self.frames[id].root = parent.and_then(|parent| self.frames[parent].root);
-        self.frames[id].parent = parent;
+        (self.frames[id].parent, self.frames[id].is_block) = (parent, false);
         id
     }
 
@@ -152,6 +154,17 @@ impl Scopes {
     pub fn find_own(&mut self, name: &Name) -> Option<&mut Variable> {
         let (id, index) = self.position(name).filter(|(id, _)| self.frames[*id].root.is_some())?;
         Some(&mut self.frames[id].variables[index])
+    }
+
+    pub fn start_block(&mut self) {
+        self.frames[self.current].is_block = true;
+    }
+
+    /// Whether the innermost template or block has set a variable itself.
+    pub fn is_local(&self, name: &Name) -> bool {
+        let mut frames = self.chain(self.current).map(|id| &self.frames[id]).take_while(|frame| frame.root.is_some());
+        let last = frames.find(|frame| frame.is_block || frame.variables.contains_key(name));
+        last.is_some_and(|frame| frame.variables.contains_key(name))
     }
 
     /// Every variable in sight, innermost first.

@@ -41,14 +41,17 @@ impl Evaluator<'_> {
             Action::Print(expression) => {
                 let value = self.evaluate(expression)?;
                 self.locate(*place);
-                self.print(&value)?;
+                self.print(&value, self.autoescape.applies_to(expression))?;
             }
             Action::Emit(expression) => {
                 let value = self.evaluate(expression)?;
                 if let Some(flow) = self.escaping.take() {
                     return Ok(flow);
                 }
-                self.out.push_value(value.strictly_defined()?, *place, self.doubt.current);
+                if value.strictly_defined()?.as_str().is_none() && !value.is_unknown() {
+                    return Err(exception(format!("this block must give text, but gives {}", value.described())));
+                }
+                self.out.push_value(&value, *place, self.doubt.current);
             }
             Action::Do(expression) if self.answers_probe(expression) => {}
             Action::Do(expression) => drop(self.evaluate(expression)?),
@@ -73,16 +76,16 @@ impl Evaluator<'_> {
             }
             Action::Hide(name, is_mentioned_outside) => {
                 self.place = *place;
-                let is_given = self.scopes.find_own(name).is_none() && !self.variable(name).is_undefined();
+                let is_given = !self.scopes.is_local(name) && !self.variable(name).is_undefined();
                 if is_given && !is_mentioned_outside.load(Relaxed) {
                     let reason = format!("`{}` is set further down, which hides it from inner scopes", name.text);
                     self.bind(name, self.missing_because(reason, !self.settings.allow_undefined));
                 }
             }
             Action::With(assignments, body) => return self.with(assignments, body),
-            Action::Autoescape(enabled, body) => {
-                let enabled = self.evaluate(enabled)?.strictly_defined()?.is_true();
-                let outer = std::mem::replace(&mut self.autoescape, enabled);
+            Action::Autoescape(argument, body) => {
+                let (outer, is_on) = (self.autoescape, self.evaluate(argument)?.strictly_defined()?.is_true());
+                self.autoescape = outer.within(argument, is_on);
                 let flow = self.in_scope(self.scopes.current, |this| this.run(body));
                 self.autoescape = outer;
                 return flow;

@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use super::Table;
 use crate::jinja::python::compose::{escape_html, escaped, stringified, without_markup};
-use crate::jinja::python::{collections, flag_or, given, size, string, strings};
+use crate::jinja::python::{collections, flag_or, given, integer, string, strings};
 use crate::jinja::{Needs, Runtime};
 use crate::source::{Result, limits};
 use crate::value::regex::{self, Flags};
@@ -99,7 +99,7 @@ fn xmlattr(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
 fn urlize(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let optional = ["trim_url_limit", "nofollow", "target", "rel", "extra_schemes"];
     let ([], [limit, nofollow, target, rel, schemes]) = args.bind("urlize", [], optional)?;
-    let limit = given(&limit).map_or(Ok(usize::MAX), size)?;
+    let limit = given(&limit).map_or(Ok(i64::MAX), integer)?;
     let mut relations: std::collections::BTreeSet<_> = strings::words(given(&rel).map_or(Ok(""), string)?).collect();
     relations.extend(["noopener"].into_iter().chain(flag_or(&nofollow, false)?.then_some("nofollow")));
     let mut attributes = format!(" rel=\"{}\"", escape_html(&Vec::from_iter(relations).join(" ")));
@@ -121,7 +121,8 @@ fn urlize(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> 
         let is_bare_mailbox = !link.starts_with("www.") && !link.starts_with('@') && !link.contains(':');
         let link = if matches(ADDRESS, link)? {
             let scheme = if link.starts_with("https://") || link.starts_with("http://") { "" } else { "https://" };
-            let (shown, cut) = link.split_at(strings::offset_of(link, limit));
+            let kept = if limit < 0 { link.chars().count() as i64 + limit } else { limit };
+            let (shown, cut) = link.split_at(strings::offset_of(link, kept.max(0) as usize));
             format!("<a href=\"{scheme}{link}\"{attributes}>{shown}{}</a>", if cut.is_empty() { "" } else { "..." })
         } else if let Some(mailbox) = mailbox.or(is_bare_mailbox.then_some(link))
             && matches(EMAIL, mailbox)?

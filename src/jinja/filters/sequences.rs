@@ -1,12 +1,15 @@
 //! Jinja's filters for lists and mappings, and `default`.
 
+use std::borrow::Cow;
+
 use super::Table;
 use crate::jinja::operators::{self, Arithmetic};
-use crate::jinja::python::collections::{self, as_generator, generator};
-use crate::jinja::python::{compose, flag_or, given, size, strict_flag, string, wrong_type};
+use crate::jinja::python::collections::{self, as_generator, generator, nesting};
+use crate::jinja::python::{compose, flag_or, given, numbers, size, strict_flag, string, wrong_type};
 use crate::jinja::{Needs, Runtime, methods};
 use crate::source::{Result, limits};
 use crate::value::{Args, Kind, Marks, Sequence, Value, exception};
+use crate::yaml::yamlex;
 
 pub const FILTERS: Table = &[
     ("default", default, Needs::Nothing),
@@ -164,8 +167,13 @@ fn join(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
         return Ok(unknown);
     }
     let path = Path::new(given(&attribute));
-    let parts: Vec<_> =
-        runtime.iterate(&value)?.iter().map(|item| path.follow(runtime, item)).collect::<Result<_>>()?;
+    let mut parts = runtime.iterate(&value)?;
+    for part in &mut parts {
+        *part = path.follow(runtime, part)?;
+        if let Cow::Owned(printed) = yamlex::printed(part)? {
+            *part = printed;
+        }
+    }
     compose::joined_by(&compose::stringified(&separator.unwrap_or_else(|| "".into()))?, &parts)
 }
 
@@ -291,15 +299,16 @@ fn groupby(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value>
         let members = Value::list(group.iter().map(|(_, item)| item));
         Ok(Value::tuple([path.follow(runtime, &group[0].1)?, members]).marked(Marks::SUBCLASS))
     });
-    Ok(Value::list(groups.collect::<Result<Vec<_>>>()?))
+    nesting(Value::list(groups.collect::<Result<Vec<_>>>()?))
 }
 
 fn batch(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([count], [fill]) = args.bind("batch", ["linecount"], ["fill_with"])?;
-    let (items, count) = (
-        runtime.iterate(&value)?,
-        count.as_float().filter(|count| count.fract() == 0.0).map_or(-1, |count| count as i64),
-    );
+    let items = runtime.iterate(&value)?;
+    if given(&fill).is_some() && !items.is_empty() {
+        numbers::real(&count)?;
+    }
+    let count = count.as_float().filter(|count| count.fract() == 0.0).map_or(-1, |count| count as i64);
     let full = usize::try_from(count).unwrap_or(0);
     // Jinja ends a batch when its length equals the count, which may happen only at the very start, or never.
     let mut batches = if count == 0 && !items.is_empty() { vec![vec![]] } else { vec![] };
@@ -308,7 +317,7 @@ fn batch(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
         limits::check_items(full)?;
         last.resize(full.max(last.len()), fill.clone());
     }
-    Ok(Value::sequence(Sequence::Generator, batches.into_iter().map(Value::list)))
+    nesting(Value::sequence(Sequence::Generator, batches.into_iter().map(Value::list)))
 }
 
 fn slice(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
@@ -324,5 +333,5 @@ fn slice(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
         let fill = given(&fill).filter(|_| !is_long).cloned();
         Value::list(items.by_ref().take(total / count + usize::from(is_long)).chain(fill))
     });
-    Ok(Value::sequence(Sequence::Generator, slices))
+    nesting(Value::sequence(Sequence::Generator, slices))
 }

@@ -43,7 +43,7 @@ fn trim(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
 fn replace(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([old, new], [count]) = args.bind("replace", ["old", "new"], ["count"])?;
     let args = [stringified(&old)?, stringified(&new)?].into_iter().chain(given(&count).cloned());
-    as_method(runtime, "replace", &without_markup(value), Args::new(args))
+    as_method(runtime, "replace", &without_markup(percent::converted(&value, 's')?), Args::new(args))
 }
 
 fn format(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
@@ -134,5 +134,5 @@ fn wordwrap(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
 
 fn pprint(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     args.bind("pprint", [], [])?;
-    if let Kind::Unknown(_) = value.kind { Ok(value) } else { pretty::format(&value) }
+    if let Kind::Unknown(_) = value.kind { Ok(value) } else { pretty::Layout::of(Args::default())?.format(&value) }
 }

@@ -1,11 +1,14 @@
 //! The methods of Python's built-in types, as in `name.split('.')` and `users.update(more)`.
 
 mod bytes;
+mod date;
 mod list;
 mod mapping;
 mod number;
 mod set;
 mod text;
+
+use num_bigint::BigInt;
 
 use super::Runtime;
 use super::eval::{computed, summary};
@@ -28,14 +31,14 @@ pub fn has_method(receiver: &Value, name: &str) -> bool {
         Kind::Map(map) => mapping::NAMES.contains(&name) || name == "move_to_end" && map.flavour() == Mapping::Ordered,
         Kind::List(list) => match list.flavour() {
             Sequence::List => list::NAMES.contains(&name),
-            Sequence::Tuple | Sequence::Range => matches!(name, "count" | "index"),
+            Sequence::Tuple | Sequence::Range(_) => matches!(name, "count" | "index"),
             Sequence::Set => set::NAMES.contains(&name),
             Sequence::Keys | Sequence::Items => name == "isdisjoint",
             Sequence::Values | Sequence::Generator => false,
         },
         Kind::Bool(_) | Kind::Int(_) | Kind::BigInt(_) => number::OF_INTEGERS.contains(&name),
         Kind::Float(_) => number::OF_FLOATS.contains(&name),
-        _ => false,
+        _ => receiver.as_date().is_some_and(|date| date::has_method(date, name)),
     }
 }
 
@@ -45,6 +48,20 @@ pub fn property(owner: &Value, name: &str) -> Option<Value> {
     match (&owner.kind, name) {
         (Kind::List(group), "grouper") if is_group => group.get(0),
         (Kind::List(group), "list") if is_group => group.get(1),
+        (Kind::List(range), "start" | "stop" | "step") => {
+            let [start, stop, step] = range.bounds()?;
+            Some(
+                BigInt::from(if name == "start" {
+                    start
+                } else if name == "stop" {
+                    stop
+                } else {
+                    step
+                })
+                .into(),
+            )
+        }
+        (Kind::Object(_), _) => date::property(owner.as_date()?, name),
         (Kind::Float(_), "real") => Some(owner.clone()),
         (Kind::Float(_), "imag") => Some(0.0.into()),
         (_, "real" | "numerator") => owner.as_big_int().map(Value::from),
@@ -70,9 +87,7 @@ pub fn call_method(runtime: &mut dyn Runtime, receiver: &Value, name: &str, args
     let call = Call { runtime, receiver, name, args };
     let result = match &receiver.kind {
         Kind::Map(map) => mapping::call(call, map)?,
-        Kind::List(list) if matches!(list.flavour(), Sequence::List | Sequence::Tuple | Sequence::Range) => {
-            list::call(call, list)?
-        }
+        Kind::List(list) if list.is_indexed() => list::call(call, list)?,
         Kind::List(list) => set::call(call, list)?,
         _ => return call_on_scalar(call),
     };
@@ -93,6 +108,7 @@ fn call_on_scalar(call: Call) -> Result<Value> {
         (Some(unknown), _) => unknown,
         (_, Kind::Str(text)) => text::call(call, text)?,
         (_, Kind::Bytes(bytes)) => bytes::call(call, bytes)?,
+        _ if let Some(date) = receiver.as_date() => date::call(call, date)?,
         _ => number::call(call)?,
     };
     Ok(computed(result, &source))

@@ -5,7 +5,7 @@ use minijinja::value::ValueKind;
 use num_bigint::BigInt;
 use smol_str::format_smolstr;
 
-use super::rewrite::DISGUISE;
+use super::rewrite::{CALL, DISGUISE};
 use super::statements::Lowering;
 use super::{strings, syntax_error, unknown_filter, unknown_test};
 use crate::jinja::ast::{Applied, Argument, Call, Comparison, Expr, Form, Name, Passing};
@@ -89,7 +89,7 @@ impl Lowering<'_> {
             Parsed::Const(constant) => Form::Constant(self.constant(constant)?),
             Parsed::Var(variable) => {
                 let name = Name::new(undisguised(variable.id));
-                self.note_read(&name);
+                self.names.read(&name);
                 Form::Variable(name)
             }
             Parsed::List(list) => Form::List(self.each(&list.items)?),
@@ -147,6 +147,12 @@ impl Lowering<'_> {
                 let place = self.place(span.start_offset);
                 let input = input.ok_or_else(|| syntax_error("this filter has no input", place))?;
                 let args = self.arguments(&filter.args)?;
+                if filter.name == CALL {
+                    return Ok(Expr {
+                        place,
+                        form: Form::Call(Box::new(Call { callee: input, args, function: None })),
+                    });
+                }
                 return self.filter(undisguised(filter.name), input, args, place);
             }
             Parsed::Test(test) => {

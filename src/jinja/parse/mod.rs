@@ -3,6 +3,7 @@
 
 mod draft;
 mod expressions;
+mod names;
 mod nesting;
 mod rewrite;
 mod statements;
@@ -72,12 +73,12 @@ impl Template {
                 let offset = error.range().map_or(0, |range| range.start);
                 let place = source.place(draft.before_edits(offset));
                 if error.detail().is_some_and(|detail| detail.contains("recursion limit")) {
-                    return limits::exceeded(limits::JINJA_BRACKETS, "nested blocks and brackets").at(place);
+                    return too_nested().at(place);
                 }
                 syntax_error(reworded(&error, &syntax), place)
             })?;
             let mut lowering = Lowering::new(source, &draft, &syntax);
-            (lowering.framed(std::slice::from_ref(&tree))?, lowering.blocks, lowering.newer_filters)
+            (lowering.top_level(std::slice::from_ref(&tree))?, lowering.blocks, lowering.newer_filters)
         } else {
             (source.literal(0..source.text().len(), &syntax).collect(), vec![], vec![])
         };
@@ -91,6 +92,10 @@ pub(super) fn unknown_filter(name: &str) -> Box<Problem> {
 
 pub(super) fn unknown_test(name: &str) -> Box<Problem> {
     Problem::error("unknown-filter", format!("there is no test called `{name}`")).suggesting(name, predicates::names())
+}
+
+fn too_nested() -> Box<Problem> {
+    limits::exceeded(limits::JINJA_BRACKETS, "nested blocks and brackets")
 }
 
 fn syntax_error(message: impl Into<String>, place: Place) -> Box<Problem> {

@@ -1,7 +1,7 @@
 //! Checks that block tags pair up. A parser notices only where it gives up; the mistake is usually where a block opens.
 
 use super::draft::Source;
-use super::syntax_error;
+use super::{syntax_error, too_nested};
 use crate::source::{Problem, Result, limits};
 
 /// Each tag that opens a block, and the tag that closes it.
@@ -57,6 +57,9 @@ impl<'a> Nesting<'a> {
     /// Takes in the tag at `offset`, and says whether a body follows it. A `set` that assigns is no such tag.
     pub fn see(&mut self, tag: &str, offset: usize) -> Result<bool> {
         if let Some(&(tag, closer)) = PAIRS.iter().find(|(opener, _)| *opener == tag) {
+            if self.open.len() >= limits::JINJA_BRACKETS {
+                return Err(too_nested().at(self.source.place(offset)));
+            }
             let depth = self.open.last().map_or(0, |outer| outer.depth + 1);
             self.open.push(Open { tag, closer, offset, has_else: false, depth });
             return Ok(true);
@@ -82,6 +85,15 @@ impl<'a> Nesting<'a> {
             (open.has_else, open.depth) = (tag == "else", open.depth + 1);
         }
         Ok(is_branch)
+    }
+
+    pub fn is_in_macro(&self) -> bool {
+        self.open.iter().any(|open| matches!(open.tag, "macro" | "call"))
+    }
+
+    /// Where the innermost open block starts.
+    pub fn innermost(&self) -> usize {
+        self.open.last().map_or(0, |open| open.offset)
     }
 
     pub fn finish(&self) -> Result<()> {

@@ -8,18 +8,24 @@ use minijinja::syntax::SyntaxConfig;
 
 use super::draft::{Draft, Edit, Source};
 use super::nesting::Nesting;
-use super::{reworded, syntax_error};
+use super::{reworded, syntax_error, too_nested};
 use crate::jinja::Syntax;
+use crate::jinja::python::strings::is_word;
 use crate::source::{Problem, Result, limits};
 
 /// Put before a name that minijinja will not assign to.
 pub const DISGUISE: &str = "__disguised_";
+
+/// The filter that `x|f(a)(b)` is given for its second call.
+pub const CALL: &str = "__call__";
 
 struct Word<'a> {
     token: Token<'a>,
     range: Range<usize>,
     /// Whether it stands outside all brackets.
     is_outermost: bool,
+    /// Whether it closes the arguments of a filter or a test.
+    ends_filter: bool,
 }
 
 struct Bracket {
@@ -27,8 +33,15 @@ struct Bracket {
     offset: usize,
     /// The length of the chain that it is part of.
     chain: usize,
-    is_subscript: bool,
+    role: Role,
     has_comma: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Subscript,
+    FilterArguments,
+    Other,
 }
 
 struct Rewriter<'a> {
@@ -85,6 +98,15 @@ fn is_jinja_number(text: &str) -> bool {
     !text.contains("__") && text.split('.').all(starts_with_digit)
 }
 
+/// Whether the last word is the name of a test.
+fn ends_in_test(words: &[Word]) -> bool {
+    match words {
+        [.., is, last] if is.is("is") => !last.is("not"),
+        [.., is, not, _] => is.is("is") && not.is("not"),
+        _ => false,
+    }
+}
+
 impl Word<'_> {
     fn is(&self, name: &str) -> bool {
         matches!(self.token, Token::Ident(word) if word == name)
@@ -106,24 +128,31 @@ impl<'a> Rewriter<'a> {
     fn word(&mut self, token: Token<'a>, range: Range<usize>, before: &[Word]) -> Result<Word<'a>> {
         let (offset, is_outermost) = (range.start, self.brackets.is_empty());
         let (text, rest) = (&self.source.text()[range.clone()], &self.source.text()[offset..]);
+        let mut ends_filter = false;
         self.chain += 1;
         match token {
             Token::BraceOpen if rest.starts_with("{{") || rest.starts_with("{%") => return Err(self.tag_in_tag(offset)),
-            Token::ParenOpen => self.open(")", offset, false),
-            Token::BraceOpen => self.open("}", offset, false),
+            Token::ParenOpen => {
+                let is_call = before.last().is_some_and(|last| last.ends_filter);
+                self.edits
+                    .extend(is_call.then_some([(offset..offset, "|"), (offset..offset, CALL)]).into_iter().flatten());
+                let is_filter = matches!(before, [.., Word { token: Token::Pipe, .. }, _]) || ends_in_test(before);
+                self.open(")", offset, if is_call || is_filter { Role::FilterArguments } else { Role::Other })?;
+            }
+            Token::BraceOpen => self.open("}", offset, Role::Other)?,
             Token::BracketOpen => {
                 let is_subscript = match before {
-                    [.., is, _] if is.is("is") => false,
-                    [.., is, not, _] if is.is("is") && not.is("not") => false,
+                    _ if ends_in_test(before) => false,
                     [tag] if tag.is("include") => false,
                     _ => before.last().is_some_and(Word::ends_operand),
                 };
-                self.open("]", offset, is_subscript);
+                self.open("]", offset, if is_subscript { Role::Subscript } else { Role::Other })?;
             }
             Token::ParenClose | Token::BracketClose | Token::BraceClose => match self.brackets.pop() {
                 Some(bracket) if bracket.closer == text => {
-                    self.chain = bracket.chain;
-                    if bracket.is_subscript && bracket.has_comma {
+                    (self.chain, ends_filter) = (bracket.chain, bracket.role == Role::FilterArguments);
+                    let is_empty = before.last().is_some_and(|last| last.range.start == bracket.offset);
+                    if bracket.role == Role::Subscript && (bracket.has_comma || is_empty) {
                         self.refuse_final_comma(before)?;
                         self.edits.extend([(bracket.offset..bracket.offset + 1, "[("), (range.clone(), ")]")]);
                     }
@@ -138,6 +167,10 @@ impl<'a> Rewriter<'a> {
                 let problem = syntax_error("a number in Jinja cannot start with 0", self.source.place(offset));
                 return Err(problem.with_help("put a file mode in quotes"));
             }
+            // To Jinja, `1.e2` is an attribute of `1`.
+            Token::Float(_) if let Some(dot) = text.find(".e").or(text.find(".E")) => {
+                self.edits.push((offset + dot..offset + dot, " "));
+            }
             Token::Int(_) | Token::Int128(_) | Token::Float(_) if !is_jinja_number(text) => {
                 return Err(syntax_error(
                     "Jinja needs a digit after each `.` or `_` in a number",
@@ -150,11 +183,15 @@ impl<'a> Rewriter<'a> {
             }
             _ => {}
         }
-        Ok(Word { token, range, is_outermost })
+        Ok(Word { token, range, is_outermost, ends_filter })
     }
 
-    fn open(&mut self, closer: &'static str, offset: usize, is_subscript: bool) {
-        self.brackets.push(Bracket { closer, offset, chain: self.chain, is_subscript, has_comma: false });
+    fn open(&mut self, closer: &'static str, offset: usize, role: Role) -> Result<()> {
+        if self.brackets.len() >= limits::JINJA_BRACKETS {
+            return Err(too_nested().at(self.source.place(offset)));
+        }
+        self.brackets.push(Bracket { closer, offset, chain: self.chain, role, has_comma: false });
+        Ok(())
     }
 
     /// Jinja drops the blanks before a line comment and keeps the newline after it. minijinja does the opposite.
@@ -186,6 +223,7 @@ impl<'a> Rewriter<'a> {
     fn statement(&mut self, words: &[Word]) -> Result<()> {
         let [Word { token: Token::Ident(tag), range, .. }, rest @ ..] = words else { return Ok(()) };
         let assigns = *tag == "set" && rest.iter().any(|word| word.is_outermost && matches!(word.token, Token::Assign));
+        let inner_block = (tag.ends_with("block") && self.nesting.is_in_macro()).then(|| self.nesting.innermost());
         let opens_body = !assigns && self.nesting.see(tag, range.start)?;
         // As in Python, a colon may stand before a body.
         let (rest, colon) = match rest {
@@ -203,6 +241,19 @@ impl<'a> Rewriter<'a> {
                     ));
                 };
                 self.edits.push((range.start..word.range.end, if *tag == "profile" { "if" } else { "set" }));
+            }
+            // minijinja allows no block in a macro.
+            ("block", [name, more @ ..]) if inner_block.is_some() && !more.iter().any(|word| word.is("required")) => {
+                let is_valid = more.is_empty() || matches!(more, [scoped] if scoped.is("scoped"));
+                self.edits.extend([(range.clone(), "with"), (name.range.end..end, if is_valid { "=0" } else { "" })]);
+            }
+            ("endblock", names) if let Some(opener) = inner_block => {
+                let name = self.source.text()[opener..]
+                    .split(|next: char| !is_word(next))
+                    .filter(|word| !word.is_empty())
+                    .nth(1);
+                let is_repeated = matches!((names, name), ([word], Some(name)) if word.is(name));
+                self.edits.push((range.start..if is_repeated { end } else { range.end }, "endwith"));
             }
             ("endload", _) => self.edits.push((range.clone(), "endset")),
             ("endprofile", _) => self.edits.push((range.clone(), "endif")),
@@ -257,10 +308,7 @@ impl<'a> Rewriter<'a> {
                     self.edits.push((name.range.start..name.range.start, DISGUISE));
                 }
                 // A sign after a test is an operator, not the start of its argument.
-                (Token::Plus | Token::Minus, [.., is, _]) if is.is("is") => self.edits.push((start..start, "()")),
-                (Token::Plus | Token::Minus, [.., is, not, _]) if is.is("is") && not.is("not") => {
-                    self.edits.push((start..start, "()"));
-                }
+                (Token::Plus | Token::Minus, before) if ends_in_test(before) => self.edits.push((start..start, "()")),
                 (Token::Plus, [.., dot, _]) if matches!(dot.token, Token::Dot) => {}
                 (Token::Plus, before) if !before.last().is_some_and(Word::ends_operand) => {
                     self.edits.push((word.range.clone(), " -"));

@@ -1,14 +1,14 @@
 //! Lowers minijinja's statements to ours.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use minijinja::machinery::{Span, ast as parsed};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::draft::{Draft, Source};
 use super::expressions::undisguised;
+use super::names::Names;
 use super::syntax_error;
 use crate::jinja::Syntax;
 use crate::jinja::ast::{
@@ -21,30 +21,18 @@ pub struct Lowering<'a> {
     pub draft: &'a Draft<'a>,
     pub syntax: &'a Syntax,
     pub blocks: Vec<Arc<Block>>,
+    block_names: FxHashSet<SmolStr>,
     pub newer_filters: Vec<(SmolStr, Place)>,
-    frame: Frame,
+    pub names: Names,
     /// Directly inside an `if`, an unknown filter is an error only once it is reached.
     pub is_conditional: bool,
     /// The body of the `set` or `filter` block whose filters are being lowered.
     pub captured: Option<Expr>,
     depth: usize,
-    /// Counts mentions of variables, so as to tell which came later.
-    clock: usize,
-    last_read: FxHashMap<Name, usize>,
-    /// When a template was last handed every variable.
-    last_shared: usize,
+    /// The first `include … without context` in the innermost of what Jinja compiles to a function of its own.
+    bare_include: Option<Place>,
     /// The `set`s so far in the innermost loop.
     loop_sets: Option<Vec<(Name, Place, usize)>>,
-}
-
-/// What Jinja works out about the names of one scope before it runs it.
-#[derive(Default)]
-struct Frame {
-    start: usize,
-    /// Read or set by the scope itself so far.
-    mentioned: FxHashSet<Name>,
-    hidden: Vec<(Name, Arc<AtomicBool>)>,
-    hidden_within: Vec<(Name, Arc<AtomicBool>)>,
 }
 
 impl<'a> Lowering<'a> {
@@ -54,14 +42,13 @@ impl<'a> Lowering<'a> {
             draft,
             syntax,
             blocks: vec![],
+            block_names: FxHashSet::default(),
             newer_filters: vec![],
-            frame: Frame::default(),
+            names: Names::default(),
             is_conditional: false,
             captured: None,
             depth: 0,
-            clock: 0,
-            last_read: FxHashMap::default(),
-            last_shared: 0,
+            bare_include: None,
             loop_sets: None,
         }
     }
@@ -73,12 +60,6 @@ impl<'a> Lowering<'a> {
     /// The source from an offset on, as it was before the rewrite.
     pub fn written(&self, offset: u32) -> &'a str {
         self.source.text().get(self.draft.before_edits(offset as usize)..).unwrap_or_default()
-    }
-
-    pub fn note_read(&mut self, name: &Name) {
-        self.clock += 1;
-        self.last_read.insert(name.clone(), self.clock);
-        self.frame.mentioned.insert(name.clone());
     }
 
     pub fn deeper<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -107,29 +88,49 @@ impl<'a> Lowering<'a> {
 
     /// Lowers what Jinja gives a frame of its own.
     fn inner<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.frame, Frame { start: self.clock, ..Frame::default() });
+        let outer = self.names.enter();
         let lowered = self.conditionally(false, lower);
-        let Frame { mentioned, hidden, hidden_within, .. } = std::mem::replace(&mut self.frame, outer);
-        for (name, is_mentioned_outside) in &hidden_within {
-            is_mentioned_outside.fetch_or(mentioned.contains(name), Relaxed);
-        }
-        self.frame.hidden_within.extend(hidden.into_iter().chain(hidden_within));
+        self.names.leave(outer);
         lowered
     }
 
-    /// A body in a frame of its own.
-    pub fn framed(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
+    /// The body of a template or a block, which knows nothing of the names around it.
+    pub fn top_level(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
+        let outer = std::mem::take(&mut self.names);
+        let (body, _) = self.function(|this| this.scope(&[], statements));
+        if let Some((name, place)) = std::mem::replace(&mut self.names, outer).unmentioned() {
+            let message = format!("Jinja fails on `{}` here, since nothing around this block mentions it", name.text);
+            return Err(
+                syntax_error(message, place).with_help("apply the filter in a `set` of its own, after `endset`")
+            );
+        }
+        body
+    }
+
+    /// Lowers what Jinja compiles to a function, and finds the include that makes that a generator.
+    fn function<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (T, Option<Place>) {
+        let outer = self.bare_include.take();
+        (lower(self), std::mem::replace(&mut self.bare_include, outer))
+    }
+
+    /// A body in a frame of its own, which starts with the names `given`.
+    fn framed(&mut self, given: &[&Name], statements: &[parsed::Stmt]) -> Result<Body> {
         self.inner(|this| {
-            let body = this.body(statements)?;
-            let hide = |(name, flag)| Statement { place: Place::NONE, action: Action::Hide(name, flag) };
-            Ok(this.frame.hidden.iter().cloned().map(hide).chain(body).collect())
+            given.iter().for_each(|name| this.names.declare(name));
+            this.whole_body(statements)
         })
     }
 
-    /// A body with variables of its own.
-    fn scope(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
+    /// All the statements of the current frame.
+    fn whole_body(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
+        let body = self.body(statements)?;
+        Ok(self.names.hiding().chain(body).collect())
+    }
+
+    /// The same for a body that is not that of a loop.
+    fn scope(&mut self, given: &[&Name], statements: &[parsed::Stmt]) -> Result<Body> {
         let loop_sets = self.loop_sets.take();
-        let body = self.framed(statements);
+        let body = self.framed(given, statements);
         self.loop_sets = loop_sets;
         body
     }
@@ -173,20 +174,36 @@ impl<'a> Lowering<'a> {
                 self.set(&set.target, value, place)?
             }
             Stmt::SetBlock(set) => {
-                let mut value = self.capture(&set.body, set.filter.as_ref(), place)?;
-                if let Some(loader) = loader(tag.strip_prefix("load")) {
-                    value = self.filter(loader, value, Box::default(), place)?;
-                }
+                let value = match loader(tag.strip_prefix("load")) {
+                    Some(loader) => self.loaded(loader, &set.body, place)?,
+                    None => self.capture(&set.body, set.filter.as_ref(), place)?,
+                };
                 self.set(&set.target, value, place)?
+            }
+            Stmt::WithBlock(block) if tag.starts_with("block") => {
+                let name = block.assignments.first().map(|(name, _)| self.name(name)).transpose()?;
+                self.block(name.map(|name| name.text).unwrap_or_default(), false, &block.body, tag, place)?
             }
             Stmt::WithBlock(with) => {
                 let lower = |(target, value): &(_, _)| Ok((self.target(target)?, self.expression(value)?));
-                Action::With(with.assignments.iter().map(lower).collect::<Result<_>>()?, self.scope(&with.body)?)
+                let assignments: Box<[_]> = with.assignments.iter().map(lower).collect::<Result<_>>()?;
+                let given: Vec<_> = assignments.iter().flat_map(|(target, _)| target.names()).collect();
+                let body = self.scope(&given, &with.body)?;
+                Action::With(assignments, body)
             }
-            Stmt::AutoEscape(block) => Action::Autoescape(self.expression(&block.enabled)?, self.scope(&block.body)?),
-            Stmt::FilterBlock(block) => Action::Emit(self.capture(&block.body, Some(&block.filter), place)?),
+            Stmt::AutoEscape(block) => {
+                Action::Autoescape(self.expression(&block.enabled)?, self.scope(&[], &block.body)?)
+            }
+            Stmt::FilterBlock(block) => {
+                let filtered = self.capture(&block.body, Some(&block.filter), place)?;
+                // Jinja counts the names in these filters for the scope around the block too.
+                filtered.each_variable(&mut |name| self.names.declare(name));
+                Action::Emit(filtered)
+            }
             Stmt::Macro(definition) => {
-                Action::Set(Target::Name(Name::new(undisguised(definition.name))), self.macro_(definition, place)?)
+                let (name, value) = (Name::new(undisguised(definition.name)), self.macro_(definition, place)?);
+                self.note_set(&name);
+                Action::Set(Target::Name(name), value)
             }
             Stmt::CallBlock(block) => {
                 let mut args = self.arguments(&block.call.args)?.into_vec();
@@ -194,21 +211,22 @@ impl<'a> Lowering<'a> {
                 args.push(Argument { passing: Passing::ByName("caller".into()), value });
                 Action::Emit(self.call(&block.call.expr, args.into())?)
             }
-            Stmt::Block(block) => self.block(block, tag)?,
+            Stmt::Block(block) => {
+                self.block(undisguised(block.name).into(), block.required, &block.body, tag, place)?
+            }
             Stmt::Extends(extends) => Action::Extends(self.expression(&extends.name)?),
-            Stmt::Include(include) => Action::Include {
-                template: self.expression(&include.name)?,
-                with_context: self.shares_context(span, true),
-                ignore_missing: include.ignore_missing,
-            },
+            Stmt::Include(include) => {
+                let (template, with_context) = (self.expression(&include.name)?, self.shares_context(span, true));
+                self.bare_include = self.bare_include.or((!with_context).then_some(place));
+                Action::Include { template, with_context, ignore_missing: include.ignore_missing }
+            }
             Stmt::Import(import) => {
-                let name = self.name(&import.name)?;
+                let (template, name) = (self.expression(&import.expr)?, self.name(&import.name)?);
                 self.note_set(&name);
                 let imported = match loader(tag.strip_prefix("import")) {
                     Some(loader) => Imported::Data(name, loader),
                     None => Imported::Module(name),
                 };
-                let template = self.expression(&import.expr)?;
                 Action::Import { template, with_context: self.shares_context(span, false), imported }
             }
             Stmt::FromImport(import) => {
@@ -217,7 +235,9 @@ impl<'a> Lowering<'a> {
                     let place = self.place(name.span().start_offset);
                     Ok((self.name(name)?, place, self.name(alias.as_ref().unwrap_or(name))?))
                 };
-                let imported = Imported::Names(import.names.iter().map(lower).collect::<Result<_>>()?);
+                let names: Box<[_]> = import.names.iter().map(lower).collect::<Result<_>>()?;
+                names.iter().for_each(|(.., alias)| self.note_set(alias));
+                let imported = Imported::Names(names);
                 Action::Import { template, with_context: self.shares_context(span, false), imported }
             }
         };
@@ -242,44 +262,60 @@ impl<'a> Lowering<'a> {
         let outer_sets = self.loop_sets.replace(vec![]);
         let (target, items) = (self.target(&each.target)?, self.expression(&each.iter)?);
         let condition = self.inner(|this| this.optional(&each.filter_expr))?;
-        let start = self.clock;
-        let body = self.framed(&each.body)?;
-        let sets = std::mem::replace(&mut self.loop_sets, outer_sets).unwrap_or_default();
-        let is_unread =
-            |(name, _, time): &(Name, Place, usize)| !self.read_since(name, *time) && self.last_shared <= *time;
+        let (start, own_name, mut given) = (self.names.now(), Name::new("loop"), target.names());
+        given.push(&own_name);
+        let (body, bare_include) = self.function(|this| this.framed(&given, &each.body));
+        let (body, sets) = (body?, std::mem::replace(&mut self.loop_sets, outer_sets).unwrap_or_default());
+        let is_unread = |(name, _, time): &(Name, Place, usize)| {
+            !self.names.is_read_since(name, *time) && !self.names.is_shared_since(*time)
+        };
         let unread_sets = sets.into_iter().filter(is_unread).map(|(name, place, _)| (name, place)).collect();
-        let uses_loop = each.recursive || self.read_since(&Name::new("loop"), start);
-        let (otherwise, recursive) = (self.scope(&each.else_body)?, each.recursive);
+        let uses_loop = each.recursive || self.names.is_read_since(&own_name, start);
+        let (otherwise, recursive) = (self.scope(&[], &each.else_body)?, each.recursive);
+        if let Some(place) = bare_include.filter(|_| recursive) {
+            return Ok(Action::Emit(Expr { place, form: Form::Suspended }));
+        }
+        self.bare_include = self.bare_include.or(bare_include);
         Ok(Action::For(Arc::new(For { target, items, condition, body, otherwise, uses_loop, recursive, unread_sets })))
-    }
-
-    fn read_since(&self, name: &Name, time: usize) -> bool {
-        self.last_read.get(name).is_some_and(|read| *read > time)
     }
 
     fn set(&mut self, target: &parsed::Expr, value: Expr, place: Place) -> Result<Action> {
         let target = self.target(target)?;
         if let (Target::Name(name), Some(sets)) = (&target, &mut self.loop_sets) {
-            sets.push((name.clone(), place, self.clock));
+            sets.push((name.clone(), place, self.names.now()));
         }
-        if let Target::Name(name) = &target {
-            self.note_set(name);
+        match &target {
+            Target::Name(name) => self.note_set(name),
+            Target::Attribute(namespace, _) => self.names.declare(namespace),
+            Target::Unpack(_) => target.names().into_iter().for_each(|name| self.note_set(name)),
         }
         Ok(Action::Set(target, value))
     }
 
     fn note_set(&mut self, name: &Name) {
-        if self.frame.mentioned.insert(name.clone()) && !self.is_conditional && self.read_since(name, self.frame.start)
-        {
-            self.frame.hidden.push((name.clone(), Arc::default()));
-        }
+        if self.is_conditional { self.names.declare(name) } else { self.names.set(name) }
     }
 
+    /// The filters run in the scope of the body, and so see what it has set.
     fn capture(&mut self, body: &[parsed::Stmt], filters: Option<&parsed::Expr>, place: Place) -> Result<Expr> {
-        let captured = Expr { place, form: Form::Capture(self.scope(body)?) };
-        let Some(filters) = filters else { return Ok(captured) };
-        self.captured = Some(captured);
-        self.inner(|this| this.expression(filters))
+        let loop_sets = self.loop_sets.take();
+        let value = self.inner(|this| {
+            let text = Expr { place, form: Form::Capture(this.whole_body(body)?) };
+            let Some(filters) = filters else { return Ok(text) };
+            this.captured = Some(text);
+            let filtered = this.inner(|this| this.expression(filters))?;
+            filtered.each_variable(&mut |name| this.names.require(name, filtered.place));
+            Result::<_>::Ok(filtered)
+        })?;
+        self.loop_sets = loop_sets;
+        Ok(Expr { place: value.place, form: Form::Scoped(value.into()) })
+    }
+
+    /// `load_yaml` and its kin, whose body Salt makes a macro of.
+    fn loaded(&mut self, loader: &str, body: &[parsed::Stmt], place: Place) -> Result<Expr> {
+        let (text, bare_include) = self.function(|this| this.capture(body, None, place));
+        let text = bare_include.map_or(text?, |place| Expr { place, form: Form::Suspended });
+        self.filter(loader, text, Box::default(), place)
     }
 
     fn macro_(&mut self, definition: &parsed::Macro, place: Place) -> Result<Expr> {
@@ -290,29 +326,36 @@ impl<'a> Lowering<'a> {
             let default = self.inner(|this| default.map(|value| this.expression(value)).transpose())?;
             parameters.push((self.name(parameter)?, default));
         }
-        let start = self.clock;
-        let body = self.scope(&definition.body)?;
-        let [takes_varargs, takes_kwargs, takes_caller] = ["varargs", "kwargs", "caller"]
-            .map(Name::new)
-            .map(|special| self.read_since(&special, start) && parameters.iter().all(|(name, _)| *name != special));
-        let (name, parameters) = (undisguised(definition.name).into(), parameters.into());
-        let definition = Macro { name, place, parameters, body, takes_varargs, takes_kwargs, takes_caller };
+        let (start, mut given) = (self.names.now(), Vec::from_iter(parameters.iter().map(|(name, _)| name)));
+        let defaults = parameters.iter().filter_map(|(_, default)| default.as_ref());
+        defaults.for_each(|default| default.each_variable(&mut |name| given.push(name)));
+        let (body, bare_include) = self.function(|this| this.scope(&given, &definition.body));
+        let [takes_varargs, takes_kwargs, takes_caller] =
+            ["varargs", "kwargs", "caller"].map(Name::new).map(|special| {
+                self.names.is_read_since(&special, start) && parameters.iter().all(|(name, _)| *name != special)
+            });
+        let (name, parameters, body) = (undisguised(definition.name).into(), parameters.into(), body?);
+        let definition =
+            Macro { name, place, parameters, body, takes_varargs, takes_kwargs, takes_caller, bare_include };
         Ok(Expr { place, form: Form::Macro(Arc::new(definition)) })
     }
 
-    fn block(&mut self, block: &parsed::Block, tag: &str) -> Result<Action> {
+    fn block(
+        &mut self,
+        name: SmolStr,
+        required: bool,
+        body: &[parsed::Stmt],
+        tag: &str,
+        place: Place,
+    ) -> Result<Action> {
         let scoped = tag.split_whitespace().nth(2).is_some_and(|word| word.starts_with("scoped"));
         if scoped {
-            self.note_read(&Name::new("loop"));
+            self.names.read(&Name::new("loop"));
+            self.names.share();
         }
-        let (name, required) = (undisguised(block.name).into(), block.required);
-        // A block reads from the context that it is handed, and not from the scopes around it.
-        let reads = std::mem::take(&mut self.last_read);
-        let block = Arc::new(Block { name, scoped, required, body: self.scope(&block.body)? });
-        self.last_read = reads;
-        if scoped {
-            self.clock += 1;
-            self.last_shared = self.clock;
+        let block = Arc::new(Block { name, scoped, required, body: self.top_level(body)? });
+        if !self.block_names.insert(block.name.clone()) {
+            return Err(syntax_error(format!("the block `{}` is defined twice", block.name), place));
         }
         self.blocks.push(block.clone());
         Ok(Action::Block(block))
@@ -327,8 +370,7 @@ impl<'a> Lowering<'a> {
             _ => by_default,
         };
         if shares {
-            self.clock += 1;
-            self.last_shared = self.clock;
+            self.names.share();
         }
         shares
     }

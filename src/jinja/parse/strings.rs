@@ -38,7 +38,11 @@ fn escape(rest: &mut Peekable<Chars>, decoded: &mut String) -> Result<(), &'stat
         'x' => hexadecimal(2),
         'u' => hexadecimal(4),
         'U' => hexadecimal(8),
-        'N' => return Err("`\\N{…}` is not supported; write the character itself, or double the backslash"),
+        'N' => {
+            rest.next_if_eq(&'{').ok_or(INVALID)?;
+            let name: String = std::iter::from_fn(|| rest.next_if(|next| !matches!(next, '}' | '\'' | '"'))).collect();
+            rest.next_if_eq(&'}').and_then(|_| character_called(&name)).map(u32::from)
+        }
         '0'..='7' => {
             let more = std::iter::from_fn(|| rest.next_if(|digit| digit.is_digit(8))).take(2);
             [letter].into_iter().chain(more).try_fold(0, |code, digit| Some(code * 8 + digit.to_digit(8)?))
@@ -56,4 +60,12 @@ fn escape(rest: &mut Peekable<Chars>, decoded: &mut String) -> Result<(), &'stat
     };
     decoded.push(code.and_then(char::from_u32).ok_or(INVALID)?);
     Ok(())
+}
+
+/// Python ignores only the case of a name, where the crate ignores spaces and hyphens too.
+fn character_called(name: &str) -> Option<char> {
+    let character = unicode_names2::character(name)?;
+    let official = unicode_names2::name(character).map(|name| name.to_string()).unwrap_or_default();
+    let letters = |name: &str| name.replace([' ', '-', '_'], "").to_ascii_uppercase();
+    (official.eq_ignore_ascii_case(name) || letters(&official) != letters(name)).then_some(character)
 }

@@ -31,6 +31,11 @@ pub fn generator(produce: impl FnOnce(&mut Vec<Value>) -> Result<()>) -> Result<
     Ok(Value::sequence(Sequence::Generator, items))
 }
 
+/// A generator that fails as soon as it is read.
+pub fn failing(problem: Box<Problem>) -> Value {
+    Value::sequence(Sequence::Generator, [Value::object(Failure(problem))])
+}
+
 pub fn as_generator(value: &Value) -> Option<&List> {
     value.as_sequence().filter(|list| list.flavour() == Sequence::Generator)
 }
@@ -50,6 +55,11 @@ pub fn take_failure(value: &Value) -> Option<Box<Problem>> {
     last.as_object().map(|Failure(problem)| problem.clone())
 }
 
+/// Checks a result that holds its input a level deeper, as a loop could make it do again and again.
+pub fn nesting(result: Value) -> Result<Value> {
+    Value::NONE.check_can_hold(&result).map(|()| result)
+}
+
 pub fn length(value: &Value) -> Result<usize> {
     match &value.strictly_defined()?.kind {
         Kind::Str(text) => Ok(text.chars().count()),
@@ -67,6 +77,16 @@ pub fn length(value: &Value) -> Result<usize> {
 /// Whether `iter` accepts it.
 pub fn is_iterable(value: &Value) -> bool {
     matches!(value.kind, Kind::Str(_) | Kind::Bytes(_) | Kind::List(_) | Kind::Map(_) | Kind::Undefined(_))
+}
+
+/// What a loop over a list, a mapping or a string would see, for code that has no [`Runtime`](crate::jinja::Runtime).
+pub fn members(value: &Value) -> Option<Vec<Value>> {
+    Some(match &value.kind {
+        Kind::List(list) => list.read().to_vec(),
+        Kind::Map(map) => map.inspect().keys().cloned().collect(),
+        Kind::Str(text) => text.chars().map(|letter| Value::from(letter.to_string()).derived_from(value)).collect(),
+        _ => return None,
+    })
 }
 
 pub fn mapping(value: &Value) -> Result<&Map> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::source::{Place, Result, limits};
 use crate::value::{Kind, Locator, Marks, Str, Text, Value, unknown};
+use crate::yaml::yamlex;
 
 pub fn is_markup(value: &Value) -> bool {
     value.marks.contains(Marks::MARKUP)
@@ -12,7 +13,7 @@ pub fn is_markup(value: &Value) -> bool {
 
 /// Python's `str`, except that a string stays as it is, Markup included.
 pub fn stringified(value: &Value) -> Result<Value> {
-    if value.as_str().is_some() { Ok(value.clone()) } else { joined([value]) }
+    if value.as_str().is_some() { Ok(value.clone()) } else { joined([&*yamlex::printed(value)?]) }
 }
 
 pub fn without_markup(mut value: Value) -> Value {

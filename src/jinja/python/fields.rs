@@ -1,6 +1,6 @@
 //! `str.format`: fields in braces, looked up as Jinja's sandbox does.
 
-use super::compose::{escaped, is_markup, joined, rewritten, stringified, without_markup};
+use super::compose::{escaped, is_markup, joined, rewritten, without_markup};
 use super::{percent, spec};
 use crate::jinja::Runtime;
 use crate::source::Result;
@@ -79,7 +79,7 @@ impl Formatter<'_> {
             value = without_markup(percent::converted(&value, conversion.parse().unwrap_or_default())?);
         }
         let text = if spec.is_empty() {
-            stringified(&value)?
+            percent::converted(&value, 's')?
         } else {
             let spec = self.expand(spec, depth + 1)?;
             match value.first_unknown().or_else(|| spec.first_unknown()) {

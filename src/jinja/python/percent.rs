@@ -1,13 +1,37 @@
-//! Python's `%` formatting of strings.
+//! Python's `%` formatting of strings and bytes.
+
+use std::borrow::Cow;
 
 use super::compose::{escaped, is_markup, joined, rewritten, stringified};
 use super::spec::{Spec, character_of, take_number, take_one_of};
 use super::{collections, integer, numbers, strings, wrong_type};
 use crate::source::Result;
 use crate::value::{Kind, Marks, Sequence, Value, exception};
+use crate::yaml::yamlex;
 
 /// `template % arguments`. An unknown argument leaves the rest of the text known.
 pub fn format(template: &Value, arguments: &Value) -> Result<Value> {
+    fill(template, arguments, Output::Text { escapes: is_markup(template) })
+}
+
+/// The bytes are formatted as Latin-1 text, which has one character for each.
+pub fn format_bytes(template: &[u8], arguments: &Value) -> Result<Value> {
+    let text = fill(&latin_1(template), arguments, Output::Bytes)?;
+    let bytes: Option<Vec<_>> = text.to_text().chars().map(|character| u8::try_from(character).ok()).collect();
+    Ok(bytes.ok_or_else(|| exception("`%c` needs a number below 256 here"))?.as_slice().into())
+}
+
+fn latin_1(bytes: &[u8]) -> Value {
+    bytes.iter().copied().map(char::from).collect::<String>().into()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Output {
+    Text { escapes: bool },
+    Bytes,
+}
+
+fn fill(template: &Value, arguments: &Value, output: Output) -> Result<Value> {
     let tuple = arguments.as_sequence().filter(|list| list.flavour() == Sequence::Tuple).map(|list| list.read());
     let mut unused = tuple.as_ref().map_or(std::slice::from_ref(arguments), |items| items).iter();
     let text = template.to_text();
@@ -19,14 +43,21 @@ pub fn format(template: &Value, arguments: &Value) -> Result<Value> {
             parts.push("%".into());
             continue;
         }
-        let named = take_key(&mut rest)?.map(|key| look_up(arguments, &rewritten(template, key))).transpose()?;
+        let key = take_key(&mut rest)?.map(|key| match output {
+            Output::Bytes => key.chars().map(|character| character as u8).collect::<Vec<_>>().as_slice().into(),
+            Output::Text { .. } => rewritten(template, key),
+        });
+        let named = key.map(|key| look_up(arguments, &key)).transpose()?;
         let mut next = || match &arguments.kind {
             Kind::Unknown(_) => Ok(arguments),
             _ => unused.next().ok_or_else(|| exception("this format string needs more arguments than it got")),
         };
-        let spec = take_spec(&mut rest, &mut next)?;
+        let spec = take_spec(&mut rest, &mut next, output)?;
         let value = named.as_ref().map_or_else(&mut next, Ok)?;
-        parts.push(convert(value, spec, is_markup(template))?);
+        parts.push(match output {
+            Output::Text { escapes } => convert(value, spec, escapes)?,
+            Output::Bytes => convert_for_bytes(value, spec)?,
+        });
         if named.is_some() {
             unused = [].iter();
         }
@@ -34,8 +65,9 @@ pub fn format(template: &Value, arguments: &Value) -> Result<Value> {
     // Python takes anything that has items for a mapping, which need not be used.
     let may_be_unused = tuple.is_none()
         && match &arguments.kind {
-            Kind::List(list) => matches!(list.flavour(), Sequence::List | Sequence::Range),
-            other => matches!(other, Kind::Map(_) | Kind::Bytes(_) | Kind::Undefined(_) | Kind::Unknown(_)),
+            Kind::List(list) => matches!(list.flavour(), Sequence::List | Sequence::Range(_)),
+            Kind::Bytes(_) => output != Output::Bytes,
+            other => matches!(other, Kind::Map(_) | Kind::Undefined(_) | Kind::Unknown(_)),
         };
     if unused.len() > 0 && !may_be_unused {
         return Err(exception("this format string got more arguments than it has places for"));
@@ -64,7 +96,7 @@ fn look_up(arguments: &Value, key: &Value) -> Result<Value> {
     found.ok_or_else(|| exception(format!("this format string needs the key `{}`", key.named())))
 }
 
-fn take_spec<'a>(rest: &mut &str, next: &mut impl FnMut() -> Result<&'a Value>) -> Result<Spec> {
+fn take_spec<'a>(rest: &mut &str, next: &mut impl FnMut() -> Result<&'a Value>, output: Output) -> Result<Spec> {
     let mut spec = Spec { align: Some('>'), ..Spec::default() };
     while let Some(flag) = take_one_of(rest, "-+ #0") {
         match flag {
@@ -87,7 +119,8 @@ fn take_spec<'a>(rest: &mut &str, next: &mut impl FnMut() -> Result<&'a Value>) 
         spec.precision = Some(count(rest)?.max(0) as usize);
     }
     take_one_of(rest, "hlL");
-    spec.kind = take_one_of(rest, "sracdiuoxXeEfFgG");
+    let is_bytes = output == Output::Bytes && take_one_of(rest, "b").is_some();
+    spec.kind = if is_bytes { Some('s') } else { take_one_of(rest, "sracdiuoxXeEfFgG") };
     let kind = spec.kind.ok_or_else(|| {
         exception("a `%` in this format string starts no valid format").with_help("write `%%` for a percent sign")
     })?;
@@ -123,9 +156,19 @@ fn convert(value: &Value, spec: Spec, escapes: bool) -> Result<Value> {
     Ok(rewritten(value, text))
 }
 
+fn convert_for_bytes(value: &Value, spec: Spec) -> Result<Value> {
+    match (spec.kind, &value.kind) {
+        (Some('s' | 'c'), Kind::Bytes(bytes)) => convert(&latin_1(bytes), spec, false),
+        (Some('s'), _) | (Some('c'), Kind::Str(_)) => Err(wrong_type("bytes", value)),
+        (Some('r'), _) => convert(value, Spec { kind: Some('a'), ..spec }, false),
+        _ => convert(value, spec, false),
+    }
+}
+
 /// `str`, `repr` or `ascii`, by its first letter.
 pub fn converted(value: &Value, conversion: char) -> Result<Value> {
     match conversion {
+        's' | 'r' | 'a' if let Cow::Owned(printed) = yamlex::printed(value)? => Ok(printed),
         's' => stringified(value),
         'r' => Ok(rewritten(value, value.repr())),
         'a' => Ok(rewritten(value, strings::backslashed(&value.repr()))),

@@ -82,3 +82,8 @@ pub fn backslashed(text: &str) -> String {
     };
     text.chars().map(escape).collect()
 }
+
+/// Whether `shlex.quote` leaves it as it is.
+pub fn is_shell_word(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_@%+=:,./-".contains(&byte))
+}

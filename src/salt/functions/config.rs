@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{Needs, Table, delimiter, given, look_up, pairs, pillar, text};
-use crate::jinja::python::flag_or;
+use crate::jinja::python::{collections, flag_or};
 use crate::salt::{Scope, Side};
 use crate::source::{Place, Result};
 use crate::value::{Args, Map, Marks, Text, Value, data, glob};
@@ -64,9 +64,9 @@ fn get(scope: &mut Scope, args: Args) -> Result<Value> {
     if let Some(unknown) = key.first_unknown() {
         return Ok(unknown);
     }
-    let first = match (key.as_str(), key.as_sequence()) {
+    let first = match (key.as_str(), key.is_container().then(|| collections::members(&key)).flatten()) {
         (Some(path), _) => path.split(separator).next().into(),
-        (_, Some(steps)) => steps.get(0).into(),
+        (_, Some(steps)) => steps.into_iter().next().into(),
         _ => key.clone(),
     };
     let mut found = None;

@@ -1,13 +1,14 @@
 //! `cp.*` on the state tree, and the `file.*` functions that only take paths apart.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
 use super::{Needs, Table, text, text_or};
 use crate::salt::files::SaltUrl;
-use crate::salt::{Listing, Scope};
-use crate::source::{Result, SourceFile};
+use crate::salt::{Listing, Scope, Side};
+use crate::source::{FileId, Result, SourceFile, normalize};
 use crate::value::{Args, Text, Value, exception, path, secret};
 
 pub const CP: Table = &[
@@ -31,7 +32,7 @@ pub const FILE: Table = &[
 pub enum TreeFile {
     Found(Arc<SourceFile>),
     Absent,
-    /// It is not a `salt://` URL, so only the host has it.
+    /// It is neither a `salt://` URL nor a path in the roots, so only the host has it.
     Elsewhere,
 }
 
@@ -47,10 +48,27 @@ pub fn listing(scope: &mut Scope, env: &str) -> Arc<Listing> {
     scope.listing(&engine.options.file_roots, env)
 }
 
+/// The file that an absolute path names, if it lies in the roots. Only the master has those of pillar.
+pub fn in_roots(scope: &Scope, path: &str) -> Option<FileId> {
+    let (options, path) = (&scope.engine.options, normalize(Path::new(path)));
+    let pillar_roots = (scope.side == Side::Master).then_some(&options.pillar_roots);
+    let mut folders =
+        pillar_roots.into_iter().chain([&options.file_roots]).flat_map(|roots| roots.environments.values());
+    folders.any(|folders| folders.iter().any(|folder| path.starts_with(folder))).then(|| FileId::of(path))
+}
+
 pub fn read_url(scope: &mut Scope, url: &Value, env: &str) -> Result<TreeFile> {
-    text(url, "path")?;
-    let (engine, Some(url)) = (scope.engine, SaltUrl::parse(url)) else { return Ok(TreeFile::Elsewhere) };
-    let file = scope.read_file(&engine.options.file_roots, url.env.as_deref().unwrap_or(env), &url.path)?;
+    let (engine, written) = (scope.engine, text(url, "path")?);
+    let file = if let Some(url) = SaltUrl::parse(url) {
+        scope.read_file(&engine.options.file_roots, url.env.as_deref().unwrap_or(env), &url.path)?
+    } else if let Some(file) = in_roots(scope, written.strip_prefix("file://").unwrap_or(written)) {
+        scope.read_path(file)?
+    } else if written.starts_with(['/', '\\']) || written.contains(':') {
+        return Ok(TreeFile::Elsewhere);
+    } else {
+        let problem = exception(format!("`{}` is neither a URL nor an absolute path", url.named()));
+        return Err(problem.with_help("for a file of the state tree, start it with `salt://`"));
+    };
     Ok(file.map_or(TreeFile::Absent, TreeFile::Found))
 }
 

@@ -1,10 +1,10 @@
 //! `hashutil.*`, and the `random.*` functions that leave nothing to chance.
 
-use super::{Needs, Table, text_or};
+use super::{Needs, Table, files, text, text_or};
 use crate::salt::Scope;
-use crate::source::Result;
-use crate::value::digest::{self, base64, bytes_of, from_base64, hex, hmac_sha256};
-use crate::value::{Args, Value, exception};
+use crate::source::{Result, limits};
+use crate::value::digest::{self, base64, base64_lines, bytes_of, from_base64, hex, hmac_sha256};
+use crate::value::{Args, Value, exception, secret};
 
 pub const HASHUTIL: Table = &[
     ("digest", by_checksum, Needs::All),
@@ -12,7 +12,9 @@ pub const HASHUTIL: Table = &[
     ("sha256_digest", |_, args| hashed("sha256", &input(args)?), Needs::All),
     ("sha512_digest", |_, args| hashed("sha512", &input(args)?), Needs::All),
     ("base64_b64encode", |_, args| Ok(base64(bytes_of(&input(args)?)?).into()), Needs::All),
-    ("base64_encodestring", encode_lines, Needs::All),
+    ("base64_encodestring", |_, args| Ok(base64_lines(bytes_of(&input(args)?)?).into()), Needs::All),
+    ("base64_encodefile", encode_file, Needs::All),
+    ("base64_decodefile", decode_file, Needs::All),
     ("base64_b64decode", decode, Needs::All),
     ("base64_decodestring", decode, Needs::All),
     ("hmac_compute", hmac_compute, Needs::All),
@@ -20,11 +22,6 @@ pub const HASHUTIL: Table = &[
 ];
 
 pub const RANDOM: Table = &[("hash", hash, Needs::All), ("str_encode", str_encode, Needs::All)];
-
-/// The bytes that make one line of MIME's base 64.
-const BYTES_PER_LINE: usize = 57;
-/// Python has these too, and we do not.
-const OTHER_HASHES: [&str; 6] = ["blake2b", "blake2s", "sha3_224", "sha3_256", "sha3_384", "sha3_512"];
 
 fn input(args: Args) -> Result<Value> {
     args.bind("hashutil", ["instr"], []).map(|([input], [])| input)
@@ -43,8 +40,30 @@ fn by_checksum(_: &mut Scope, args: Args) -> Result<Value> {
     }
 }
 
-fn encode_lines(_: &mut Scope, args: Args) -> Result<Value> {
-    Ok(bytes_of(&input(args)?)?.chunks(BYTES_PER_LINE).map(|line| base64(line) + "\n").collect::<String>().into())
+fn encode_file(scope: &mut Scope, args: Args) -> Result<Value> {
+    let ([path], []) = args.clone().bind("hashutil.base64_encodefile", ["fname"], [])?;
+    let Some(file) = files::in_roots(scope, text(&path, "fname")?) else {
+        return Ok(scope.unknown("hashutil.base64_encodefile", &args, scope.site()));
+    };
+    let (bytes, is_secret) = match scope.read_path(file) {
+        Ok(Some(file)) => (file.text.clone().into_bytes(), file.text.lines().any(secret::looks_secret)),
+        Ok(None) => return Err(exception(format!("there is no file `{}`", path.named()))),
+        // Nothing tells a key that is not text from a picture.
+        Err(problem) => (scope.engine.sources.read_bytes(file).ok_or(problem)?, true),
+    };
+    limits::check_text(bytes.len())?;
+    let encoded = Value::from(base64_lines(&bytes)).at(file.start());
+    Ok(if is_secret { encoded.all_secret() } else { encoded })
+}
+
+/// Salt writes the file, which we do not.
+fn decode_file(_: &mut Scope, args: Args) -> Result<Value> {
+    let ([input, path], []) = args.bind("hashutil.base64_decodefile", ["instr", "outfile"], [])?;
+    text(&path, "outfile")?;
+    text(&input, "instr")?
+        .lines()
+        .try_for_each(|line| from_base64(&Value::from(line).derived_from(&input)).map(drop))?;
+    Ok(true.into())
 }
 
 fn decode(_: &mut Scope, args: Args) -> Result<Value> {
@@ -62,12 +81,9 @@ fn hmac_signature(_: &mut Scope, args: Args) -> Result<Value> {
     Ok((base64(&hmac_sha256(&message, &key)?).as_bytes() == bytes_of(&challenge)?).into())
 }
 
-fn hash(scope: &mut Scope, args: Args) -> Result<Value> {
-    let ([value], [algorithm]) = args.clone().bind("random.hash", ["value"], ["algorithm"])?;
-    match text_or(&algorithm, "algorithm", "sha512")? {
-        algorithm if OTHER_HASHES.contains(&algorithm) => Ok(scope.unknown("random.hash", &args, scope.site())),
-        algorithm => hashed(algorithm, &value),
-    }
+fn hash(_: &mut Scope, args: Args) -> Result<Value> {
+    let ([value], [algorithm]) = args.bind("random.hash", ["value"], ["algorithm"])?;
+    hashed(text_or(&algorithm, "algorithm", "sha512")?, &value)
 }
 
 fn str_encode(_: &mut Scope, args: Args) -> Result<Value> {

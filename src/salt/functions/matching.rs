@@ -1,11 +1,11 @@
 //! `match.*`: targets tried from inside a template. What would fail a top file is merely false here.
 
 use super::{Needs, Table, delimiter, filter_by, given, is_wholly_unknown, pairs, text_or};
-use crate::jinja::python::flag_or;
+use crate::jinja::python::{collections, flag_or};
 use crate::salt::target::{Subject, Target, Verdict};
 use crate::salt::{GapKind, Scope};
 use crate::source::Result;
-use crate::value::{Args, Kind, Map, Marks, Value, exception};
+use crate::value::{Args, Kind, Map, Marks, Value, exception, glob};
 
 pub const FUNCTIONS: Table = &[
     ("compound", |scope, args| one(scope, args, "compound"), Needs::Some),
@@ -17,6 +17,7 @@ pub const FUNCTIONS: Table = &[
     ("pillar", |scope, args| one(scope, args, "pillar"), Needs::Some),
     ("pillar_pcre", |scope, args| one(scope, args, "pillar_pcre"), Needs::Some),
     ("ipcidr", |scope, args| one(scope, args, "ipcidr"), Needs::Some),
+    ("data", by_data, Needs::All),
     ("filter_by", by_target, Needs::Some),
     ("search_by", search_by, Needs::Some),
     ("ifelse", ifelse, Needs::Some),
@@ -30,7 +31,8 @@ fn one(scope: &mut Scope, args: Args, matcher: &str) -> Result<Value> {
     let function = format!("match.{matcher}");
     let is_keyed = matcher.starts_with("grain") || matcher.starts_with("pillar");
     let ([expression], [second]) = match matcher {
-        "ipcidr" | "data" => (args.bind(&function, ["tgt"], [])?.0, [None]),
+        "data" => return by_data(scope, args),
+        "ipcidr" => (args.bind(&function, ["tgt"], [])?.0, [None]),
         _ => args.bind(&function, ["tgt"], [if is_keyed { "delimiter" } else { "minion_id" }])?,
     };
     let nodegroups = scope.engine.options.get(scope.side, "nodegroups").unwrap_or_default();
@@ -50,6 +52,23 @@ fn one(scope: &mut Scope, args: Args, matcher: &str) -> Result<Value> {
         (Verdict::Unknown(unknown), _) => unknown.into(),
         (verdict, marks) => Value::from(verdict == Verdict::Yes).marked(marks),
     })
+}
+
+/// The minion's data store is the host's, so this is known as far as a stub answers `data.getval`.
+fn by_data(scope: &mut Scope, args: Args) -> Result<Value> {
+    let ([target], []) = args.bind("match.data", ["tgt"], [])?;
+    let mut parts = target.as_str().unwrap_or_default().split(':');
+    let Some((key, pattern)) = parts.next().zip(parts.next()) else {
+        return Ok(target.first_unknown().unwrap_or_else(|| false.into()));
+    };
+    let stored = scope.call("data.getval", Args::new([Value::from(key).derived_from(&target)]), scope.site())?;
+    let matches = match &stored.kind {
+        _ if let Some(unknown) = stored.first_unknown() => return Ok(unknown),
+        Kind::Str(text) => glob::matches(pattern, text),
+        Kind::Map(_) => stored.get(pattern).is_some(),
+        _ => stored.items().iter().any(|item| glob::matches(&pattern.to_lowercase(), &item.to_text().to_lowercase())),
+    };
+    Ok(matches.into())
 }
 
 /// Tries targets one after another, and keeps the doubt that they leave.
@@ -115,13 +134,8 @@ fn search_by(scope: &mut Scope, args: Args) -> Result<Value> {
     }
     let (mut trials, mut names) = (Trials::new(&matcher, minion_id)?, vec![]);
     for (name, targets) in pairs(&table, "lookup")? {
-        let targets = match &targets.kind {
-            Kind::List(list) => list.inspect().to_vec(),
-            Kind::Map(map) => map.inspect().keys().cloned().collect(),
-            Kind::Unknown(_) => vec![targets],
-            Kind::Str(text) => text.chars().map(|letter| letter.to_string().into()).collect(),
-            _ => return Err(exception(format!("`{}` must hold a list of targets", name.named()))),
-        };
+        let targets = if is_wholly_unknown(&targets) { Some(vec![targets]) } else { collections::members(&targets) };
+        let targets = targets.ok_or_else(|| exception(format!("`{}` must hold a list of targets", name.named())))?;
         for target in targets {
             if trials.matches(scope, &target)? {
                 names.push(name.clone());

@@ -6,6 +6,7 @@ mod config;
 mod defaults;
 mod files;
 mod filter_by;
+mod fresh_pillar;
 mod grains;
 mod hashes;
 mod matching;
@@ -68,12 +69,22 @@ impl BuiltIn {
         if needs == Needs::Some {
             return run(scope, args);
         }
-        args.values().try_for_each(|arg| arg.strictly_defined().map(drop))?;
-        let marks = args.values().map(Value::deep_marks).collect::<Marks>() & Marks::CONTAGIOUS;
-        let unknown = args.values().find_map(Value::first_unknown);
-        let result = unknown.map_or_else(|| run(scope, args), Ok)?;
-        Ok(if marks.contains(Marks::SECRET) { result.all_secret() } else { result }.marked(marks - Marks::SECRET))
+        computed_from(args.clone().values(), || run(scope, args))
     }
+}
+
+/// Runs something that needs all of its inputs, and hands their marks on to its result.
+fn computed_from<'a>(
+    inputs: impl IntoIterator<Item = &'a Value>,
+    compute: impl FnOnce() -> Result<Value>,
+) -> Result<Value> {
+    let (mut marks, mut unknown) = (Marks::empty(), None);
+    for input in inputs {
+        marks |= input.strictly_defined()?.deep_marks() & Marks::CONTAGIOUS;
+        unknown = unknown.or_else(|| input.first_unknown());
+    }
+    let result = unknown.map_or_else(compute, Ok)?;
+    Ok(if marks.contains(Marks::SECRET) { result.all_secret() } else { result }.marked(marks - Marks::SECRET))
 }
 
 /// An optional argument that defaults to `None`, so that passing `None` is the same as leaving it out.
@@ -101,10 +112,7 @@ fn look_up(data: &Value, key: &Value, delimiter: &str) -> Result<Option<Value>> 
     if let Some(unknown) = key.strictly_defined()?.first_unknown() {
         return Ok(Some(unknown));
     }
-    if matches!(key.kind, Kind::None | Kind::Float(_)) {
-        return Err(exception(format!("the key to look up is {}", key.described())));
-    }
-    Ok(data::traverse(data, key, delimiter))
+    data::traverse_or_fail(data, key, delimiter)
 }
 
 /// The keys and values of an argument that must be a mapping.

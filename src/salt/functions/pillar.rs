@@ -1,6 +1,6 @@
 //! `pillar.*`.
 
-use super::{Needs, Table, delimiter, filter_by, given, is_wholly_unknown, look_up, pairs};
+use super::{Needs, Table, delimiter, filter_by, fresh_pillar, given, is_wholly_unknown, look_up, pairs, text};
 use crate::jinja::python::flag_or;
 use crate::salt::{Scope, Side};
 use crate::source::{Place, Problem, Result};
@@ -84,20 +84,26 @@ fn item(scope: &mut Scope, mut args: Args) -> Result<Value> {
     Ok(hand_out(found.into(), unmask))
 }
 
-/// It compiles pillar afresh, which on the minion gives what it has, and on the master would never end.
 fn items(scope: &mut Scope, mut args: Args) -> Result<Value> {
     if !args.positional.is_empty() {
+        // Only a release that masks pillar passes any of them on.
+        let passes_on = scope.minion.release.masks_pillar();
+        args.named.retain(|(name, _)| passes_on && matches!(&**name, "pillarenv" | "saltenv"));
         return item(scope, args);
     }
-    if scope.side == Side::Master || args.named.iter().any(|(name, value)| name == "pillar" && value.is_true()) {
-        return Ok(scope.unknown("pillar.items", &args, scope.site()));
-    }
     let unmask = take_unmask(scope, &mut args);
-    let pillar = of_environment(scope, args.take("pillarenv"), args.take("saltenv"));
-    Ok(hand_out(pillar.detached(), unmask))
+    let overrides = args.take("pillar").filter(|overrides| overrides.is_true() || overrides.is_unknown());
+    let overrides = match (overrides, args.take("pillar_enc").filter(Value::is_true)) {
+        (Some(overrides), Some(cipher)) => Some(scope.decrypt(text(&cipher, "pillar_enc")?, &overrides)?),
+        (overrides, _) => overrides,
+    };
+    Ok(hand_out(fresh(scope, [args.take("pillarenv"), args.take("saltenv")].map(given), overrides), unmask))
 }
 
 fn ls(scope: &mut Scope, args: Args) -> Result<Value> {
+    if let Some((name, _)) = args.named.first().filter(|_| !scope.minion.release.masks_pillar()) {
+        return Err(exception(format!("`pillar.ls` has no argument called `{name}`")));
+    }
     let items = items(scope, args)?;
     Ok(items.as_map().map_or_else(|| items.clone(), |map| Value::list(map.inspect().keys())))
 }
@@ -158,22 +164,26 @@ fn missing(scope: &Scope, key: &Value) -> Box<Problem> {
     problem.missing(key.named()).doubted(scope.pillar.all_own_marks().in_doubt())
 }
 
-/// The pillar of the environment that a call names. Only the one that is being compiled with is known.
+/// Naming either kind of environment makes Salt compile pillar afresh.
 fn of_environment(scope: &mut Scope, pillarenv: Option<Value>, saltenv: Option<Value>) -> Value {
-    let (options, pillarenv, saltenv) = (&scope.engine.options, given(pillarenv), given(saltenv));
-    if pillarenv.is_none() && saltenv.is_none() {
-        return visible(scope);
+    match [pillarenv, saltenv].map(given) {
+        [None, None] => visible(scope),
+        environments => fresh(scope, environments, None),
     }
-    let asked = pillarenv.or(saltenv.filter(|_| options.flag(scope.side, "pillarenv_from_saltenv", false)));
-    let is_current = |asked: &Value| match options.pillarenv() {
-        Some(current) => asked.as_str() == Some(&current),
-        None => options.pillar_roots.environments.keys().map(|env| Some(env.as_str())).eq([asked.as_str()]),
-    };
-    if scope.side == Side::Minion && asked.as_ref().is_none_or(is_current) {
-        return scope.pillar.detached();
+}
+
+fn fresh(scope: &mut Scope, [pillarenv, saltenv]: [Option<Value>; 2], overrides: Option<Value>) -> Value {
+    let follows_saltenv = scope.engine.options.flag(scope.side, "pillarenv_from_saltenv", false);
+    let asked = pillarenv.or(saltenv.filter(|_| follows_saltenv));
+    if let Some(unknown) = asked.iter().find_map(Value::first_unknown).or(overrides.clone().filter(is_wholly_unknown)) {
+        return unknown;
     }
-    let args = Args { named: asked.into_iter().map(|env| ("pillarenv".into(), env)).collect(), ..Args::default() };
-    scope.unknown("pillar.items", &args, scope.site())
+    let name = asked.as_ref().filter(|env| env.is_true()).map(|env| env.to_text().into_owned());
+    let doubt = asked.as_ref().map_or(Marks::empty(), |env| env.marks & (Marks::GUESSED | Marks::ASSUMED));
+    fresh_pillar::compile(scope, name, overrides).map(|pillar| pillar.marked(doubt)).unwrap_or_else(|| {
+        let args = Args { named: asked.into_iter().map(|env| ("pillarenv".into(), env)).collect(), ..Args::default() };
+        scope.unknown("pillar.items", &args, scope.site())
+    })
 }
 
 /// Leaves the argument where the release has none of that name, so that it is refused.

@@ -2,8 +2,8 @@
 
 use super::files::{self, TreeFile};
 use super::{Needs, Table, given, is_wholly_unknown, pairs, serializers, text, text_or};
-use crate::jinja::python::flag_or;
 use crate::jinja::python::wrap::Wrapper;
+use crate::jinja::python::{collections, flag_or};
 use crate::salt::Scope;
 use crate::source::{Result, limits};
 use crate::value::{Args, Entries, Map, Marks, Value, data, exception, path};
@@ -51,7 +51,7 @@ fn merge_all(_: &mut Scope, args: Args) -> Result<Value> {
         return Ok(all);
     }
     let refusal = || exception(format!("`slsutil.merge_all` needs a list of mappings, not {}", all.described()));
-    let items = all.defined()?.as_sequence().ok_or_else(refusal)?.read();
+    let items = collections::members(all.defined()?).ok_or_else(refusal)?;
     items.iter().try_fold(Map::default().into(), |merged, next| merge_two(&merged, next, &options))
 }
 

@@ -35,8 +35,9 @@ pub struct Highstate {
     pub top: Option<Top>,
     /// Each before those that it includes.
     pub files: Arc<[SlsFile]>,
-    /// The pillar as the templates left it.
+    /// The pillar and the grains as the templates left them.
     pub pillar: Value,
+    pub grains: Value,
     /// Whether states may be lacking because the pillar, or a file, is missing or broken.
     pub is_partial: bool,
     /// Whether states may be lacking because of a guess, or of something that could not be run.
@@ -83,6 +84,7 @@ impl Engine {
             top,
             files: gatherer.files.into(),
             pillar: gatherer.renderer.pillar,
+            grains: gatherer.renderer.grains,
             is_partial: gatherer.is_partial || pillar.outcome.failed,
             release: minion.release,
             conflicts,
@@ -110,7 +112,7 @@ impl Highstate {
         let files = file.map_or_else(Arc::default, |_| self.files.clone());
         conflicts.retain(|(index, _)| *index < files.len());
         let (outcome, pillar) = (Outcome::default(), self.pillar.clone());
-        Self { outcome, top: None, files, pillar, is_partial: true, conflicts, ..*self }
+        Self { outcome, top: None, files, pillar, grains: self.grains.clone(), is_partial: true, conflicts, ..*self }
     }
 
     /// The declarations that were dropped because an earlier file has their ID.

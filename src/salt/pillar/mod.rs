@@ -10,7 +10,8 @@ use smol_str::SmolStr;
 use super::top::{self, Top};
 use super::{Engine, Found, Gap, GapKind, Minion, Outcome, Renderer, Request, Role, Roots, Side};
 use crate::source::{FileId, Problem, Result};
-use crate::value::{Input, Kind, Map, Unknown, Value, data};
+use crate::value::{Date, Input, Kind, Map, Marks, Unknown, Value, data};
+use crate::yaml::yamlex;
 pub use merge::Merger;
 
 #[derive(Clone)]
@@ -64,12 +65,16 @@ impl Pillar {
             match &value.kind {
                 Kind::BigInt(number) if u64::try_from(&**number).is_err() => Some(number.to_string().into()),
                 Kind::List(list) if value.as_list().is_none() => Some(Value::list(list.read().iter())),
-                _ => None,
+                Kind::Object(_) => value.as_date().and_then(Date::as_sent).map(Value::object),
+                _ => yamlex::is_own(value).then(|| value.clone()),
             }
         }
         fn changes(value: &Value) -> bool {
             match (&value.kind, value.as_list()) {
-                (Kind::Map(map), _) => map.inspect().values().any(changes),
+                (Kind::Map(map), _) => {
+                    yamlex::is_own(value)
+                        || map.inspect().iter().any(|(key, value)| yamlex::is_own(key) || changes(value))
+                }
                 (_, Some(list)) => list.inspect().iter().any(changes),
                 _ => sent_as(value).is_some(),
             }
@@ -77,8 +82,11 @@ impl Pillar {
         if !changes(&self.data) {
             return self.data.clone();
         }
-        self.data
-            .transformed(&mut |value| sent_as(&value).map(|sent| Value { kind: sent.kind, ..value }).unwrap_or(value))
+        self.data.transformed(&mut |value| {
+            sent_as(&value)
+                .map(|sent| Value { kind: sent.kind, marks: value.marks - Marks::SUBCLASS, ..value })
+                .unwrap_or(value)
+        })
     }
 }
 
@@ -108,7 +116,7 @@ impl Engine {
             add_external(&mut renderer, &merger, &mut merged, &mut layers);
         }
         if let (true, Some(map)) = (options.flag(Side::Master, "pillar_opts", false), merged.as_map()) {
-            map.insert("master", renderer.input(Input::Options).view());
+            map.insert("master", options_in_pillar(&renderer));
         }
         if options.pillar_override.is_true() {
             merger.merge(&mut merged, options.pillar_override.view(), &mut renderer.outcome);
@@ -169,6 +177,20 @@ impl Engine {
         };
         roots.all_sls(&self.sources, env, name).skip(1).map(hidden).collect()
     }
+}
+
+/// What `pillar_opts` puts under `master`.
+fn options_in_pillar(renderer: &Renderer) -> Value {
+    let (options, minion) = (Value::map(renderer.input(Input::Options).view().pairs()), renderer.minion);
+    if let Some(map) = options.as_map() {
+        if !minion.release.has_grains_in_pillar_opts() {
+            map.remove(&"grains".into());
+        }
+        // The master is taken to be of the minion's release.
+        let version = minion.grains_for_templates().get("saltversion");
+        map.insert("saltversion", version.unwrap_or_else(|| minion.release.to_string().into()).marked(Marks::ASSUMED));
+    }
+    options
 }
 
 fn add_external(renderer: &mut Renderer, merger: &Merger, merged: &mut Value, layers: &mut Vec<Layer>) {

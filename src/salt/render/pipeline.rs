@@ -196,9 +196,7 @@ impl Run<'_, '_> {
                 data.map(Flow::Data)
             }
             "gpg" | "nacl" => self.scope.decrypt(renderer, &input.into_value()).map(Flow::Data),
-            "stateconf" if let Some(usage) = Usage::parse(arguments) => {
-                self.stateconf(&usage, input.into_text(renderer)?)
-            }
+            "stateconf" => self.stateconf(&Usage::parse(arguments)?, input),
             _ => self.on_host(renderer, arguments, input),
         }
     }
@@ -252,7 +250,7 @@ impl Run<'_, '_> {
     }
 
     /// The configuration at the top is rendered first, so that the whole file can use it.
-    fn stateconf(&mut self, usage: &Usage, text: Text) -> Result<Flow> {
+    fn stateconf(&mut self, usage: &Usage, input: Flow) -> Result<Flow> {
         // Kept among the options, so that a later file's use of it is on record like any other read.
         let [settings, extensions] = ["__stateconf__", "__stateconf_extend__"].map(|name| {
             let map = self.scope.options.get(name).and_then(|held| held.as_map().cloned()).unwrap_or_default();
@@ -263,20 +261,31 @@ impl Run<'_, '_> {
         let sls = self.variables.get(&StrKey("sls")).map(|sls| sls.to_text().into_owned()).unwrap_or_default();
         let folder = sls.rsplit_once('.').map_or(sls.clone(), |(package, _)| package.replace('.', "/"));
         self.variables.insert("sls_dir".into(), if folder.is_empty() { ".".into() } else { folder.into() });
-        let mut output = Flow::Data(Value::NONE);
-        for end in stateconf::configuration_length(text.as_str())?.into_iter().chain([text.len()]) {
-            let mut part = Text::default();
-            part.push_slice(&text, 0..end);
-            self.variables.extend(memory.variables(&sls));
-            output = self
-                .step((usage.template, ""), Flow::Text(part))
-                .and_then(|flow| self.step((usage.format, ""), flow))?;
+        let finish = |this: &Self, output: Flow, usage: &Usage| {
             if let Flow::Data(data) = &output {
-                stateconf::rewrite(data, &sls, &self.scope.env, usage)?;
+                stateconf::rewrite(data, &sls, &this.scope.env, usage)?;
                 memory.learn(&data.deep_copy());
             }
+            Ok(output)
+        };
+        let Some(renderers) = usage.renderers else {
+            return match input {
+                Flow::Data(data) if data.as_map().is_some() => finish(self, Flow::Data(data.deep_copy()), usage),
+                _ => Err(Problem::error("bad-renderer", "`stateconf -p` needs the states of a renderer before it")),
+            };
+        };
+        let text = input.into_text("stateconf")?;
+        let mut pass = |length: usize, usage: &Usage| {
+            let mut part = Text::default();
+            part.push_slice(&text, 0..length);
+            self.variables.extend(memory.variables(&sls));
+            let output = renderers.into_iter().try_fold(Flow::Text(part), |flow, step| self.step(step, flow))?;
+            finish(self, output, usage)
+        };
+        if let Some(length) = stateconf::configuration_length(text.as_str())? {
+            pass(length, &usage.for_configuration())?;
         }
-        Ok(output)
+        pass(text.len(), usage)
     }
 
     fn on_host(&mut self, renderer: &str, arguments: &str, input: Flow) -> Result<Flow> {

@@ -8,7 +8,7 @@ use super::cache::Key;
 use super::{Product, Render, RenderCache, Request, Reuse, Role, Scope, pipeline};
 use crate::salt::{Engine, Found, Kept, Minion, Outcome, Roots, Side};
 use crate::source::{FileId, Result};
-use crate::value::{Input, Value, fingerprinter};
+use crate::value::{Input, Map, Value, fingerprinter};
 
 pub struct Renderer<'a> {
     pub engine: &'a Engine,
@@ -39,6 +39,16 @@ impl<'a> Renderer<'a> {
             kept: Arc::default(),
             outcome: Outcome::default(),
         }
+    }
+
+    /// Starts from the grains that the state files have written to. A release that copies them hands templates the
+    /// original ones again.
+    pub fn with_grains(mut self, grains: &Value) -> Self {
+        let original = std::mem::replace(&mut self.grains, grains.clone());
+        let is_written = original.as_map().map(Map::identity) != grains.as_map().map(Map::identity);
+        self.copies[Input::Grains as usize] =
+            (is_written && self.minion.release.copies_inputs_for_templates()).then_some(original);
+        self
     }
 
     pub fn render(&mut self, request: &Request) -> Arc<Render> {

@@ -47,8 +47,10 @@ impl<'a> Scope<'a> {
         let log = Arc::new(ReadLog::new(side == Side::Minion && minion.release.masks_pillar()));
         log.set_site(request.found.file.start());
         let copies = [Input::Pillar, Input::Grains].map(|input| {
-            let is_state_file = side == Side::Minion && request.role != Role::Managed;
-            let is_copied = is_state_file && (input == Input::Pillar || minion.release.copies_inputs_for_templates());
+            let is_copied = match (input, request.role == Role::Managed) {
+                (Input::Pillar, is_managed) => side == Side::Minion && !is_managed,
+                (_, is_managed) => is_managed || minion.release.copies_inputs_for_templates(),
+            };
             let value = renderer.copies[input as usize].as_ref().unwrap_or(renderer.input(input));
             is_copied.then(|| log.watch(input, value, true, input == Input::Grains && minion.assumed))
         });

@@ -1,6 +1,8 @@
 //! What the `stateconf` renderer does to a file's states: IDs that start with a dot belong to the file, a goal state
 //! waits for all the others, and the arguments of `stateconf.set` become variables of the template.
 
+use rustc_hash::FxHashMap;
+
 use crate::source::{Problem, Result};
 use crate::value::{Entries, Map, Mapping, Value, regex};
 
@@ -10,25 +12,40 @@ const ORDERING: [&str; 5] = ["require", "watch", "listen", "onchanges", "onfail"
 
 /// The settings of the first line: `#!stateconf -G yaml . jinja`.
 pub struct Usage<'a> {
-    pub template: &'a str,
-    pub format: &'a str,
-    pub adds_goal: bool,
-    pub adds_start: bool,
+    /// The template's renderer and the data's, each with its arguments. With `-p`, the input is data already.
+    pub renderers: Option<[(&'a str, &'a str); 2]>,
+    adds_goal: bool,
+    adds_start: bool,
+    chains_states: bool,
 }
 
 impl<'a> Usage<'a> {
-    /// Nothing for `-o`, `-p` and renderers with options, which are left to an installed Salt.
-    pub fn parse(arguments: &'a str) -> Option<Self> {
-        let words: Vec<_> = arguments.split_whitespace().collect();
-        let (flags, renderers) = words.split_at(words.iter().take_while(|word| word.starts_with('-')).count());
-        let letters = flags.concat().replace('-', "");
-        let (format, template) = match renderers {
-            [] => ("yaml", "jinja"),
-            [format, ".", template] => (*format, *template),
-            _ => return None,
+    pub fn parse(arguments: &'a str) -> Result<Self> {
+        let refusal = |message: String| Problem::error("bad-renderer", message);
+        let split = |text: &'a str| text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
+        let (mut letters, mut rest) = (String::new(), arguments);
+        while let (Some(flags), later) = (split(rest).0.strip_prefix('-'), split(rest).1) {
+            (letters, rest) = (letters + flags, later);
+        }
+        if let Some(letter) = letters.chars().find(|letter| !"Gosp".contains(*letter)) {
+            return Err(refusal(format!("`stateconf` has no option `-{letter}`")));
+        }
+        let renderers = match rest.split_once(" . ") {
+            _ if letters.contains('p') => None,
+            Some((format, template)) => Some([split(template), split(format)]),
+            None if rest.trim().is_empty() => Some([("jinja", ""), ("yaml", "")]),
+            None => return Err(refusal("`stateconf` takes its renderers as in `yaml . jinja`".into())),
         };
-        let usage = Self { template, format, adds_goal: !letters.contains('G'), adds_start: letters.contains('s') };
-        letters.chars().all(|letter| "Gs".contains(letter)).then_some(usage)
+        let (adds_goal, adds_start) = (!letters.contains('G'), letters.contains('s'));
+        if letters.contains('o') && renderers.is_some_and(|[_, (format, _)]| format != "yaml") {
+            return Err(refusal("`stateconf -o` works only with `yaml`".into()));
+        }
+        Ok(Self { renderers, adds_goal, adds_start, chains_states: letters.contains('o') })
+    }
+
+    /// For the first pass, over the configuration alone.
+    pub fn for_configuration(&self) -> Self {
+        Self { adds_goal: false, chains_states: false, ..*self }
     }
 }
 
@@ -96,6 +113,9 @@ pub fn rewrite(data: &Value, sls: &str, env: &str, usage: &Usage) -> Result<()> 
             map.insert("sls", absolute(&name, sls, false)?);
         }
     }
+    if usage.chains_states {
+        chain(data)?;
+    }
     let references = || {
         declarations(data).into_iter().map(|(id, function, _)| Value::map([(module_of(&function), &id)]).at(id.site))
     };
@@ -120,14 +140,58 @@ pub fn rewrite(data: &Value, sls: &str, env: &str, usage: &Usage) -> Result<()> 
     data.get("extend").into_iter().chain([data.clone()]).try_for_each(|states| rename(&states, sls))
 }
 
+/// The first key of each argument, with its value.
+fn arguments(list: &Value) -> Vec<(Value, Value)> {
+    list.items().iter().filter_map(|argument| argument.pairs().into_iter().next()).collect()
+}
+
+/// `-o`: each state requires the one before it, so no requisite may lead the other way.
+fn chain(data: &Value) -> Result<()> {
+    let listed = ["include", "exclude"].into_iter().flat_map(|key| data.get(key).unwrap_or_default().items());
+    if let Some(item) = listed.into_iter().find(|item| item.as_str().is_none()) {
+        return Err(failure("`stateconf -o` fails on a relative include, and on any that is a mapping".into(), &item));
+    }
+    let states = declarations(data);
+    let positions: FxHashMap<_, _> =
+        states.iter().enumerate().map(|(at, (id, function, _))| ((module_of(function), id.clone()), at)).collect();
+    for (at, (id, _, list)) in states.iter().enumerate() {
+        let arguments = arguments(list);
+        for (key, targets) in &arguments {
+            let name = key.to_text();
+            if name == "names" {
+                return Err(failure("`stateconf -o` cannot order a state that has `names`".into(), key));
+            }
+            let (kind, is_reversed) = name.strip_suffix("_in").map_or((&*name, false), |kind| (kind, true));
+            let goes_against = |other: &usize| if is_reversed { *other < at } else { *other > at };
+            let mut targets = self::arguments(targets).into_iter().filter(|_| ORDERING.contains(&kind));
+            let is_wrong = |(module, target): &(Value, Value)| {
+                positions.get(&(module_of(module), target.clone())).is_some_and(goes_against)
+            };
+            if let Some((_, target)) = targets.find(is_wrong) {
+                let message = format!("`stateconf -o` keeps the order of the file, which this `{name}` goes against");
+                return Err(failure(message, &target));
+            }
+        }
+        let Some((previous, function, _)) = at.checked_sub(1).and_then(|before| states.get(before)) else { continue };
+        let reference = Value::map([(module_of(function), previous)]).at(id.site);
+        let as_list = |value: &Value| {
+            value.as_list().cloned().ok_or_else(|| failure("`stateconf -o` needs a list here".into(), value))
+        };
+        match arguments.iter().find(|(key, _)| key.as_str() == Some("require")) {
+            Some((_, targets)) => as_list(targets)?.write(|targets| targets.insert(0, reference)),
+            None => as_list(list)?.push(Value::map([(Value::from("require").at(id.site), Value::list([reference]))])),
+        }
+    }
+    Ok(())
+}
+
 fn rename(data: &Value, sls: &str) -> Result<()> {
     let is_requisite = |key: &Value| {
         let text = key.to_text();
         ORDERING.iter().chain(&["use"]).any(|kind| *kind == text.strip_suffix("_in").unwrap_or(&text))
     };
     for (id, function, list) in declarations(data) {
-        let arguments: Vec<_> =
-            list.items().iter().filter_map(|argument| argument.pairs().into_iter().next()).collect();
+        let arguments = arguments(&list);
         for reference in arguments.iter().filter(|(key, _)| is_requisite(key)).flat_map(|(_, targets)| targets.items())
         {
             if let (Some(map), Some((module, target))) =
@@ -175,7 +239,7 @@ impl Memory {
                 continue;
             }
             let store = if is_extension { &self.extensions } else { &self.settings };
-            let own = list.items().into_iter().filter_map(|argument| argument.pairs().into_iter().next());
+            let own = arguments(&list);
             let overrides = self.extensions.get(&id).filter(|_| !is_extension).unwrap_or_default();
             store.insert(
                 &id,

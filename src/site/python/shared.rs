@@ -24,7 +24,7 @@ const SEQUENCES: [(&str, Sequence); 8] = [
     ("list", Sequence::List),
     ("tuple", Sequence::Tuple),
     ("set", Sequence::Set),
-    ("range", Sequence::Range),
+    ("range", Sequence::Range(None)),
     ("keys", Sequence::Keys),
     ("values", Sequence::Values),
     ("items", Sequence::Items),
@@ -133,6 +133,7 @@ impl Shared {
                 let known = identity(value).and_then(|identity| self.numbers.get(&identity).copied());
                 json!(["ref", known.unwrap_or_else(|| self.send(self.containers.len() as i64, value))])
             }
+            Kind::Object(_) if value.as_date().is_some() => json!(value.to_text()),
             Kind::Object(_) | Kind::Unknown(_) | Kind::Undefined(_) => match value.as_object::<Handle>() {
                 Some(handle) if handle.session == self.session => json!(["handle", handle.number]),
                 _ => {
@@ -299,8 +300,8 @@ impl Shared {
                 (if map.flavour() == Mapping::Ordered { "odict" } else { "dict" }, pairs)
             }
             Kind::List(list) => {
-                let name =
-                    SEQUENCES.iter().find(|(_, flavour)| *flavour == list.flavour()).map_or("list", |(name, _)| name);
+                let is_it = |(_, flavour): &&(_, Sequence)| flavour.type_name() == container.type_name();
+                let name = SEQUENCES.iter().find(is_it).map_or("list", |(name, _)| name);
                 (name, list.read().iter().map(|item| self.encode(item)).collect())
             }
             _ => return number,

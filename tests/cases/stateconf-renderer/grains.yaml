@@ -2,3 +2,9 @@ alone: {}
 extended: {}
 started: {}
 taken: {}
+chained: {}
+backwards: {}
+named: {}
+piped: {}
+options: {}
+unpaired: {}

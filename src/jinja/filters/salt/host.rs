@@ -5,7 +5,7 @@ use super::twister::Twister;
 use crate::jinja::{FilterFn, Needs, Runtime};
 use crate::source::Result;
 use crate::value::digest::bytes_of;
-use crate::value::{Args, Kind, Sequence, Value, exception, path};
+use crate::value::{Args, Kind, Value, exception, path};
 
 macro_rules! asks_host {
     ($name:literal) => {
@@ -78,9 +78,7 @@ fn is_known_seed(seed: &Value) -> bool {
 fn sample(runtime: &mut dyn Runtime, seed: &Value, value: &Value, size: Option<&Value>) -> Result<Value> {
     let items = match &value.kind {
         Kind::Str(_) => runtime.iterate(value)?,
-        Kind::List(list) if matches!(list.flavour(), Sequence::List | Sequence::Tuple | Sequence::Range) => {
-            runtime.iterate(value)?
-        }
+        Kind::List(list) if list.is_indexed() => runtime.iterate(value)?,
         _ => return Err(exception(format!("a sample is taken from a list, not from a `{}`", value.type_name()))),
     };
     let size = size.map_or(Some(items.len()), |size| usize::try_from(size.as_int()?).ok());

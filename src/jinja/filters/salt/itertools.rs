@@ -1,5 +1,6 @@
 //! The filters that Salt takes from Python's `itertools`, and `zip`.
 
+use crate::jinja::python::collections::nesting;
 use crate::jinja::{FilterFn, Needs, Runtime};
 use crate::source::{Result, limits};
 use crate::value::{Args, Sequence, Value, exception};
@@ -14,8 +15,8 @@ pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
     ("combinations_with_replacement", |runtime, value, args| combinations(runtime, &value, args, true), Needs::Shape),
 ];
 
-fn generator(items: impl IntoIterator<Item = Value>) -> Value {
-    Value::sequence(Sequence::Generator, items)
+fn generator(items: impl IntoIterator<Item = Value>) -> Result<Value> {
+    nesting(Value::sequence(Sequence::Generator, items))
 }
 
 /// The items of the input and of each positional argument. No other argument may be left.
@@ -25,7 +26,7 @@ fn columns(runtime: &mut dyn Runtime, filter: &str, value: &Value, mut args: Arg
     [value].into_iter().chain(&others).map(|column| runtime.iterate(column)).collect()
 }
 
-fn rows(columns: &[Vec<Value>], count: usize, filler: &Value) -> Value {
+fn rows(columns: &[Vec<Value>], count: usize, filler: &Value) -> Result<Value> {
     generator((0..count).map(|row| Value::tuple(columns.iter().map(|column| column.get(row).unwrap_or(filler)))))
 }
 
@@ -36,19 +37,19 @@ fn zip(runtime: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value>
     if is_strict && columns.iter().any(|column| column.len() != shortest) {
         return Err(exception("the arguments of a strict `zip` differ in length"));
     }
-    Ok(rows(&columns, shortest, &Value::NONE))
+    rows(&columns, shortest, &Value::NONE)
 }
 
 fn zip_longest(runtime: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value> {
     let filler = args.take("fillvalue").unwrap_or_default();
     let columns = columns(runtime, "zip_longest", &value, args)?;
-    Ok(rows(&columns, columns.iter().map(Vec::len).max().unwrap_or(0), &filler))
+    rows(&columns, columns.iter().map(Vec::len).max().unwrap_or(0), &filler)
 }
 
 fn compress(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([selectors], []) = args.bind("compress", ["selectors"], [])?;
     let pairs = runtime.iterate(&value)?.into_iter().zip(runtime.iterate(&selectors)?);
-    Ok(generator(pairs.filter(|(_, selector)| selector.is_true()).map(|(item, _)| item)))
+    generator(pairs.filter(|(_, selector)| selector.is_true()).map(|(item, _)| item))
 }
 
 fn length(value: &Value) -> Result<usize> {
@@ -62,7 +63,7 @@ fn product(runtime: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Va
     let columns = columns(runtime, "product", &value, args)?;
     let column = |position: usize| &columns[position % columns.len()];
     if repeat > 0 && columns.iter().any(Vec::is_empty) {
-        return Ok(generator([]));
+        return generator([]);
     }
     let width = columns.len() * repeat;
     tuples(width, |chosen, from| (from < column(chosen.len()).len()).then_some(from), |at, index| &column(at)[index])
@@ -73,7 +74,7 @@ fn permutations(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<V
     let items = runtime.iterate(&value)?;
     let width = width.filter(|width| !width.is_none()).as_ref().map_or(Ok(items.len()), length)?;
     if width > items.len() {
-        return Ok(generator([]));
+        return generator([]);
     }
     // Finding an unused item is slow in a long tuple, of which there are always too many anyway.
     limits::check_items((0..width).fold(1, |count: usize, used| count.saturating_mul(items.len() - used)))?;
@@ -108,7 +109,7 @@ fn tuples<'a>(
             from = 0;
             continue;
         }
-        let Some(last) = chosen.pop() else { return Ok(generator(all)) };
+        let Some(last) = chosen.pop() else { return generator(all) };
         from = last + 1;
     }
 }

@@ -38,7 +38,7 @@ fn traverse(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value
     if key.as_str().is_none() && key.as_int().is_none() {
         key = Value::list(runtime.iterate(&key)?).derived_from(&key);
     }
-    let found = data::traverse(value.defined()?, &key, delimiter_in(&delimiter)?);
+    let found = data::traverse_or_fail(value.defined()?, &key, delimiter_in(&delimiter)?)?;
     Ok(found.or(default).unwrap_or_default().marked(key.marks & (Marks::GUESSED | Marks::ASSUMED)))
 }
 

@@ -49,7 +49,7 @@ fn format_yaml(value: &Value, flow_style: &Value) -> Result<Value> {
     if let Some(undefined) = undefined_in(value) {
         return Ok(undefined);
     }
-    let mut options = DumpOptions::default();
+    let mut options = DumpOptions { knows_yamlex: false, ..DumpOptions::default() };
     options.set("default_flow_style", flow_style.strictly_defined()?)?;
     let mut text = yaml::dump(value, &options)?;
     let kept = text.as_str().trim_end();

@@ -7,7 +7,7 @@ use crate::jinja::python::{codec, flag_or, numbers, string, strings, wrong_type}
 use crate::jinja::{Needs, Runtime, methods};
 use crate::source::Result;
 use crate::value::regex::{self, Flags, Match, Regex};
-use crate::value::{Args, Kind, Value, exception, glob};
+use crate::value::{Args, Kind, Marks, Value, exception, glob};
 
 pub const FILTERS: Table = &[
     ("check_whitelist_blacklist", check_whitelist_blacklist, Needs::All),
@@ -57,7 +57,7 @@ fn quote(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     if !value.is_true() {
         return Ok("''".into());
     }
-    if string(&value)?.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_@%+=:,./-".contains(&byte)) {
+    if strings::is_shell_word(string(&value)?) {
         return Ok(value);
     }
     let mark = Value::from("'");
@@ -186,5 +186,7 @@ fn to_snake_case(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value>
             (at > 0 && letter.is_uppercase() && touches_lower).then_some('_').into_iter().chain(letter.to_lowercase()),
         );
     }
-    Ok(snake.into())
+    // Salt adds each letter to the first, which escapes it if that is Markup.
+    let (first, rest) = snake.split_at(strings::offset_of(&snake, 1));
+    arithmetic(Arithmetic::Add, &Value::from(first).marked(value.marks & Marks::MARKUP), &rest.into())
 }

@@ -25,18 +25,24 @@ fn element(out: &mut String, tag: &Value, content: &Value, depth: usize) -> Resu
     limits::check_text(out.len())?;
     let (name, indent) = (name(tag)?, " ".repeat(depth));
     match &content.kind {
-        Kind::List(list) if !list.is_empty() => {
+        Kind::List(list) if list.is_list_or_tuple() && !list.is_empty() => {
             let items = list.inspect();
             // Salt takes a list that starts with a string for pairs, and asks each item for its second part.
             let is_too_short = |item: &&Value| item.as_str().is_none_or(|text| text.chars().nth(1).is_none());
             if let Some(item) = items.iter().find(is_too_short).filter(|_| items[0].as_str().is_some()) {
                 return Err(refusal(item));
             }
-            items.iter().try_for_each(|item| element(out, tag, item, depth))?;
+            if content.as_list().is_some() {
+                items.iter().try_for_each(|item| element(out, tag, item, depth))?;
+            } else {
+                // The items of a tuple are lost.
+                out.extend([&indent, "<", name, "/>\n"]);
+            }
         }
         Kind::Map(map) => {
             let entries = map.inspect();
-            let (children, attributes): (Vec<_>, Vec<_>) = entries.iter().partition(|(_, value)| value.is_container());
+            let (children, attributes): (Vec<_>, Vec<_>) =
+                entries.iter().partition(|(_, value)| value.as_map().is_some() || value.as_list().is_some());
             out.extend([&indent, "<", name]);
             for (key, value) in attributes {
                 out.extend([" ", self::name(key)?, "=\"", &escaped(value), "\""]);

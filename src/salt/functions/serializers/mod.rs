@@ -1,13 +1,16 @@
 //! `slsutil.serialize` and `slsutil.deserialize`, with the formats of Salt's serializers.
 
 mod ini;
+mod key_value;
+mod msgpack;
+mod plist;
 mod toml;
 
-use super::{is_wholly_unknown, pairs, text, text_or};
-use crate::jinja::python::{flag_or, pretty};
+use super::{computed_from, is_wholly_unknown, text};
+use crate::jinja::python::pretty;
 use crate::salt::Scope;
 use crate::source::{Place, Problem, Result};
-use crate::value::{Args, Map, Marks, Text, Value, exception, secret};
+use crate::value::{Args, Kind, Marks, Text, Value, digest, exception, secret};
 use crate::yaml::{self, DumpOptions, Dumper, LoadOptions, Schema, json};
 
 const FORMATS: [&str; 6] = ["json", "yaml", "yamlex", "toml", "configparser", "msgpack"];
@@ -17,57 +20,81 @@ const OLDER_FORMATS: [&str; 3] = ["keyvalue", "python", "plist"];
 pub fn serialize(scope: &mut Scope, mut args: Args) -> Result<Value> {
     let asked = args.clone();
     let ([format, value], []) = args.bind_leading("slsutil.serialize", ["serializer", "obj"], [])?;
-    if let Some(unknown) = [&format, &value].into_iter().find(|value| is_wholly_unknown(value)) {
-        return Ok(unknown.clone());
+    if let Some(unknown) = keep_options(&mut args, [&format, &value])? {
+        return Ok(unknown);
     }
-    args.named.retain(|(name, _)| !name.starts_with("__"));
     let written = match known_format(scope, &format)? {
         "json" => {
             let mut options = json::Options::default();
             args.named.iter().try_for_each(|(name, value)| options.set(name, value))?;
             json::dump(&value, &options)?
         }
-        "yaml" | "yamlex" => {
-            let mut options = DumpOptions::of(Dumper::Serializer);
+        format @ ("yaml" | "yamlex") => {
+            let mut options = DumpOptions::of(if format == "yaml" { Dumper::Serializer } else { Dumper::Yamlex });
             args.named.iter().try_for_each(|(name, value)| options.set(name, value))?;
             yaml::dump(&value, &options)?
         }
-        "python" if args.named.is_empty() => {
-            Text::of(&pretty::format(&json::load(&json::dump(&value, &json::Options::default())?)?)?)
+        "python" => {
+            let plain = json::load(&json::dump(&value, &json::Options::default())?)?;
+            Text::of(&pretty::Layout::of(args)?.format(&plain)?)
         }
-        "toml" if args.named.is_empty() => toml::write(&value)?,
-        "configparser" if args.named.is_empty() => ini::write(&value)?,
-        "keyvalue" if !flag_or(&args.take("quoting"), false)? => write_key_values(&value, args)?,
-        _ => return Ok(scope.unknown("slsutil.serialize", &asked, scope.site())),
+        "toml" => toml::write(&value, args)?,
+        "configparser" => ini::Dialect::of(args)?.write(&value)?,
+        "keyvalue" => key_value::write(&value, args)?,
+        "msgpack" => return computed_from([&value], || msgpack::write(&value, args)),
+        // Python's binary layout is not followed byte for byte.
+        _ if args.take("fmt").is_some_and(|layout| layout.as_str() == Some("FMT_BINARY")) => {
+            return Ok(scope.unknown("slsutil.serialize", &asked, scope.site()));
+        }
+        _ => return computed_from([&value], || plist::write(&value, args)),
     };
     Ok(written.into())
 }
 
 pub fn deserialize(scope: &mut Scope, mut args: Args) -> Result<Value> {
-    let asked = args.clone();
     let ([format, input], []) = args.bind_leading("slsutil.deserialize", ["serializer", "stream_or_string"], [])?;
-    if let Some(unknown) = [&format, &input].into_iter().find(|value| is_wholly_unknown(value)) {
-        return Ok(unknown.clone());
+    if let Some(unknown) = keep_options(&mut args, [&format, &input])? {
+        return Ok(unknown);
     }
-    let format = known_format(scope, &format)?;
-    let plain = || text(&input, "stream_or_string");
-    let source = || plain().map(|_| Text::of(&input));
-    let load =
-        |schema| Ok::<_, Box<Problem>>(yaml::load(&source()?, LoadOptions { schema, ..LoadOptions::default() })?.value);
-    let untraced = match format {
-        "json" => return json::load(&source()?),
-        "yaml" if input.marks.contains(Marks::MARKUP) => {
+    let load = |schema, args: Args| {
+        if input.marks.contains(Marks::MARKUP) {
             return Err(exception("PyYAML cannot read the `Markup` that `| yaml`, `| json` and `| safe` give"));
         }
-        "yaml" => return load(Schema::Stock),
-        "yamlex" => return load(Schema::Yamlex),
-        "toml" => return yaml::toml::load(&source()?),
-        _ if input.is_unknown() => return Ok(input.first_unknown().unwrap_or(input)),
-        "configparser" if args.named.is_empty() => ini::read(plain()?)?,
-        "keyvalue" if args.take("quoting").is_none() => read_key_values(plain()?, &args.take("separator"))?,
-        _ => return Ok(scope.unknown("slsutil.deserialize", &asked, scope.site())),
+        args.bind("this serializer", [], [])?;
+        Ok::<_, Box<Problem>>(yaml::load(&decoded(&input)?, LoadOptions { schema, ..LoadOptions::default() })?.value)
     };
-    Ok(if input.is_secret() { untraced.all_secret() } else { secret::mark_by_look(&untraced) })
+    let read: fn(&Value, Args) -> Result<Value> = match known_format(scope, &format)? {
+        "json" => return json::load(&decoded(&input)?),
+        "yaml" => return load(Schema::Stock, args),
+        "yamlex" => return load(Schema::Yamlex, args),
+        "toml" => return yaml::toml::load(&decoded(&input)?),
+        "configparser" => |input, args| ini::Dialect::of(args)?.read(text(input, "stream_or_string")?),
+        "keyvalue" => |input, args| key_value::read(decoded(input)?.as_str(), args),
+        "msgpack" => msgpack::read,
+        "plist" => |input, args| plist::read(digest::bytes_of(input)?, args),
+        other => return Err(exception(format!("the serializer `{other}` only writes"))),
+    };
+    computed_from(args.clone().values().chain([&input]), || read(&input, args).map(|data| secret::mark_by_look(&data)))
+}
+
+/// Leaves only the options for the serializer. Gives the unknown that keeps it from running, if there is one.
+fn keep_options(args: &mut Args, leading: [&Value; 2]) -> Result<Option<Value>> {
+    if !args.positional.is_empty() {
+        return Err(exception("the options of a serializer must be given by name"));
+    }
+    args.named.retain(|(name, _)| !name.starts_with("__"));
+    let unknown = leading.into_iter().find(|value| is_wholly_unknown(value)).cloned();
+    Ok(unknown.or_else(|| args.values().find_map(Value::first_unknown)))
+}
+
+/// A string with its runs, or bytes that spell one.
+fn decoded(input: &Value) -> Result<Text> {
+    match &input.kind {
+        Kind::Bytes(bytes) if let Ok(text) = str::from_utf8(bytes) => {
+            Ok(Text::of(&Value::from(text).derived_from(input)))
+        }
+        _ => text(input, "stream_or_string").map(|_| Text::of(input)),
+    }
 }
 
 fn known_format<'a>(scope: &Scope, format: &'a Value) -> Result<&'a str> {
@@ -86,32 +113,4 @@ fn paste(out: &mut Text, value: &Value) {
 /// Adds punctuation, which does not share the marks of what it follows.
 fn punctuate(out: &mut Text, text: &str) {
     paste(out, &Value::from(text).marked(Marks::LITERAL));
-}
-
-fn write_key_values(value: &Value, mut args: Args) -> Result<Text> {
-    let (separator, ending) = (args.take("separator"), args.take("line_ending"));
-    let pair = |item: &Value| match item.as_sequence().map(|pair| pair.read()).as_deref().map(|pair| &pair[..]) {
-        Some([key, value]) => Ok((key.clone(), value.clone())),
-        _ => Err(exception(format!("{} is not a key and a value", item.shown()))),
-    };
-    let entries =
-        value.as_sequence().map_or_else(|| pairs(value, "obj"), |list| list.read().iter().map(pair).collect())?;
-    let mut out = Text::default();
-    for (index, (key, value)) in entries.iter().enumerate() {
-        punctuate(&mut out, if index == 0 { "" } else { text_or(&ending, "line_ending", "\n")? });
-        paste(&mut out, key);
-        punctuate(&mut out, text_or(&separator, "separator", "=")?);
-        paste(&mut out, value);
-    }
-    Ok(out)
-}
-
-fn read_key_values(input: &str, separator: &Option<Value>) -> Result<Value> {
-    let (separator, entries) = (text_or(separator, "separator", "=")?, Map::default());
-    for (index, line) in input.lines().enumerate() {
-        let refusal = || exception(format!("line {} of this text has no `{separator}`", index + 1));
-        let (key, value) = line.split_once(separator).ok_or_else(refusal)?;
-        entries.insert(key, value);
-    }
-    Ok(entries.into())
 }

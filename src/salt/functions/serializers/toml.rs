@@ -1,15 +1,18 @@
 //! TOML as Python's `toml` package lays it out.
 
 use super::{paste, punctuate};
-use crate::salt::functions::pairs;
+use crate::salt::functions::{given, pairs};
 use crate::source::{Result, limits};
-use crate::value::{Kind, Text, Value, exception};
+use crate::value::{Args, Kind, Text, Value, exception};
 
 /// Tables that are yet to be written, by their dotted names.
 type Tables = Vec<(String, Value)>;
 
 /// Tables are written level by level, so those of one parent need not be together.
-pub fn write(value: &Value) -> Result<Text> {
+pub fn write(value: &Value, args: Args) -> Result<Text> {
+    if let Some(encoder) = given(args.bind("toml", [], ["encoder"])?.1[0].take()) {
+        return Err(exception(format!("{} is not an encoder of TOML", encoder.shown())));
+    }
     let (mut out, mut level) = body(value, "")?;
     while !level.is_empty() {
         for (name, table) in std::mem::take(&mut level) {
@@ -81,6 +84,7 @@ fn inline(out: &mut Text, value: &Value) {
         Kind::Str(text) => quoted(text),
         Kind::None => quoted("None"),
         Kind::Bool(truth) => truth.to_string(),
+        _ if let Some(date) = value.as_date() => date.iso_format("T").replace("+00:00", "Z"),
         _ => value.repr().replace("e+0", "e+").replace("e-0", "e-"),
     };
     paste(out, &Value { kind: Value::from(word).kind, ..*value });

@@ -3,7 +3,7 @@ calls:
     - source: salt://calls/run.j2
     - template: jinja
     - names:
-{%- for module in ['pillar', 'grains', 'config', 'merging', 'slsutil', 'match', 'other'] %}
+{%- for module in ['pillar', 'grains', 'config', 'merging', 'slsutil', 'serializers', 'match', 'other'] %}
 {%-   for line in salt['cp.get_file_str']('salt://calls/' ~ module ~ '.txt').splitlines() %}
       - {{ line | json }}
 {%-   endfor %}

@@ -1,0 +1,72 @@
+//! The pillar that a function has compiled afresh, because its call names an environment or an override.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::salt::{Engine, Pillar, Scope, Side};
+use crate::value::{Input, ReadLog, Value};
+
+/// Pillar files may ask for each other's environments in a circle, which in Salt never ends.
+const DEEPEST: usize = 3;
+
+/// Kept with a view of the tree: the views in which minions ask for another `pillarenv`.
+#[derive(Default)]
+struct Views {
+    /// How many fresh compiles this view is inside of.
+    depth: usize,
+    by_pillarenv: Mutex<FxHashMap<Option<String>, Arc<Engine>>>,
+}
+
+/// Kept with one stage of a minion's compile, so that a loop compiles each pillar once.
+#[derive(Default)]
+struct Compiled(Mutex<FxHashMap<Option<String>, Arc<Pillar>>>);
+
+/// A private copy. Nothing if that pillar does not compile, or if compiling it would lead back to this call.
+pub fn compile(scope: &mut Scope, pillarenv: Option<String>, overrides: Option<Value>) -> Option<Value> {
+    let (engine, minion) = (scope.engine, scope.minion);
+    let is_current = is_current(engine, pillarenv.as_deref());
+    if is_current && scope.side == Side::Minion && overrides.is_none() {
+        return Some(scope.pillar.detached());
+    }
+    let views = engine.kept_for_view.get::<Views>();
+    if views.depth >= DEEPEST || is_current && scope.side == Side::Master {
+        return None;
+    }
+    let view = |overrides| {
+        let view = engine.with_options(engine.options.asking_for(pillarenv.as_deref(), overrides));
+        view.kept_for_view.get_or_make(|| Views { depth: views.depth + 1, ..Views::default() });
+        Arc::new(view)
+    };
+    let compiled = &scope.kept_for_stage.get::<Compiled>().0;
+    let earlier = compiled.lock().get(&pillarenv).cloned();
+    let pillar = match (overrides, earlier) {
+        (Some(overrides), _) => Arc::new(view(Some(overrides.deep_copy())).pillar(minion)),
+        (None, Some(earlier)) => earlier,
+        (None, None) => {
+            let view = views.by_pillarenv.lock().entry(pillarenv.clone()).or_insert_with(|| view(None)).clone();
+            let pillar = Arc::new(view.pillar(minion));
+            compiled.lock().insert(pillarenv, pillar.clone());
+            pillar
+        }
+    };
+    // Its reads of grains are not among this render's.
+    scope.never_reuse();
+    scope.record.listed = true;
+    scope.record.files.extend(pillar.outcome.renders.iter().flat_map(|render| &render.record.files));
+    pillar.outcome.all_gaps().for_each(|gap| scope.gap(gap.place, gap.unknown, gap.kind.clone()));
+    match scope.side {
+        _ if pillar.outcome.failed => None,
+        Side::Master => Some(pillar.data.view()),
+        Side::Minion => Some(Arc::new(ReadLog::default()).watch(Input::Pillar, &pillar.as_received(), true, false)),
+    }
+}
+
+fn is_current(engine: &Engine, pillarenv: Option<&str>) -> bool {
+    match engine.options.pillarenv() {
+        _ if pillarenv.is_none() => true,
+        Some(current) => pillarenv == Some(&current),
+        None => engine.options.pillar_roots.environments.keys().map(|env| Some(env.as_str())).eq([pillarenv]),
+    }
+}

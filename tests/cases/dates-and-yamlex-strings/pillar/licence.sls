@@ -1,0 +1,2 @@
+#!yamlex
+licence: {holder: ada, ends: 2031-03-09}

@@ -1,0 +1,1 @@
+minion_options: {pillarenv: base}

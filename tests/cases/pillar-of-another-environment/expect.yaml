@@ -1,0 +1,1 @@
+about: Functions that name a pillar environment or an override have pillar compiled afresh, also from a pillar file.

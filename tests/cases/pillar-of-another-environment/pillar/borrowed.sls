@@ -1,0 +1,1 @@
+borrowed: {{ salt['pillar.get']('app:port', pillarenv='dev') }}

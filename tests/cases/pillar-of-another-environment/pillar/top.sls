@@ -1,0 +1,1 @@
+base: {'*': [app], db1: [borrowed]}

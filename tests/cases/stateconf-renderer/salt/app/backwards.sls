@@ -1,0 +1,3 @@
+#!stateconf -o
+.first: {test.nop: [require: [test: .second]]}
+.second: test.nop

@@ -1,0 +1,2 @@
+#!stateconf -o
+.first: {test.nop: [names: [a, b]]}

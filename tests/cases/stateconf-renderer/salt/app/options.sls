@@ -1,0 +1,2 @@
+#!stateconf -G yaml -o . jinja -s
+.{{ 'only' }}: test.nop

@@ -1,0 +1,3 @@
+#!jinja|yaml|stateconf -ps
+.{{ 'first' }}: test.nop
+.last: {test.nop: [require: [test: .first]]}

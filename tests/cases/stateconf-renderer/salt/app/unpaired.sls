@@ -1,0 +1,2 @@
+#!stateconf yaml
+.only: test.nop

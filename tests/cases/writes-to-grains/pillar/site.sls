@@ -1,0 +1,2 @@
+{% do grains.update({'tier': 'web'}) %}
+tier: {{ salt['grains.get']('tier', 'unseen') }}
