@@ -79,10 +79,11 @@ impl Snapshot {
         self.workspace.rendered_file(render)
     }
 
-    /// Makes [`Snapshot::rendered`] quick for the longest files. It is work for a thread that nobody waits for.
+    /// Masks the longest files, before and after Jinja, so that no key has to. It is for a thread that nobody waits for.
     pub fn prepare_long_files(&self) {
         let renders = self.compiled.renders();
         for render in renders.filter(|render| render.text.as_ref().is_some_and(|text| text.len() > LONG_TEXT_BYTES)) {
+            self.workspace.source_lines(render.file);
             self.workspace.rendered_file(render);
         }
     }

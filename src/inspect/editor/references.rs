@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 
 use super::Span;
 use super::expression::Cursor;
+use super::sweep::Sweep;
 use super::view::{View, states_declared, states_named};
 use crate::inspect::{Compiled, Stage, Workspace};
 use crate::salt::lowstate::Via;
@@ -46,7 +47,7 @@ impl View<'_> {
         let search = searches
             .by_subject
             .entry((subject.clone(), with_definitions))
-            .or_insert_with(|| Search { waiting: self.fleet.sweep.ids().cloned().collect(), places: IndexSet::new() });
+            .or_insert_with(|| Search { waiting: subject.possible_users(&self.fleet.sweep), places: IndexSet::new() });
         let step = search.waiting.split_off(search.waiting.len().saturating_sub(STEP * rayon::current_num_threads()));
         let workspace = self.workspace;
         let found = step.par_iter().filter_map(|id| workspace.site.minion(id).ok()).flat_map_iter(|minion| {
@@ -78,6 +79,17 @@ impl View<'_> {
 }
 
 impl Subject {
+    /// Any minion can read a key, but only one that has a state can wait for it.
+    fn possible_users(&self, sweep: &Sweep) -> Vec<SmolStr> {
+        let may_use = |id: &&SmolStr| match self {
+            Self::States(declared) if sweep.is_fresh(id) => {
+                declared.iter().any(|place| sweep.reaches(id, place.file()))
+            }
+            _ => true,
+        };
+        sweep.ids().filter(may_use).cloned().collect()
+    }
+
     fn mentions(&self, workspace: &Workspace, compiled: &Compiled, with_definitions: bool) -> Vec<Place> {
         let mut places = vec![];
         match self {
