@@ -222,15 +222,13 @@ pub fn contains(container: &Value, item: &Value) -> Result<Value> {
                 collections::advance(list, position.map_or(usize::MAX, |at| at + 1))?;
             }
             match position {
-                Some(at) => {
-                    Value::from(true).marked(items[at].strictly_defined()?.marks & (Marks::GUESSED | Marks::ASSUMED))
-                }
+                Some(at) => Value::from(true).marked(items[at].strictly_defined()?.marks & Marks::SOFT),
                 None => items.iter().find_map(Value::first_unknown).unwrap_or_else(|| false.into()),
             }
         }
         _ => return Err(exception(format!("`in` cannot look into {}", container.described()))),
     };
-    Ok(answer.marked(doubt & (Marks::GUESSED | Marks::ASSUMED)))
+    Ok(answer.marked(doubt & Marks::SOFT))
 }
 
 /// `owner[start:stop:step]`.

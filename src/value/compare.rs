@@ -78,6 +78,26 @@ fn compare_numbers(a: &Value, b: &Value) -> Option<Ordering> {
     }
 }
 
+/// Python's `sorted`. The standard sorts cannot stop at a pair that has no order, and may panic over one.
+pub fn sorted_by<T>(mut items: Vec<T>, reverse: bool, key: &impl Fn(&T) -> &Value) -> Result<Vec<T>> {
+    if items.len() < 2 {
+        return Ok(items);
+    }
+    let mut merged = Vec::with_capacity(items.len());
+    let mut right = sorted_by(items.split_off(items.len() / 2), reverse, key)?.into_iter().peekable();
+    let overtakes = Some(if reverse { Ordering::Greater } else { Ordering::Less });
+    for left in sorted_by(items, reverse, key)? {
+        while let Some(next) = right.peek()
+            && key(next).compare(key(&left))? == overtakes
+        {
+            merged.extend(right.next());
+        }
+        merged.push(left);
+    }
+    merged.extend(right);
+    Ok(merged)
+}
+
 impl Value {
     /// Python's `<` and its kin. `None` means that neither is less and yet they differ, as with NaN.
     pub fn compare(&self, other: &Self) -> Result<Option<Ordering>> {

@@ -169,9 +169,9 @@ fn any_step(parent: &Value, key: &Value) -> Result<Option<Value>> {
         (_, _, Kind::Float(index)) if parent.as_list().is_some() => return Ok(step(parent, &(*index as i64).into())),
         (_, _, Kind::None | Kind::List(_) | Kind::Map(_)) if parent.as_list().is_some() => None,
         (Kind::Str(_), Some(_), _) if parent.is_unknown() => parent.first_unknown(),
-        (Kind::Str(text), Some(index), _) => {
-            position(index, text.chars().count()).and_then(|at| text.chars().nth(at)).map(|one| one.to_string().into())
-        }
+        (Kind::Str(text), Some(index), _) => position(index, || text.chars().count())
+            .and_then(|at| text.chars().nth(at))
+            .map(|one| one.to_string().into()),
         (Kind::List(list), Some(index), _) if list.is_indexed() && parent.as_list().is_none() => item_at(list, index),
         _ => return Ok(step(parent, key)),
     };
@@ -200,11 +200,12 @@ fn step(parent: &Value, key: &Value) -> Option<Value> {
 }
 
 fn item_at(list: &List, index: i64) -> Option<Value> {
-    list.get(position(index, list.len())?)
+    list.get(position(index, || list.len())?)
 }
 
-fn position(index: i64, length: usize) -> Option<usize> {
-    usize::try_from(if index < 0 { index + length as i64 } else { index }).ok()
+/// Python's index, which counts from the end if it is negative.
+pub fn position(index: i64, length: impl FnOnce() -> usize) -> Option<usize> {
+    usize::try_from(index).ok().or_else(|| length().checked_sub(usize::try_from(index.unsigned_abs()).ok()?))
 }
 
 /// The key that YAML would make of a step, if that is not the same string: `ports:80` finds the number 80.

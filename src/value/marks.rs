@@ -23,6 +23,8 @@ bitflags::bitflags! {
 
         /// What a result takes on from the values that it was computed from.
         const CONTAGIOUS = Self::SECRET.bits() | Self::GUESSED.bits() | Self::ASSUMED.bits();
+        /// The value is known, but might be otherwise.
+        const SOFT = Self::GUESSED.bits() | Self::ASSUMED.bits();
         /// A finding about a value with one of these is only a note.
         const DOUBT = Self::UNKNOWN.bits() | Self::GUESSED.bits() | Self::ASSUMED.bits();
     }

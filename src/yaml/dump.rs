@@ -1,7 +1,6 @@
 //! Writes values as YAML, byte for byte as PyYAML does on libyaml, with a run for every node.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::ffi::{CStr, CString};
 
 use rustc_hash::FxHashMap;
@@ -11,7 +10,7 @@ use super::origin::{NodeWriter, node_run};
 use super::scalar::{self, Type};
 use super::yamlex;
 use crate::source::{Problem, Result, limits};
-use crate::value::{Entries, Kind, Mapping, Marks, Run, Sequence, Text, Value, digest, exception, repr};
+use crate::value::{Entries, Kind, Mapping, Marks, Run, Sequence, Text, Value, digest, exception, repr, sorted_by};
 
 /// libyaml escapes characters beyond U+FFFF and its Rust port does not. This stands in for one: it is as long, both
 /// as it is and escaped, so lines break at the same places.
@@ -243,24 +242,7 @@ pub(super) fn sorted_by_key(entries: &Entries) -> Result<Vec<(&Value, &Value)>> 
         pairs.sort_unstable_by(|a, b| a.0.to_text().cmp(&b.0.to_text()));
         return Ok(pairs);
     }
-    merge_sort(&pairs)
-}
-
-/// The standard sorts cannot stop at a comparison that fails, and may panic if the order is not total.
-fn merge_sort<'a>(pairs: &[(&'a Value, &'a Value)]) -> Result<Vec<(&'a Value, &'a Value)>> {
-    if pairs.len() < 2 {
-        return Ok(pairs.to_vec());
-    }
-    let (left, right) = pairs.split_at(pairs.len() / 2);
-    let (mut right, mut sorted) = (merge_sort(right)?.into_iter().peekable(), Vec::with_capacity(pairs.len()));
-    for pair in merge_sort(left)? {
-        while right.peek().map(|next| next.0.compare(pair.0)).transpose()? == Some(Some(Ordering::Less)) {
-            sorted.extend(right.next());
-        }
-        sorted.push(pair);
-    }
-    sorted.extend(right);
-    Ok(sorted)
+    sorted_by(pairs, false, &|(key, _)| key)
 }
 
 fn with_stand_ins(text: Cow<str>) -> (String, Vec<String>) {

@@ -2,7 +2,6 @@
 
 use super::Evaluator;
 use super::calls::{computed, summary};
-use super::doubt::SOFT;
 use super::expressions::{about, as_text};
 use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Applied;
@@ -92,14 +91,14 @@ impl Evaluator<'_> {
                     return self.world.foreign(&input, Foreign::Length, self.place);
                 }
                 "attr" | "default" | "d" => {}
-                _ => input = as_text(&input).clone().marked(input.marks & SOFT),
+                _ => input = as_text(&input).clone().marked(input.marks & Marks::SOFT),
             }
         }
         if !self.doubt.current.is_empty() && filters::mutates(name) {
             input.mark_shared(self.doubt.current);
         }
         budget::spend(input.text_bytes() * budget::CHARACTER);
-        let mut inputs = summary([&input]).marked(input.all_own_marks() & SOFT);
+        let mut inputs = summary([&input]).marked(input.all_own_marks() & Marks::SOFT);
         if filter.needs != Needs::Nothing {
             match about(input.strictly_defined(), [&input]) {
                 Err(_) if HAND_ON_UNDEFINED.contains(&name) => return Ok(input),

@@ -1,12 +1,11 @@
-//! Calls: of Salt's functions, of methods, of macros, and of whatever else can be called.
+//! Calls: of Salt's functions, of methods, and of whatever else can be called.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Evaluator;
-use super::doubt::SOFT;
 use super::expressions::about;
-use super::objects::{Closure, Native, is_foreign, native};
-use crate::jinja::ast::{Argument, Call, Form, Name, Passing};
+use super::objects::{Native, is_foreign, native};
+use crate::jinja::ast::{Argument, Call, Form, Passing};
 use crate::jinja::{Foreign, methods};
 use crate::source::{Place, Problem, Result, budget};
 use crate::value::{Args, Input, Keyword, Kind, Marks, ReadLog, SecretNames, Value, exception};
@@ -93,14 +92,14 @@ impl Evaluator<'_> {
             }
             _ => Err(exception(format!("this is {}, which cannot be called", callee.described()))),
         };
-        let doubt = callee.marks & SOFT;
+        let doubt = callee.marks & Marks::SOFT;
         result.map(|result| result.marked(doubt)).map_err(|problem| problem.doubted(!doubt.is_empty()))
     }
 
     pub fn call_function(&mut self, function: &str, args: Args) -> Result<Value> {
         budget::spend(args.values().map(Value::text_bytes).sum::<usize>() * budget::CHARACTER);
         let (inputs, place) = (summary(args.values()), self.place);
-        let first = args.positional.first().map_or(Marks::empty(), |first| first.marks & SOFT);
+        let first = args.positional.first().map_or(Marks::empty(), |first| first.marks & Marks::SOFT);
         let result = self.world.call(function, args, place);
         self.locate(place);
         let result = result.map_err(|problem| problem.at(place).doubted(inputs.marks.in_doubt()))?;
@@ -162,81 +161,6 @@ impl Evaluator<'_> {
             format!("`{name}.get({key})` looks for one key with a colon in its name, so it always gives its default");
         let help = format!("to follow the path, write `salt['{name}.get']({key})`");
         self.add_warning(Problem::warning("colon-in-dict-get", message).with_help(help));
-    }
-
-    fn call_macro(&mut self, closure: &Closure, args: Args) -> Result<Value> {
-        let (definition, scope) = (&closure.definition, self.scopes.index(closure.scope)?);
-        if let Some(include) = definition.bare_include {
-            self.in_scope(scope, |this| this.bind_parameters(closure, args))?;
-            return Ok(self.suspended(include));
-        }
-        let (text, _) = self.in_scope(scope, |this| {
-            let defaulted = this.bind_parameters(closure, args)?;
-            let run = |this: &mut Self| {
-                // A default may use the other parameters.
-                for (name, default) in defaulted.into_iter().map(|index| &definition.parameters[index]) {
-                    let value = match default {
-                        Some(default) => this.evaluate(default)?,
-                        None => this.missing_because(
-                            format!("`{}` was called without its argument `{}`", definition.name, name.text),
-                            !this.settings.allow_undefined,
-                        ),
-                    };
-                    this.bind(name, value);
-                }
-                let autoescape = std::mem::replace(&mut this.autoescape, closure.autoescape);
-                let flow = this.run(&definition.body);
-                this.autoescape = autoescape;
-                flow
-            };
-            this.nested(|| format!("`{}` is called here", definition.name), |this| this.capture(run))
-        })?;
-        Ok(text)
-    }
-
-    /// Binds the arguments in the current frame, and lists the parameters that got none.
-    fn bind_parameters(&mut self, Closure { definition, .. }: &Closure, mut args: Args) -> Result<Vec<usize>> {
-        let (given, mut defaulted) = (args.positional.len(), vec![]);
-        let mut positional = std::mem::take(&mut args.positional).into_iter();
-        for (index, (name, _)) in definition.parameters.iter().enumerate() {
-            match positional.next().or_else(|| args.take(&name.text)) {
-                Some(value) => self.bind(name, value),
-                None => defaulted.push(index),
-            }
-        }
-        let refuse = |message: String| exception(message).with_note(definition.place, "the macro is defined here");
-        if definition.takes_caller {
-            let reason = || format!("`{}` uses `caller`, but was not called with `{{% call %}}`", definition.name);
-            let caller =
-                args.take("caller").unwrap_or_else(|| self.missing_because(reason(), !self.settings.allow_undefined));
-            self.bind(&Name::new("caller"), caller);
-        }
-        if definition.takes_kwargs {
-            let place = self.place;
-            let entries = args.named.into_iter().map(|(name, value)| (Value::from(name).at(place), value));
-            self.bind(&Name::new("kwargs"), Value::map(entries));
-        } else if let Some((name, _)) = args.named.first() {
-            let known = || definition.parameters.iter().map(|(name, _)| &name.text);
-            return Err(match &**name {
-                _ if known().any(|known| *known == name.text) => {
-                    refuse(format!("`{}` got two values for `{name}`", definition.name))
-                }
-                "caller" => {
-                    refuse(format!("`{}` never uses `caller`, so it cannot take a `call` block", definition.name))
-                }
-                _ => refuse(format!("`{}` has no argument called `{name}`", definition.name)).suggesting(name, known()),
-            });
-        }
-        if definition.takes_varargs {
-            self.bind(&Name::new("varargs"), Value::tuple(positional));
-        } else if given > definition.parameters.len() {
-            let most = definition.parameters.len();
-            return Err(refuse(format!(
-                "`{}` takes at most {most} arguments, but {given} were given",
-                definition.name
-            )));
-        }
-        Ok(defaulted)
     }
 }
 

@@ -8,9 +8,6 @@ use crate::jinja::{Foreign, Guess, filters, methods};
 use crate::source::{Place, Result, budget};
 use crate::value::{Kind, Marks, Unknown, Value};
 
-/// The marks of a value that is known, but might be otherwise.
-pub const SOFT: Marks = Marks::GUESSED.union(Marks::ASSUMED);
-
 #[derive(Default)]
 pub struct Doubt {
     /// What the branches being run rest on.
@@ -106,7 +103,7 @@ impl Evaluator<'_> {
     }
 
     pub fn truth(&mut self, value: &Value) -> Result<Truth> {
-        let marks = value.strictly_defined()?.all_own_marks() & SOFT;
+        let marks = value.strictly_defined()?.all_own_marks() & Marks::SOFT;
         let answer = match (&value.kind, native(value)) {
             (Kind::Unknown(unknown), _) => return Ok(Truth::Unknown(*unknown)),
             (Kind::Str(text), _) if value.is_unknown() => {
@@ -118,7 +115,7 @@ impl Evaluator<'_> {
         };
         Ok(match answer.kind {
             Kind::Unknown(unknown) => Truth::Unknown(unknown),
-            _ => Truth::Known(answer.is_true(), marks | answer.marks & SOFT),
+            _ => Truth::Known(answer.is_true(), marks | answer.marks & Marks::SOFT),
         })
     }
 

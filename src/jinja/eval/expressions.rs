@@ -194,7 +194,7 @@ impl Evaluator<'_> {
             _ if is_equality => (left == right) == (comparison == Comparison::Equal),
             _ => left.compare(right)?.is_some_and(accepts),
         };
-        Ok(Value::from(holds).marked((left.deep_marks() | right.deep_marks()) & super::doubt::SOFT))
+        Ok(Value::from(holds).marked((left.deep_marks() | right.deep_marks()) & Marks::SOFT))
     }
 
     fn contains(&mut self, container: &Value, item: &Value) -> Result<Value> {

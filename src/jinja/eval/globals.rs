@@ -74,7 +74,7 @@ impl Evaluator<'_> {
             Global::Raise => {
                 let ([message], []) = args.bind("raise", ["msg"], [])?;
                 let problem = Problem::error("template-raised", message.strictly_defined()?.named());
-                return Err(problem.doubted(message.marks.intersects(super::doubt::SOFT)));
+                return Err(problem.doubted(message.marks.intersects(Marks::SOFT)));
             }
             Global::IfElse => self.call_function("match.ifelse", args)?,
             Global::ShowFullContext => self.full_context(),

@@ -6,13 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Evaluator;
-use super::doubt::SOFT;
 use super::expressions::about;
 use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Name;
 use crate::jinja::python::collections;
 use crate::jinja::{Foreign, methods};
 use crate::source::{Result, budget, limits};
+use crate::value::data::position;
 use crate::value::{Kind, Marks, Sequence, Unknown, Value, exception};
 
 impl Evaluator<'_> {
@@ -58,7 +58,7 @@ impl Evaluator<'_> {
             (None, Some(name)) => self.own_attribute(owner, name)?,
             (found, _) => found,
         };
-        let found = found.map(|found| taken_from(owner, found).marked(key.marks & SOFT));
+        let found = found.map(|found| taken_from(owner, found).marked(key.marks & Marks::SOFT));
         Ok(found.unwrap_or_else(|| self.lacking(owner, key.clone())))
     }
 
@@ -127,7 +127,7 @@ impl Evaluator<'_> {
             }
             _ => return self.missing(key, Some(owner)),
         };
-        self.missing_because(reason, !self.settings.allow_undefined).marked(owner.marks & SOFT)
+        self.missing_because(reason, !self.settings.allow_undefined).marked(owner.marks & Marks::SOFT)
     }
 
     /// What a loop over `value` would see. It uses up a generator. An unknown has no items, which is a guess.
@@ -187,9 +187,4 @@ pub fn part_of_unknown(whole: &Value, path: fmt::Arguments) -> Value {
 
 fn character(character: char) -> Value {
     (&*character.encode_utf8(&mut [0; 4])).into()
-}
-
-/// Python's index, which counts from the end if it is negative.
-fn position(index: i64, length: impl FnOnce() -> usize) -> Option<usize> {
-    usize::try_from(index).ok().or_else(|| length().checked_sub(usize::try_from(index.unsigned_abs()).ok()?))
 }

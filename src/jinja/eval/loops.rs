@@ -4,7 +4,6 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::doubt::SOFT;
 use super::lookup::taken_from;
 use super::objects::Native;
 use super::scope::FrameId;
@@ -70,7 +69,8 @@ impl Evaluator<'_> {
             Kind::Map(map) => Source::Entries { view, next: 0, size: map.len() },
             _ => Source::Fixed(self.items_of(&subject).map_err(|problem| problem.at(each.items.place))?.into_iter()),
         };
-        let doubt = subject.all_own_marks() & SOFT | if subject.is_unknown() { Marks::GUESSED } else { Marks::empty() };
+        let doubt =
+            subject.all_own_marks() & Marks::SOFT | if subject.is_unknown() { Marks::GUESSED } else { Marks::empty() };
         let (index, scope) = (self.loops.len(), self.scopes.current);
         self.loops.push(Progress {
             each: each.clone(),
@@ -242,7 +242,7 @@ impl Evaluator<'_> {
         }
         let now = Value::tuple(args.positional);
         let changed = progress.last_changed.replace(now.clone()).is_none_or(|before| before != now);
-        Ok(now.first_unknown().unwrap_or_else(|| Value::from(changed).marked(now.deep_marks() & SOFT)))
+        Ok(now.first_unknown().unwrap_or_else(|| Value::from(changed).marked(now.deep_marks() & Marks::SOFT)))
     }
 
     /// `loop(items)`.
@@ -272,7 +272,7 @@ fn view_of(items: &Expr) -> Option<(&Expr, &str, Sequence)> {
 fn entry(mapping: &Value, view: Sequence, index: usize) -> Option<Value> {
     let entries = if view == Sequence::Keys { mapping.as_map()?.inspect() } else { mapping.as_map()?.read() };
     let (key, value) = entries.get_index(index)?;
-    let taken = |part: &Value| taken_from(mapping, part.clone()).marked(mapping.all_own_marks() & SOFT);
+    let taken = |part: &Value| taken_from(mapping, part.clone()).marked(mapping.all_own_marks() & Marks::SOFT);
     Some(match view {
         Sequence::Keys => taken(key),
         Sequence::Values => taken(value),

@@ -7,6 +7,7 @@ mod expressions;
 mod globals;
 mod lookup;
 mod loops;
+mod macros;
 mod modules;
 mod objects;
 mod output;
@@ -122,7 +123,7 @@ impl Evaluator<'_> {
 
     /// What a failed look-up of `name` in `owner`, or else among the variables, leaves behind.
     fn missing(&self, name: Value, owner: Option<&Value>) -> Value {
-        let doubt = (name.marks | owner.map_or(Marks::empty(), Value::all_own_marks)) & doubt::SOFT;
+        let doubt = (name.marks | owner.map_or(Marks::empty(), Value::all_own_marks)) & Marks::SOFT;
         let (owner, strict) = (owner.cloned(), !self.settings.allow_undefined);
         Value::from(Undefined { name, owner, reason: None, strict, place: self.place }).marked(doubt)
     }

@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Evaluator;
-use super::doubt::SOFT;
 use super::expressions::{about, as_text};
 use super::objects::{Native, native};
 use super::scope::{FrameId, Handle, Variable};
@@ -72,8 +71,8 @@ impl Evaluator<'_> {
                 let module = this.module(name, &template, with_context, "included")?;
                 let mut text = as_text(&module).clone();
                 // Each line of a file stands by itself: a branch that was skipped casts no doubt on the others.
-                this.doubt.omitted |= text.marks & SOFT;
-                text.marks -= SOFT;
+                this.doubt.omitted |= text.marks & Marks::SOFT;
+                text.marks -= Marks::SOFT;
                 let out = this.past_buffers.as_mut().filter(|_| !with_context).unwrap_or(&mut this.out);
                 out.push_value(&text, this.place, this.doubt.current);
                 Ok(())
@@ -172,7 +171,7 @@ impl Evaluator<'_> {
         };
         let (mut found, mut doubt) = (None, Marks::empty());
         for name in names.iter().filter(|name| !name.is_undefined()) {
-            doubt |= name.marks & SOFT;
+            doubt |= name.marks & Marks::SOFT;
             if let Some(unknown @ Value { kind: Kind::Unknown(question), .. }) = name.first_unknown() {
                 self.guess(expression.place, question);
                 return Ok((Found::Unknown(unknown), doubt));

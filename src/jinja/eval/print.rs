@@ -1,7 +1,6 @@
 //! `{{ … }}`. Salt prints a mapping of any flavour in braces, so that the result reads as YAML.
 
 use super::Evaluator;
-use super::doubt::SOFT;
 use super::expressions::{about, as_text};
 use super::objects::{Native, explain_method, native};
 use crate::jinja::python::compose;
@@ -11,7 +10,7 @@ use crate::yaml::{DumpOptions, Style, dump, yamlex};
 
 impl Evaluator<'_> {
     pub fn print(&mut self, value: &Value, escapes: bool) -> Result<()> {
-        let marks = self.doubt.current | about(value.strictly_defined(), [value])?.marks & SOFT;
+        let marks = self.doubt.current | about(value.strictly_defined(), [value])?.marks & Marks::SOFT;
         if let Some(Native::Method { name, .. }) = native(value) {
             let problem = Problem::warning("jinja-error", format!("this prints the method `{name}`, not a value"));
             self.add_warning(explain_method(problem, value));
@@ -32,7 +31,7 @@ impl Evaluator<'_> {
         let before = self.out.len();
         Printer { out: &mut self.out, site: self.place }.write(value, marks, Within::Nothing)?;
         if self.out.len() == before {
-            self.doubt.omitted |= value.marks & SOFT;
+            self.doubt.omitted |= value.marks & Marks::SOFT;
         }
         Ok(())
     }

@@ -81,7 +81,7 @@ fn unknown_text(value: &Value) -> Option<Value> {
 /// The marks that a condition on `value` leaves on whatever it picks.
 fn doubt_of(value: &Value) -> Marks {
     let guessed = if matches!(value.kind, Kind::Unknown(_)) { Marks::GUESSED } else { Marks::empty() };
-    value.marks & (Marks::GUESSED | Marks::ASSUMED) | guessed
+    value.marks & Marks::SOFT | guessed
 }
 
 fn default(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {

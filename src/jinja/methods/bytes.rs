@@ -3,6 +3,7 @@
 use super::{Call, text};
 use crate::jinja::python::{codec, integer_or, string, wrong_type};
 use crate::source::Result;
+use crate::value::digest::hex;
 use crate::value::{Kind, Value, exception};
 
 /// Bytes past ASCII stand in as private-use characters from here on, which have no case and are not spaces.
@@ -17,7 +18,6 @@ pub(super) fn call(mut call: Call, bytes: &[u8]) -> Result<Value> {
         "hex" => {
             let ([], [separator, size]) = call.bind([], ["sep", "bytes_per_sep"])?;
             let (separator, size) = (separator.as_ref().map_or(Ok(""), string)?, integer_or(&size, 1)?);
-            let hex = |group: &[u8]| group.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
             let groups: Vec<_> = match size {
                 0 => vec![hex(bytes)],
                 1.. => bytes.rchunks(size as usize).rev().map(hex).collect(),

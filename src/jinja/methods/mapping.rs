@@ -16,7 +16,7 @@ pub(super) fn call(mut call: Call, map: &Map) -> Result<Value> {
             let bind = if takes_keywords { Call::bind } else { Call::positional };
             let ([key], [default]) = bind(&mut call, ["key"], ["default"])?;
             let default = default.map(|default| secret::default_for(&key, default));
-            look_up(&call, map, &key, default)?.marked(key.marks & (Marks::GUESSED | Marks::ASSUMED))
+            look_up(&call, map, &key, default)?.marked(key.marks & Marks::SOFT)
         }
         "update" => update(call, map).map(|()| Value::NONE)?,
         "popitem" => {

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::wrong_type;
 use crate::source::{Problem, Result};
-use crate::value::{Kind, List, Map, Marks, Object, Sequence, Value, exception};
+use crate::value::{Kind, List, Map, Marks, Object, Sequence, Value, exception, sorted_by};
 
 pub type Set = IndexSet<Value, FxBuildHasher>;
 
@@ -120,24 +120,9 @@ pub fn set_value(set: Set) -> Value {
     Value::sequence(Sequence::Set, set_items(set))
 }
 
-/// Sorts items by their keys, stably. The standard sorts cannot stop at a pair that has no order.
-pub fn sorted(mut keyed: Vec<(Value, Value)>, reverse: bool) -> Result<Vec<(Value, Value)>> {
-    if keyed.len() < 2 {
-        return Ok(keyed);
-    }
-    let mut merged = Vec::with_capacity(keyed.len());
-    let mut right = sorted(keyed.split_off(keyed.len() / 2), reverse)?.into_iter().peekable();
-    let overtakes = Some(if reverse { Ordering::Greater } else { Ordering::Less });
-    for left in sorted(keyed, reverse)? {
-        while let Some((key, _)) = right.peek()
-            && key.compare(&left.0)? == overtakes
-        {
-            merged.extend(right.next());
-        }
-        merged.push(left);
-    }
-    merged.extend(right);
-    Ok(merged)
+/// Sorts items by their keys.
+pub fn sorted(keyed: Vec<(Value, Value)>, reverse: bool) -> Result<Vec<(Value, Value)>> {
+    sorted_by(keyed, reverse, &|(key, _)| key)
 }
 
 /// The first of the least or the greatest items.

@@ -63,3 +63,9 @@ pub fn given(value: &Option<Value>) -> Option<&Value> {
 pub fn size(value: &Value) -> Result<usize> {
     Ok(usize::try_from(integer(value)?).unwrap_or(0))
 }
+
+/// The argument that parts the steps of a path such as `a:b`.
+pub fn delimiter(argument: &Option<Value>) -> Result<&str> {
+    let delimiter = argument.as_ref().map_or(Ok(":"), string)?;
+    if delimiter.is_empty() { Err(exception("the delimiter is empty")) } else { Ok(delimiter) }
+}

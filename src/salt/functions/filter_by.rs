@@ -13,7 +13,7 @@ pub fn choose(scope: &mut Scope, table: &Value, found: Option<Value>, rest: [Opt
     }
     let entries = pairs(table, "lookup_dict")?;
     let entry = |key: &Value| key.hashable().map(|key| table.as_map().and_then(|map| map.get(key)));
-    let mut doubt = found.as_ref().map_or(Marks::empty(), Value::deep_marks) & (Marks::ASSUMED | Marks::GUESSED);
+    let mut doubt = found.as_ref().map_or(Marks::empty(), Value::deep_marks) & Marks::SOFT;
     let candidates = match found.as_ref().and_then(Value::as_list) {
         Some(list) => list.read().to_vec(),
         None => found.into_iter().collect(),

@@ -4,7 +4,7 @@ use super::{Needs, Table, files, text, text_or};
 use crate::salt::Scope;
 use crate::source::{Result, limits};
 use crate::value::digest::{self, base64, base64_lines, bytes_of, from_base64, hex, hmac_sha256};
-use crate::value::{Args, Value, exception, secret};
+use crate::value::{Args, Marks, Value, exception};
 
 pub const HASHUTIL: Table = &[
     ("digest", by_checksum, Needs::All),
@@ -45,15 +45,14 @@ fn encode_file(scope: &mut Scope, args: Args) -> Result<Value> {
     let Some(file) = files::in_roots(scope, text(&path, "fname")?) else {
         return Ok(scope.unknown("hashutil.base64_encodefile", &args, scope.site()));
     };
-    let (bytes, is_secret) = match scope.read_path(file) {
-        Ok(Some(file)) => (file.text.clone().into_bytes(), file.text.lines().any(secret::looks_secret)),
+    let bytes = match scope.read_path(file) {
+        Ok(Some(file)) => file.text.clone().into_bytes(),
         Ok(None) => return Err(exception(format!("there is no file `{}`", path.named()))),
-        // Nothing tells a key that is not text from a picture.
-        Err(problem) => (scope.engine.sources.read_bytes(file).ok_or(problem)?, true),
+        Err(not_text) => scope.engine.sources.read_bytes(file).ok_or(not_text)?,
     };
     limits::check_text(bytes.len())?;
-    let encoded = Value::from(base64_lines(&bytes)).at(file.start());
-    Ok(if is_secret { encoded.all_secret() } else { encoded })
+    // Such a file is most often a key, and once it is encoded nothing can tell.
+    Ok(Value::from(base64_lines(&bytes)).at(file.start()).marked(Marks::SECRET))
 }
 
 /// Salt writes the file, which we do not.

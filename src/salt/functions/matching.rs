@@ -90,7 +90,7 @@ impl Trials {
 
     fn matches(&mut self, scope: &mut Scope, target: &Value) -> Result<bool> {
         let answer = one(scope, Args::new([target.clone()].into_iter().chain(self.minion_id.clone())), &self.matcher)?;
-        self.doubt |= (answer.marks | target.marks) & (Marks::ASSUMED | Marks::GUESSED);
+        self.doubt |= (answer.marks | target.marks) & Marks::SOFT;
         if let Kind::Unknown(unknown) = answer.kind {
             scope.gap(scope.site(), unknown, GapKind::Guess);
             self.doubt |= Marks::GUESSED;

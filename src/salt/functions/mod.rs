@@ -2,6 +2,7 @@
 //!
 //! Templates write to what these return, so each copies or aliases exactly what Salt's own does.
 
+mod banner;
 mod config;
 mod defaults;
 mod files;
@@ -18,6 +19,7 @@ mod slsutil;
 mod test;
 
 use super::Scope;
+use crate::jinja::python::delimiter;
 use crate::source::Result;
 use crate::value::{Args, Kind, Marks, Value, data, exception};
 pub use misspelt::misspelt;
@@ -99,12 +101,6 @@ fn text<'a>(value: &'a Value, parameter: &str) -> Result<&'a str> {
 
 fn text_or<'a>(argument: &'a Option<Value>, parameter: &str, default: &'a str) -> Result<&'a str> {
     argument.as_ref().map_or(Ok(default), |value| text(value, parameter))
-}
-
-fn delimiter(argument: &Option<Value>) -> Result<&str> {
-    Some(text_or(argument, "delimiter", ":")?)
-        .filter(|text| !text.is_empty())
-        .ok_or_else(|| exception("`delimiter` is empty"))
 }
 
 /// What is at a path that a template gave. If the path is unknown, so is that.

@@ -179,7 +179,7 @@ fn fresh(scope: &mut Scope, [pillarenv, saltenv]: [Option<Value>; 2], overrides:
         return unknown;
     }
     let name = asked.as_ref().filter(|env| env.is_true()).map(|env| env.to_text().into_owned());
-    let doubt = asked.as_ref().map_or(Marks::empty(), |env| env.marks & (Marks::GUESSED | Marks::ASSUMED));
+    let doubt = asked.as_ref().map_or(Marks::empty(), |env| env.marks & Marks::SOFT);
     fresh_pillar::compile(scope, name, overrides).map(|pillar| pillar.marked(doubt)).unwrap_or_else(|| {
         let args = Args { named: asked.into_iter().map(|env| ("pillarenv".into(), env)).collect(), ..Args::default() };
         scope.unknown("pillar.items", &args, scope.site())

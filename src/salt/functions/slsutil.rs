@@ -1,11 +1,11 @@
 //! `slsutil.*`.
 
+use super::banner::banner;
 use super::files::{self, TreeFile};
-use super::{Needs, Table, given, is_wholly_unknown, pairs, serializers, text, text_or};
-use crate::jinja::python::wrap::Wrapper;
+use super::{Needs, Table, is_wholly_unknown, pairs, serializers, text, text_or};
 use crate::jinja::python::{collections, flag_or};
 use crate::salt::Scope;
-use crate::source::{Result, limits};
+use crate::source::Result;
 use crate::value::{Args, Entries, Map, Marks, Value, data, exception, path};
 use crate::yaml::yamlex;
 
@@ -25,9 +25,6 @@ pub const FUNCTIONS: Table = &[
 ];
 
 const MERGE_OPTIONS: [&str; 3] = ["strategy", "renderer", "merge_lists"];
-const BANNER_TITLE: &str = "THIS FILE IS MANAGED BY SALT - DO NOT EDIT";
-const BANNER_TEXT: &str = "The contents of this file are managed by Salt. Any changes to this file may be overwritten \
-                           automatically and without warning.";
 
 fn update(_: &mut Scope, args: Args) -> Result<Value> {
     let ([dest, with], [recursive, merge_lists]) =
@@ -115,39 +112,6 @@ fn template_variables(file_name: &str, env: &str, mut args: Args) -> Result<Entr
     Ok(variables)
 }
 
-fn banner(_: &mut Scope, args: Args) -> Result<Value> {
-    let optional = ["width", "commentchar", "borderchar", "blockstart", "blockend", "title", "text", "newline"];
-    let ([], [width, comment, border, start, end, title, body, newline]) = args.bind("slsutil.banner", [], optional)?;
-    let width = width.map_or(Some(72), |width| usize::try_from(width.as_int()?).ok()).unwrap_or(0);
-    let (comment, title, body) = (text_or(&comment, "commentchar", "#")?, given(title), given(body));
-    let (left, right, length) = (comment.trim_end(), comment.trim(), |text: &str| text.chars().count());
-    let between = width.saturating_sub(length(left) + length(right));
-    let inner = Some(between.saturating_sub(2)).filter(|inner| *inner > 0);
-    let inner = inner.ok_or_else(|| exception("`width` is too small for a banner"))?;
-    let (title, body) = (text_or(&title, "title", BANNER_TITLE)?, text_or(&body, "text", BANNER_TEXT)?);
-    let wrapper = Wrapper { width: inner, breaks_words: true, breaks_at_hyphens: true };
-    let (title, body) = (wrapper.wrap(title), wrapper.wrap(body));
-    limits::check_text(width.saturating_mul(title.len() + body.len() + 4))?;
-
-    let stroke: String = text_or(&border, "borderchar", "#")?.chars().take(1).collect();
-    let border = format!("{comment}{}{right}", stroke.repeat(between));
-    let spacer = format!("{comment}{}{comment}", " ".repeat(width.saturating_sub(2 * length(comment))));
-    let row = |line: &str, indent: usize| {
-        format!(
-            "{left} {}{line}{} {right}",
-            " ".repeat(indent),
-            " ".repeat(inner.saturating_sub(indent + length(line)))
-        )
-    };
-    // Python puts the odd space on the left only when the width is odd.
-    let centred = |line: &String| row(line, (inner.saturating_sub(length(line)) + inner % 2) / 2);
-    let mut lines: Vec<String> = given(start).map(|start| start.to_text().into_owned()).into_iter().collect();
-    lines.extend([border.clone(), spacer.clone()].into_iter().chain(title.iter().map(centred)).chain([spacer]));
-    lines.extend(body.iter().map(|line| row(line, 0)).chain([border]));
-    lines.extend(given(end).map(|end| end.to_text().into_owned()));
-    Ok((lines.join("\n") + if flag_or(&newline, false)? { "\n" } else { "" }).into())
-}
-
 fn boolstr(_: &mut Scope, args: Args) -> Result<Value> {
     let ([value], [yes, no]) = args.bind("slsutil.boolstr", ["value"], ["true", "false"])?;
     let word = match value.strictly_defined()?.is_true() {
@@ -155,7 +119,7 @@ fn boolstr(_: &mut Scope, args: Args) -> Result<Value> {
         true => yes.unwrap_or_else(|| "true".into()),
         false => no.unwrap_or_else(|| "false".into()),
     };
-    Ok(word.marked(value.marks & (Marks::GUESSED | Marks::ASSUMED)))
+    Ok(word.marked(value.marks & Marks::SOFT))
 }
 
 fn exists(scope: &mut Scope, args: Args, function: &str, kinds: [bool; 2]) -> Result<Value> {

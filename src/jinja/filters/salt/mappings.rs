@@ -2,7 +2,7 @@
 
 use super::strings::to_number;
 use crate::jinja::filters::Table;
-use crate::jinja::python::{codec, collections, compose, flag_or, string, strings, wrong_type};
+use crate::jinja::python::{self, codec, collections, compose, flag_or, string, strings, wrong_type};
 use crate::jinja::{Needs, Runtime, methods, operators};
 use crate::source::{Result, limits};
 use crate::value::{Args, Entries, Kind, Map, Mapping, Marks, Sequence, Value, data, exception};
@@ -25,11 +25,6 @@ pub const FILTERS: Table = &[
 pub const ENTRIES_FILTERS: Table =
     &[("to_entries", to_entries, Needs::Shape), ("from_entries", from_entries, Needs::Shape)];
 
-fn delimiter_in(delimiter: &Option<Value>) -> Result<&str> {
-    let delimiter = delimiter.as_ref().map_or(Ok(":"), string)?;
-    if delimiter.is_empty() { Err(exception("the delimiter is empty")) } else { Ok(delimiter) }
-}
-
 fn traverse(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([mut key], [default, delimiter]) = args.bind("traverse", ["key"], ["default", "delimiter"])?;
     if let Some(unknown) = key.first_unknown() {
@@ -38,8 +33,8 @@ fn traverse(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value
     if key.as_str().is_none() && key.as_int().is_none() {
         key = Value::list(runtime.iterate(&key)?).derived_from(&key);
     }
-    let found = data::traverse_or_fail(value.defined()?, &key, delimiter_in(&delimiter)?)?;
-    Ok(found.or(default).unwrap_or_default().marked(key.marks & (Marks::GUESSED | Marks::ASSUMED)))
+    let found = data::traverse_or_fail(value.defined()?, &key, python::delimiter(&delimiter)?)?;
+    Ok(found.or(default).unwrap_or_default().marked(key.marks & Marks::SOFT))
 }
 
 /// Sets the value at a path, or calls `method` on what is there. It makes the mappings on the way.
@@ -62,7 +57,7 @@ fn write_at(runtime: &mut dyn Runtime, root: Value, args: Args, method: &str) ->
                     ..step
                 }
             };
-            string(&keys)?.split(delimiter_in(&delimiter)?).map(step).collect()
+            string(&keys)?.split(python::delimiter(&delimiter)?).map(step).collect()
         }
     };
     if steps.len() > limits::DATA_DEPTH {
