@@ -12,7 +12,7 @@ const PRIVATE: u32 = 0xe000;
 pub(super) fn call(mut call: Call, bytes: &[u8]) -> Result<Value> {
     match call.name {
         "decode" => {
-            let ([], [encoding, errors]) = call.bind([], ["encoding", "errors"])?;
+            let [encoding, errors] = call.codec()?;
             codec::decode(bytes, &encoding, &errors)
         }
         "hex" => {

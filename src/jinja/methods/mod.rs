@@ -12,6 +12,7 @@ use num_bigint::BigInt;
 
 use super::Runtime;
 use super::eval::{computed, summary};
+use super::python::string;
 use crate::source::{Result, budget};
 use crate::value::{Args, Kind, Mapping, Marks, Sequence, Value, exception};
 
@@ -138,6 +139,12 @@ impl Call<'_> {
 
     fn only(&mut self, name: &str) -> Result<Value> {
         self.positional([name], []).map(|([value], [])| value)
+    }
+
+    /// The arguments of `encode` and `decode`, neither of which may be null.
+    fn codec(&mut self) -> Result<[Option<Value>; 2]> {
+        let ([], names) = self.bind([], ["encoding", "errors"])?;
+        names.iter().flatten().try_for_each(|name| string(name).map(drop)).map(|()| names)
     }
 
     /// The items of `source`, to be put into the receiver. If they are unknown, what it holds becomes a guess.

@@ -108,7 +108,7 @@ pub(super) fn call(mut call: Call, text: &str) -> Result<Value> {
         }
         "startswith" | "endswith" | "count" | "find" | "rfind" | "index" | "rindex" => return search(call, text),
         "encode" => {
-            let ([], [encoding, errors]) = call.bind([], ["encoding", "errors"])?;
+            let [encoding, errors] = call.codec()?;
             return codec::encode(text, &encoding, &errors);
         }
         "striptags" => return call.runtime.filter(name, text.into(), call.args),
