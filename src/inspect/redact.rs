@@ -86,7 +86,7 @@ pub fn literal(line: &str, secret: &str) -> String {
     let (mut shown, mut from) = (String::new(), 0);
     for (start, _) in line.match_indices(secret) {
         let (before, after) = (&line[..start], &line[start + secret.len()..]);
-        if (before.is_empty() || before.ends_with([' ', '\'', '"', '[', ',', '=']))
+        if (before.is_empty() || before.ends_with([' ', '\'', '"', '[', ',', '=', ':']))
             && (after.is_empty() || after.starts_with([' ', '\'', '"', ']', '}', ',', ')']))
         {
             shown.extend([&line[from..start], MASK]);

@@ -12,19 +12,36 @@ use super::feeders::{Feeders, Template};
 use super::{Compiled, Mask, Workspace, redact};
 use crate::salt::Render;
 use crate::source::{FileId, Place, Problem, SourceFile};
+use crate::value::secret::looks_secret;
 use crate::value::{Marks, RunKind};
 
 pub(super) type SpeltOut = FxHashMap<FileId, Known>;
 
 #[derive(Default)]
 pub(super) struct Known {
-    secrets: BTreeSet<String>,
+    /// By their longest word, so that a line need not be searched for each.
+    secrets: FxHashMap<String, BTreeSet<String>>,
     feeders: Feeders,
 }
 
 /// The places of the problems whose excerpts have been made safe.
 #[derive(Default)]
 struct Traced(Mutex<FxHashSet<Place>>);
+
+impl Known {
+    fn add(&mut self, secret: String) {
+        let longest = words(&secret).max_by_key(|word| word.len()).unwrap_or_default();
+        self.secrets.entry(longest.into()).or_default().insert(secret);
+    }
+}
+
+fn line_of(place: Place) -> (FileId, u32) {
+    (place.file(), place.line())
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric())
+}
 
 impl Workspace {
     /// Traces a compile whose problems will be shown with their source lines. That is costly, so of the minions
@@ -49,28 +66,53 @@ impl Workspace {
                 self.trace_by_reading(render);
             }
             let all_is_secret = self.mask == Mask::All && index < pillar_renders;
-            let mut secrets = FxHashSet::default();
+            let (mut secrets, mut secret_lines) = (FxHashSet::default(), FxHashSet::default());
             each_value(&render.data, &mut |value| {
                 if !value.is_container() && (all_is_secret || value.is_secret()) {
                     let text = value.to_text().to_string();
                     // An alias has the place of its anchor.
                     found.extend(value.is_secret().then(|| (value.site, text.clone())));
-                    secrets.insert((value.site.file(), value.site.line(), text));
+                    found.insert((value.origin, text.clone()));
+                    // A URL with a password also has parts that are none.
+                    secret_lines.extend((!looks_secret(&text)).then(|| line_of(value.site)));
+                    secrets.insert((line_of(value.site), text));
                 }
             });
-            let pieces = render.text.iter().flat_map(|text| text.pieces());
-            for (piece, run) in pieces.filter(|(_, run)| run.kind != RunKind::Literal && !run.origin.is_none()) {
-                let printed = (run.site.file(), run.site.line(), piece.trim_matches(['\'', '"']).to_string());
+            let pasted = || {
+                let pieces = render.text.iter().flat_map(|text| text.pieces());
+                pieces.filter(|(_, run)| run.kind != RunKind::Literal && !run.origin.is_none())
+            };
+            // Where a secret was pasted in, that is why the value is one. Elsewhere its key is why, and all counts.
+            for (_, run) in pasted().filter(|(_, run)| run.marks.contains(Marks::SECRET)) {
+                secret_lines.remove(&line_of(run.site));
+            }
+            for (piece, run) in pasted() {
+                if secret_lines.contains(&line_of(run.site)) {
+                    found.extend(self.data_written_at(run.origin).map(|written| (run.origin, written)));
+                }
+                let printed = (line_of(run.site), piece.trim_matches(['\'', '"']).to_string());
                 if run.marks.contains(Marks::SECRET) || secrets.contains(&printed) {
-                    found.insert((run.origin, printed.2));
+                    found.insert((run.origin, printed.1));
                 }
             }
         }
         found.retain(|(place, secret)| self.shows(*place, secret));
         for (place, secret) in found {
-            self.spelt_out.lock().entry(place.file()).or_default().secrets.insert(secret);
+            self.spelt_out.lock().entry(place.file()).or_default().add(secret);
             self.masked_files.lock().remove(&(place.file(), self.mask));
         }
+    }
+
+    /// The rest of a line of plain data. A filter or an escape can make it differ from the secret that it became.
+    fn data_written_at(&self, place: Place) -> Option<String> {
+        const LONGEST: usize = 4096;
+        let source = self.engine.sources.read(place.file()).ok()??;
+        let line = source
+            .line(place.line())
+            .filter(|line| line.len() < LONGEST && !line.contains("{%") && !line.contains("{{"))?;
+        let (before, rest) = line.split_at(line.char_indices().nth(place.column().checked_sub(1)? as usize)?.0);
+        let is_key = before.trim_start_matches([' ', '-']).is_empty() && (rest.contains(": ") || rest.ends_with(':'));
+        (!is_key).then(|| rest.trim_end().into())
     }
 
     fn shows(&self, place: Place, secret: &str) -> bool {
@@ -112,11 +154,9 @@ impl Workspace {
             if is_data && let Some(hidden) = redact::value_of_key(line, |key| feeders.contains(key)) {
                 *line = hidden;
             }
-            for secret in secrets.iter() {
-                if line.contains(secret) {
-                    *line = redact::literal(line, secret);
-                }
-            }
+            let present: BTreeSet<_> = words(line).chain([""]).filter_map(|word| secrets.get(word)).flatten().collect();
+            // In this order a text comes before any that it starts with.
+            present.into_iter().rev().for_each(|secret| *line = redact::literal(line, secret));
         }
         lines
     }

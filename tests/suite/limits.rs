@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::process::{Command, Stdio};
 
-use saltscope::inspect::{Mask, Stage, Workspace};
+use saltscope::inspect::{Mask, Stage, Workspace, diff};
 use saltscope::site::Choices;
 
 use crate::support::{Run, Tree, saltscope, with_small_budget};
@@ -240,6 +240,19 @@ fn work_after_rendering_counts() {
         };
         assert!(has(file, "work on what was rendered") && has("salt/good.sls", "instaled"), "{text}: {findings:#?}");
     }
+}
+
+#[test]
+fn aliases_that_multiply_the_changes() {
+    let levels: String = (1..18).map(|n| format!("a{n}: &a{n} {{l: *a{0}, r: *a{0}}}\n", n - 1)).collect();
+    let tree = Tree::new("--- salt/top.sls\n--- pillar/top.sls\nbase: {'*': [a]}");
+    tree.write("pillar/a.sls", &format!("a0: &a0 {{{{ grains.id }}}}\n{levels}"));
+    let workspace = Workspace::open(Choices { cwd: tree.path(""), ..Choices::default() }, Mask::Secrets).unwrap();
+    let [one, other] =
+        ["web1", "web2"].map(|id| workspace.compile(workspace.site.minion(id).unwrap(), Stage::Pillar, None));
+    let difference = with_small_budget(|| diff::between((&workspace, &one), (&workspace, &other)));
+    let report = &difference.failures[0].report;
+    assert_eq!((report.code, report.location.unwrap().path.ends_with("pillar/a.sls")), ("limit-exceeded", true));
 }
 
 #[test]

@@ -207,3 +207,32 @@ fn the_excerpt_of_a_problem_hides_what_a_plain_name_spells_out() {
         assert!(told.contains("set word") && !leaks(&told), "{command}: {told}");
     }
 }
+
+#[test]
+fn the_file_that_a_whole_mapping_of_them_comes_from_hides_them() {
+    for filter in ["yaml", "json", "tojson", "yaml(false) | indent(2)"] {
+        let tree = Tree::new(&format!(
+            "--- salt/top.sls\n--- pillar/top.sls\nbase: {{'*': [db]}}\n--- pillar/words.yaml\nada: zebrafish-a\nbob: zebrafish-b\n\
+             --- pillar/db.sls\n{{% import_yaml 'words.yaml' as words %}}\npasswords:\n  {{{{ words | {filter} }}}}"
+        ));
+        let told = tree.run(&["explain", "web1", "passwords:ada"]).stdout;
+        assert!(told.contains("pillar/words.yaml:1") && !leaks(&told), "{filter}: {told}");
+    }
+}
+
+#[test]
+fn the_data_that_one_is_made_from_is_hidden_however_it_is_written() {
+    for (made, written) in [
+        ("{{ words.a | upper }}", "a: zebrafish"),
+        ("x{{ words.a }}y", "a: zebrafish # was zebrafish-old"),
+        ("{{ words.a | json }}", r#"{"a":"zebrafish\"1"}"#),
+        ("{{ words.a[0] }}", "a: [zebrafish-1, zebrafish-2]"),
+    ] {
+        let tree = Tree::new(&format!(
+            "--- salt/top.sls\n--- pillar/top.sls\nbase: {{'*': [db]}}\n--- pillar/words.yaml\n{written}\n\
+             --- pillar/db.sls\n{{% import_yaml 'words.yaml' as words %}}\npassword: {made}"
+        ));
+        let told = tree.run(&["explain", "web1", "password"]).stdout;
+        assert!(told.contains("pillar/words.yaml:1") && !leaks(&told), "{made}: {told}");
+    }
+}

@@ -11,7 +11,7 @@ use super::values::{Entry, Rule};
 use super::view::View;
 use super::{AFTER, BEFORE, Cause, Change, ChangeKind, Difference, Failure, When};
 use crate::inspect::{Mask, Stage};
-use crate::source::Place;
+use crate::source::{Place, budget};
 use crate::value::{Marks, Value, secret};
 
 pub struct Comparer<'a> {
@@ -27,8 +27,8 @@ pub struct Comparer<'a> {
     pub pillar_causes: Vec<(Vec<Value>, Cause)>,
 }
 
-pub fn compare([before, after]: [View; 2], edits: Option<&Edits>) -> Difference {
-    let mut comparer = Comparer::new(Some(before), after, edits);
+fn compare_stages<'a>(comparer: &mut Comparer<'a>, before: View<'a>) {
+    let after = comparer.after;
     let both_compile = |stage| before.compiles(stage) && after.compiles(stage);
     if both_compile(Stage::Pillar) {
         comparer.data(Stage::Pillar, [&before.pillar.data, &after.pillar.data], vec![]);
@@ -42,6 +42,15 @@ pub fn compare([before, after]: [View; 2], edits: Option<&Edits>) -> Difference 
             comparer.files([(old, old_files), (new, new_files)]);
             comparer.copied_files(before);
         }
+    }
+}
+
+pub fn compare([before, after]: [View; 2], edits: Option<&Edits>) -> Difference {
+    let mut comparer = Comparer::new(Some(before), after, edits);
+    if let Err(problem) = budget::step(Place::NONE, || compare_stages(&mut comparer, before)) {
+        let stage = std::mem::take(&mut comparer.changes).last().map_or(Stage::Pillar, |change| change.stage);
+        let report = after.workspace.report(&problem.with_help("the two sides differ too much to be compared"));
+        comparer.failures.push(Failure { when: When::After, stage, report });
     }
     let mut failures = after.failures(When::After);
     for old in before.failures(When::Before) {

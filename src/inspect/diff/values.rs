@@ -3,6 +3,7 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use crate::source::budget;
 use crate::source::marked::MASK;
 use crate::value::{Entries, Kind, Value};
 
@@ -59,6 +60,7 @@ impl Rule {
             common += usize::from(old.is_some());
             let inner = old.map(|(_, old)| [old, value]).filter(|pair| pair.iter().all(|side| side.as_map().is_some()));
             if inner.is_some() || old.is_none_or(|(_, old)| !self.is_same(old, value)) {
+                budget::blame(key.site);
                 path.push(key.clone());
                 match inner {
                     Some(pair) => self.walk(pair, path, found),
