@@ -86,9 +86,8 @@ class Worker:
             "__proxy__": {},
         }
 
-    def perform(self, request: Message) -> Any:
-        job: Function = getattr(self, f"do_{request['do']}")
-        return job(*(self.link.shared.decode(value) for value in request["values"]))
+    def perform(self, job: str, values: list[Any]) -> Any:
+        return getattr(self, f"do_{job}")(*values)
 
     def do_call(self, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
         return self.enter(self.find("modules", name))(*args, **kwargs)

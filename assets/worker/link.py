@@ -46,7 +46,7 @@ class Job:
 
 
 class Link:
-    def __init__(self, connection: int, guard: Guard, perform: Callable[[Message], Any]) -> None:
+    def __init__(self, connection: int, guard: Guard, perform: Callable[[str, list[Any]], Any]) -> None:
         self.lines = os.fdopen(connection, "rb")
         self.replies = os.fdopen(connection, "wb", closefd=False)
         self.guard = guard
@@ -85,23 +85,26 @@ class Link:
         return self.shared.decode(answer["value"])
 
     def run(self, request: Message) -> None:
-        job = Job(request["allowed"])
+        job, released = Job(request["allowed"]), []
         self.jobs.append(job)
         self.guard.allowed, self.guard.tree_paths = job.allowed, self.tree.sources.texts
         try:
             self.shared.receive(request["shared"])
+            values = [self.shared.decode(value) for value in request["values"]]
             try:
-                result = self.perform(request)
+                result = self.perform(request["do"], values)
             finally:
                 self.shared.notice_writes()
             outcome = {"done": "value", "value": self.shared.encode(result), "entry": job.entry}
+            # `values` are still held, so an argument that every call gets is not sent again.
+            released = self.shared.release()
         except BaseException as error:
             outcome = self.failure(error)
         self.jobs.pop()
         self.guard.allowed = self.jobs[-1].allowed if self.jobs else ()
         outcome = outcome if outcome["done"] == "late" else job.verdict or outcome
         opened = sorted(path for path in job.opened if not path.startswith((self.guard.home, sys.prefix, "/proc/")))
-        self.send({**outcome, "opened": opened, "keeps_state": self.tree.sources.keeps_state})
+        self.send({**outcome, "opened": opened, "released": released, "keeps_state": self.tree.sources.keeps_state})
 
     def failure(self, error: BaseException) -> Message:
         places = self.tree.sources.places(list(traceback.walk_tb(error.__traceback__)))[::-1]

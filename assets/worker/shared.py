@@ -2,7 +2,7 @@
 
 Null, booleans, strings and small integers are themselves. Anything else is a list that starts with a tag. A list
 or mapping is `["ref", id]`, and each message carries the content of those that are new or have changed, children
-first. So aliases survive, a write on either side reaches the other, and nothing is sent twice.
+first. So aliases survive, a write on either side reaches the other, and nothing in use is sent twice.
 """
 
 from __future__ import annotations
@@ -36,6 +36,7 @@ KINDS: list[tuple[Any, str]] = [
 # Modules whose objects hold no more than their `repr` shows.
 TRANSPARENT = {"ipaddress", "datetime", "decimal", "pathlib", "urllib.parse", "uuid"}
 ESSENCE_DEPTH = 3
+JOBS_BETWEEN_RELEASES = 32
 # The engine's own limits, from src/source/limits.rs.
 DATA_DEPTH = 200
 ITEMS = 2_000_000
@@ -81,6 +82,10 @@ class Writes:
             part, values = (number, True), dict.values(container)
             self.live[part], self.agreed[part] = values, tuple(values)
 
+    def parts(self, number: int) -> list[tuple[int, bool]]:
+        """Each of them holds one reference to the container."""
+        return [part for part in ((number, False), (number, True)) if part in self.live]
+
     def since_agreed(self) -> list[int]:
         live, agreed, flat = self.live.values(), self.agreed.values(), itertools.chain.from_iterable
         if list(map(len, live)) == list(map(len, agreed)) and all(map(operator.is_, flat(live), flat(agreed))):
@@ -101,6 +106,9 @@ class Shared:
         self.ids: dict[int, int] = {}
         self.handles: list[Any] = []
         self.writes = Writes()
+        # The containers that Python made or wrote to. A copy from the engine would not be quite the same.
+        self.touched: set[int] = set()
+        self.jobs = itertools.count(1)
         self.outgoing: list[list[Any]] = []
         self.open: set[int] = set()
         self.own_ids = itertools.count(-1, -1)
@@ -189,6 +197,25 @@ class Shared:
         for number in self.writes.since_agreed():
             self.send(number, str(kind_of(self.objects[number])), self.objects[number])
 
+    def release(self) -> list[int]:
+        """Now and then, drops what the engine can send again and no code can reach, and gives the numbers.
+
+        A loop that calls Python for each node of a network would otherwise search all earlier nodes for writes.
+        """
+        if next(self.jobs) % JOBS_BETWEEN_RELEASES:
+            return []
+        released = []
+        # Parents first, since they hold their children.
+        for number in [number for number in reversed(self.objects) if number not in self.touched]:
+            parts = self.writes.parts(number)
+            # The other two references are `objects` and the argument.
+            if sys.getrefcount(self.objects[number]) == len(parts) + 2:
+                del self.ids[id(self.objects.pop(number))]
+                for part in parts:
+                    del self.writes.live[part], self.writes.agreed[part]
+                released.append(number)
+        return released
+
     def send(self, number: int, kind: str, container: Any) -> None:
         if id(container) in self.open or len(self.open) > DATA_DEPTH:
             raise ValueError(f"this data holds itself, or goes past the limit of {DATA_DEPTH} levels")
@@ -198,6 +225,7 @@ class Shared:
         finally:
             self.open.discard(id(container))
         self.remember(number, container)
+        self.touched.add(number)
         if kind in MUTABLE:
             self.writes.agree(number, container)
 

@@ -164,6 +164,36 @@ def write(data, code):
 }
 
 #[test]
+fn a_long_loop_drops_the_arguments_that_python_no_longer_holds() {
+    let tree = site(
+        "--- salt/_modules/own.py
+import collections, gc
+def hold(ports, held=[]):
+    held.append(ports)
+    held[0].append(len(held))
+def write(node):
+    node['seen'] = node.get('seen', 0) + 1
+def tally():
+    return collections.Counter()
+def look(value, key):
+    return value[key]
+def alive():
+    return sum(type(found) is list and found[:1] == ['passing'] for found in gc.get_objects())
+--- pillar/main.sls
+{% set held, dropped, tally = [], {'name': 'a'}, salt.own.tally() %}
+{% do salt.own.hold(held) %}{% do salt.own.look(dropped, 'name') %}
+{% for n in range(200) %}{% do salt.own.look({'n': n, 'list': ['passing']}, 'n') %}{% endfor %}
+{% do salt.own.hold([]) %}{% do dropped.update({'seen': 5}) %}{% do salt.own.write(dropped) %}
+held: {{ held }}
+dropped: {{ dropped }}
+still_a_counter: {{ salt.own.look(tally, 'absent') }}
+few_alive: {{ salt.own.alive() < 50 }}",
+    );
+    let wanted = json!({"held": [1, 2], "dropped": {"name": "a", "seen": 6}, "still_a_counter": 0, "few_alive": true});
+    assert_eq!(pillar(&tree), wanted);
+}
+
+#[test]
 fn a_call_that_copied_the_options_does_not_vouch_for_the_next() {
     let tree = site(
         "--- salt/_modules/own.py

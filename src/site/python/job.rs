@@ -83,6 +83,7 @@ impl Job<'_, '_> {
                 shared.innocents = (self.rehearse)(self.scope, &self.script);
             }
             shared.receive(&reply["shared"], self.made)?;
+            shared.release(&reply["released"]);
             drop(shared);
             let Some(question) = reply["ask"].as_str() else { return Ok(reply) };
             let values: Vec<_> = items(&reply["values"]).iter().map(|wire| self.take(wire)).collect::<Result<_>>()?;

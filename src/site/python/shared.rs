@@ -44,6 +44,7 @@ pub struct Shared {
     /// Each list and mapping by its number, with its content as the worker knows it.
     containers: FxHashMap<i64, (Value, Arc<dyn Any + Send + Sync>)>,
     numbers: FxHashMap<usize, i64>,
+    last_number: i64,
     /// Each string and integer that was sent, with what is known about it.
     scalars: Entries,
     /// What Python can hold but not look into.
@@ -79,8 +80,9 @@ impl Object for Handle {
 impl Default for Shared {
     fn default() -> Self {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
-        let (containers, numbers, scalars, opaque, outgoing, innocents) = Default::default();
-        Self { session: SESSIONS.fetch_add(1, Relaxed), containers, numbers, scalars, opaque, outgoing, innocents }
+        let session = SESSIONS.fetch_add(1, Relaxed);
+        let (containers, numbers, last_number, scalars, opaque, outgoing, innocents) = Default::default();
+        Self { session, containers, numbers, last_number, scalars, opaque, outgoing, innocents }
     }
 }
 
@@ -131,7 +133,11 @@ impl Shared {
             Kind::Bytes(bytes) => json!(["bytes", BASE64.encode(bytes)]),
             Kind::List(_) | Kind::Map(_) => {
                 let known = identity(value).and_then(|identity| self.numbers.get(&identity).copied());
-                json!(["ref", known.unwrap_or_else(|| self.send(self.containers.len() as i64, value))])
+                let number = known.unwrap_or_else(|| {
+                    self.last_number += 1;
+                    self.send(self.last_number, value)
+                });
+                json!(["ref", number])
             }
             Kind::Object(_) if value.as_date().is_some() => json!(value.to_text()),
             Kind::Object(_) | Kind::Unknown(_) | Kind::Undefined(_) => match value.as_object::<Handle>() {
@@ -186,6 +192,15 @@ impl Shared {
             self.remember(number, &container);
         }
         Ok(())
+    }
+
+    /// Forgets the containers that the worker has dropped. They are sent afresh if it is given them again.
+    pub fn release(&mut self, numbers: &Json) {
+        for number in items(numbers).iter().filter_map(Json::as_i64) {
+            if let Some(identity) = self.containers.remove(&number).and_then(|(container, _)| identity(&container)) {
+                self.numbers.remove(&identity);
+            }
+        }
     }
 
     pub fn decode(&self, wire: &Json, made: Provenance) -> Result<Value> {
