@@ -172,10 +172,6 @@ impl Python {
                 Some(lease)
             })
         };
-        let script = Script::new(values);
-        if script.has_secrets {
-            self.pool.prepare(interpreter, permit.time_limit);
-        }
         let mut request = request(permit.allowed(name));
         if !matches!(start, Start::SameRender) {
             scope.record.files.extend(scope.engine.python_code().files.iter().map(|file| file.id));
@@ -193,7 +189,7 @@ impl Python {
             time_limit: permit.time_limit,
             made,
             errors: vec![],
-            script,
+            script: Script::new(values),
             rehearse: &rehearse,
         };
         let answer = job.run(request, values);

@@ -58,14 +58,6 @@ impl Pool {
         Ok((session.insert(Arc::new(begun)).clone(), start))
     }
 
-    /// Starts a worker if none is idle, so that it is ready by the time it is wanted.
-    pub fn prepare(&self, interpreter: &Path, time_limit: Duration) {
-        if self.idle.lock().is_empty() {
-            let started = Process::start(interpreter, time_limit);
-            self.idle.lock().extend(started.map(Arc::new));
-        }
-    }
-
     /// A worker that nobody else has until the lease is dropped.
     pub fn lease(self: &Arc<Self>, interpreter: &Path, time_limit: Duration) -> io::Result<Lease> {
         let idle = self.idle.lock().pop();

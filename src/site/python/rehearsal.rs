@@ -22,7 +22,6 @@ const BUDGET_BYTES: usize = 16 << 20;
 /// What a job was given, as it was before the job wrote to it.
 #[derive(Default)]
 pub struct Script {
-    pub has_secrets: bool,
     values: Vec<Value>,
     answers: FxHashMap<String, Option<Value>>,
 }
@@ -41,8 +40,7 @@ pub struct Rehearsed {
 
 impl Script {
     pub fn new(values: &[Value]) -> Self {
-        let has_secrets = values.iter().any(holds_secret);
-        Self { has_secrets, values: values.iter().map(preserved).collect(), ..Self::default() }
+        Self { values: values.iter().map(preserved).collect(), ..Self::default() }
     }
 
     /// Both ways in which a rehearsal might put a question: as it stands, and with decoys in it.
@@ -139,11 +137,7 @@ fn wording(question: &str, values: &Value) -> String {
 
 /// Most jobs meet no secret, and need no copy.
 fn preserved(value: &Value) -> Value {
-    if holds_secret(value) { with_decoys(value) } else { value.clone() }
-}
-
-fn holds_secret(value: &Value) -> bool {
-    value.deep_marks().contains(Marks::SECRET)
+    if value.deep_marks().contains(Marks::SECRET) { with_decoys(value) } else { value.clone() }
 }
 
 fn with_decoys(value: &Value) -> Value {
