@@ -20,7 +20,10 @@ pub fn json(workspace: &Workspace, review: &Review) -> Json {
     let finding = |finding: &Finding| {
         let mut object = report_json(&workspace.report(&finding.problem));
         object["minions"] = finding.minions.iter().map(|minion| minion.as_str()).collect();
-        let variant = |(minion, problem): &(smol_str::SmolStr, _)| json!({"minion": minion.as_str(), "message": workspace.report(problem).message});
+        let variant = |(minion, problem): &(smol_str::SmolStr, _)| {
+            let message = workspace.report(problem).message;
+            json!({"minion": minion.as_str(), "message": message})
+        };
         object["variants"] = finding.variants.iter().map(variant).collect();
         object["follows"] = finding.follows.iter().map(|later| report_json(&workspace.report(later))).collect();
         object

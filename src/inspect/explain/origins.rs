@@ -59,18 +59,7 @@ impl Workspace {
         let winners = definitions.iter().filter(|definition| is_winner(definition)).count();
         let (mut origins, mut rest) = (vec![], definitions.iter().peekable());
         for layer in &compiled.pillar.layers {
-            for hidden in self.engine.hidden_layers(&compiled.minion, layer) {
-                if let Some((key, value)) = look_up(&hidden.data, path) {
-                    let rule = format!("Salt reads only the first file of that name, which is {}", self.name_of(layer));
-                    origins.push(self.origin(
-                        compiled,
-                        OriginRole::Shadowed,
-                        Some(&hidden),
-                        (&key, &value),
-                        Some(rule),
-                    ));
-                }
-            }
+            origins.extend(self.shadowed_by(compiled, layer, path));
             if let Some(definition) = rest.next_if(|definition| std::ptr::eq(definition.layer, layer)) {
                 let (role, rule) = match &definition.lost_to {
                     _ if is_winner(definition) => (
@@ -88,16 +77,21 @@ impl Workspace {
         if let Some((key, value)) = result.as_ref().filter(|_| winners == 0) {
             let has_it = |layer: &&Layer| matches!(layer.source, Source::Sls { file, .. } if file == value.site.file());
             origins.retain(|origin| origin.location.is_none_or(|location| location.place != key.origin));
-            origins.push(self.origin(
-                compiled,
-                OriginRole::Wins,
-                compiled.pillar.layers.iter().rfind(has_it),
-                (key, value),
-                None,
-            ));
+            let layer = compiled.pillar.layers.iter().rfind(has_it);
+            origins.push(self.origin(compiled, OriginRole::Wins, layer, (key, value), None));
         }
         let value = result.map(|(key, value)| self.mask.value_under(&key, &value));
         Explanation { key: self.key_text(path), value, origins }
+    }
+
+    /// The definitions in the files that a layer's own file hides.
+    fn shadowed_by(&self, compiled: &Compiled, layer: &Layer, path: &[Value]) -> Vec<Origin> {
+        let origin = |hidden: &Layer| {
+            let (key, value) = look_up(&hidden.data, path)?;
+            let rule = format!("Salt reads only the first file of that name, which is {}", self.name_of(layer));
+            Some(self.origin(compiled, OriginRole::Shadowed, Some(hidden), (&key, &value), Some(rule)))
+        };
+        self.engine.hidden_layers(&compiled.minion, layer).iter().filter_map(origin).collect()
     }
 
     fn origin(

@@ -1,9 +1,12 @@
 //! From a value back to the Jinja that produced it, and to the lines that define what that read.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 
 use super::{Mention, look_up};
 use crate::inspect::{Compiled, Workspace};
+use crate::salt::Render;
 use crate::source::Place;
 use crate::value::{Extent, Input, Marks, Read, RunKind, Value, secret};
 
@@ -30,37 +33,9 @@ impl Workspace {
             return Trace::default();
         }
         let renders: Vec<_> = compiled.renders().filter(|render| render.record.files.contains(&site.file())).collect();
-        let mut inputs: IndexSet<Mention> = IndexSet::new();
-        let reads: Vec<&Read> = renders
-            .iter()
-            .flat_map(|render| &render.record.reads)
-            .filter(|read| is_here(read.site))
-            .take(MOST_INPUTS * 8)
-            .collect();
-        let is_step = |read: &Read| {
-            reads.iter().any(|other| {
-                other.input == read.input && other.path.len() > read.path.len() && other.path.starts_with(&read.path)
-            })
-        };
-        inputs.extend(
-            reads
-                .iter()
-                .filter(|read| !is_step(read))
-                .map(|read| self.describe_read(compiled, read.input, &read.path, read.extent == Extent::Absent)),
-        );
-
-        // Pillar keeps no deeper origin on its values, but the text that they were loaded from does.
-        let pieces = renders.iter().filter_map(|render| render.text.as_ref()).flat_map(|text| text.pieces());
-        let text = value.to_text();
-        let mut pasted = pieces.filter(|(piece, run)| {
-            run.kind == RunKind::Pasted
-                && is_here(run.site)
-                && !run.marks.contains(Marks::LITERAL)
-                && text.contains(piece)
-        });
+        let mut inputs = self.read_on_line(compiled, &renders, site);
         let origin =
-            if value.origin == site { pasted.next().map_or(Place::NONE, |(_, run)| run.origin) } else { value.origin };
-        let origin = compiled.minion.real_place(origin);
+            compiled.minion.real_place(if value.origin == site { pasted_from(&renders, value) } else { value.origin });
         if !origin.is_none() && !is_here(origin) {
             let is_it = |input: &Mention| input.location.is_some_and(|location| location.place.same_line(origin));
             match inputs.iter().position(is_it) {
@@ -72,6 +47,19 @@ impl Workspace {
             expression: Some(self.source_mention(site)).filter(|line| !line.text.is_empty()),
             inputs: inputs.into_iter().take(MOST_INPUTS).collect(),
         }
+    }
+
+    fn read_on_line(&self, compiled: &Compiled, renders: &[&Arc<Render>], line: Place) -> IndexSet<Mention> {
+        let all = renders.iter().flat_map(|render| &render.record.reads);
+        let reads: Vec<&Read> = all.filter(|read| read.site.same_line(line)).take(MOST_INPUTS * 8).collect();
+        // `pillar.a.b` reads `a` only on its way to `b`.
+        let is_step = |read: &Read| {
+            reads.iter().any(|other| {
+                other.input == read.input && other.path.len() > read.path.len() && other.path.starts_with(&read.path)
+            })
+        };
+        let ends = reads.iter().filter(|read| !is_step(read));
+        ends.map(|read| self.describe_read(compiled, read.input, &read.path, read.extent == Extent::Absent)).collect()
     }
 
     pub(super) fn source_mention(&self, place: Place) -> Mention {
@@ -93,4 +81,17 @@ impl Workspace {
             None => self.mention(Place::NONE, name),
         }
     }
+}
+
+/// Pillar keeps no deeper origin on its values, but the text that they were loaded from does.
+fn pasted_from(renders: &[&Arc<Render>], value: &Value) -> Place {
+    let mut pieces = renders.iter().filter_map(|render| render.text.as_ref()).flat_map(|text| text.pieces());
+    let text = value.to_text();
+    let pasted = pieces.find(|(piece, run)| {
+        run.kind == RunKind::Pasted
+            && run.site.same_line(value.site)
+            && !run.marks.contains(Marks::LITERAL)
+            && text.contains(piece)
+    });
+    pasted.map_or(Place::NONE, |(_, run)| run.origin)
 }

@@ -18,6 +18,9 @@ pub struct Use {
     pub states: Vec<String>,
 }
 
+/// By the start of a line: the place of the use in it, and the IDs of the states that it is a part of.
+type Lines = IndexMap<Place, (Place, IndexSet<String>)>;
+
 impl Workspace {
     /// The lines that print the value come first, then those that only read it.
     pub fn uses(&self, compiled: &Compiled, input: Input, path: &[Value]) -> Vec<Use> {
@@ -31,34 +34,17 @@ impl Workspace {
             read.input == input
                 && (read.path.starts_with(path) || read.extent != Extent::Key && path.starts_with(&read.path))
         };
-        let line_of = |place: Place| Place::new(place.file(), place.line(), 1);
 
-        let (mut printed, mut read): (IndexMap<Place, (Place, IndexSet<String>)>, IndexMap<_, _>) = Default::default();
+        let (mut printed, mut read) = (Lines::default(), Lines::default());
         let pillar_renders = compiled.pillar.outcome.renders.len();
         for (index, render) in compiled.renders().enumerate() {
             let is_pillar = index < pillar_renders;
             // In a pillar file, a value with that origin is the definition itself.
-            let runs = render
-                .text
-                .iter()
-                .filter(|_| !is_pillar || input != Input::Pillar)
-                .flat_map(|text| text.pieces())
-                .map(|(_, run)| run);
-            let printing: IndexMap<_, _> =
-                runs.filter(|run| origins.contains(&run.origin)).map(|run| (line_of(run.site), run.site)).collect();
-            let reading: IndexMap<_, _> =
-                render.record.reads.iter().filter(touches).map(|read| (line_of(read.site), read.site)).collect();
-            for (lines, found) in [(&printing, &mut printed), (&reading, &mut read)] {
-                if lines.is_empty() {
-                    continue;
-                }
-                for (line, site) in lines {
-                    found.entry(*line).or_insert((*site, IndexSet::new()));
-                }
-                for (line, id) in states_on(render, |place| !is_pillar && lines.contains_key(&line_of(place))) {
-                    found[&line_of(line)].1.insert(self.mask.message(&id.named()));
-                }
-            }
+            let text = render.text.iter().filter(|_| !is_pillar || input != Input::Pillar);
+            let runs = text.flat_map(|text| text.pieces()).filter(|(_, run)| origins.contains(&run.origin));
+            let states = Some(&**render).filter(|_| !is_pillar);
+            self.add_lines(&mut printed, runs.map(|(_, run)| run.site), states);
+            self.add_lines(&mut read, render.record.reads.iter().filter(touches).map(|read| read.site), states);
         }
         for chunk in compiled.lowstate.iter().flat_map(Lowstate::chunks) {
             let named = chunk.arguments().flat_map(|(name, value)| keys_named_by(compiled, chunk, name, value));
@@ -76,6 +62,22 @@ impl Workspace {
         };
         printed.into_values().chain(read.into_values()).filter_map(describe).collect()
     }
+
+    /// Adds the lines of `sites`, each with the states of a render that it is a part of.
+    fn add_lines(&self, found: &mut Lines, sites: impl Iterator<Item = Place>, states: Option<&Render>) {
+        let lines: IndexMap<_, _> = sites.map(|site| (line_of(site), site)).collect();
+        for (line, site) in &lines {
+            found.entry(*line).or_insert((*site, IndexSet::new()));
+        }
+        let Some(render) = states.filter(|_| !lines.is_empty()) else { return };
+        for (place, id) in states_on(render, |place| lines.contains_key(&line_of(place))) {
+            found[&line_of(place)].1.insert(self.mask.message(&id.named()));
+        }
+    }
+}
+
+fn line_of(place: Place) -> Place {
+    Place::new(place.file(), place.line(), 1)
 }
 
 /// A key that a state function reads by itself as it runs.
