@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::render::RenderCache;
-use super::{Found, Host, Kept, Listing, Minion, Options, Render, Roots, Side};
+use super::{Found, Host, Kept, Listing, Minion, Options, Render, Roots};
 use crate::jinja::{Probe, Syntax, Template};
-use crate::source::{Changes, FileId, Problem, Result, SourceFile, Sources, marked, suggest};
-use crate::value::{Value, glob};
+use crate::source::{Changes, FileId, Result, SourceFile, Sources};
+use crate::value::glob;
 use crate::yaml::Document;
 
 pub struct Engine {
@@ -166,50 +166,6 @@ impl Engine {
         // A name can lead to a file without being listed: `web/init` and `web.init` both do.
         let is_listed = |found: &Found| super::roots::sls_name(&found.name).is_some_and(|listed| listed == pattern);
         self.find_sls(roots, env, pattern).filter(is_listed).map(|_| pattern.into()).into_iter().collect()
-    }
-
-    /// Like [`Engine::no_sls`], for a name that a template may have made from a secret.
-    pub(super) fn no_sls_as(&self, roots: &Roots, env: &str, sls: &str, written: &Value) -> Box<Problem> {
-        if !written.is_secret() {
-            return self.no_sls(roots, env, sls);
-        }
-        Problem::error("missing-sls", format!("there is no SLS `{}`", marked::secret(sls)))
-    }
-
-    /// The problem for an SLS that is not there, with the likeliest reason.
-    pub fn no_sls(&self, roots: &Roots, env: &str, sls: &str) -> Box<Problem> {
-        let what = if roots.side == Side::Master { "pillar file" } else { "SLS" };
-        let place = if env == "base" { String::new() } else { format!(" in the environment `{env}`") };
-        let problem = Problem::error("missing-sls", format!("there is no {what} `{sls}`{place}")).missing(sls);
-        let (listing, path) = (self.listing(roots, env), sls.replace('.', "/"));
-        let is_listed = |name: &str| listing.states.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok();
-        let files = [format!("{path}.sls"), format!("{path}/init.sls")];
-        if let Some(link) = listing.files.iter().find(|name| files.iter().any(|file| file == name.as_str())) {
-            return problem.with_help(format!("{link} is a link that leads nowhere, or round in a loop"));
-        }
-        if is_listed(sls) {
-            return problem.with_help(format!(
-                "a dot in an SLS name means a folder, so Salt looks for {path}.sls: rename the file"
-            ));
-        }
-        if let Some(stem) = sls.strip_suffix(".sls").filter(|stem| is_listed(stem)) {
-            return problem
-                .meaning(sls, stem)
-                .with_help(format!("an SLS name takes no suffix: did you mean `{stem}`?"));
-        }
-        if let Some(other) = roots.names().find(|other| *other != env && self.find_sls(roots, other, sls).is_some()) {
-            return problem.with_help(format!("the environment `{other}` has one"));
-        }
-        let first = sls.split('.').next().unwrap_or_default();
-        let is_elsewhere = listing.folders.iter().all(|folder| folder != first);
-        let option = if roots.side == Side::Master { "--pillar-root" } else { "--file-root" };
-        match suggest::nearest(sls, &listing.states) {
-            Some(near) => problem.meaning(sls, near),
-            None if is_elsewhere => problem.with_help(format!(
-                "no root has {path}.sls or {path}/init.sls; if it is kept elsewhere, name every root with {option}"
-            )),
-            None => problem.with_help(format!("no root has {path}.sls or {path}/init.sls")),
-        }
     }
 
     pub(super) fn search(&self, roots: &Roots, env: &str, name: &str) -> Arc<Search> {

@@ -9,6 +9,7 @@ mod host;
 mod kept;
 pub mod lowstate;
 mod minion;
+mod missing_sls;
 mod options;
 mod outcome;
 pub mod pillar;

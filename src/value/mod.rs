@@ -10,6 +10,7 @@ mod args;
 mod cell;
 mod compare;
 mod containers;
+mod copy;
 pub mod data;
 mod date;
 pub mod digest;

@@ -4,6 +4,7 @@ mod compound;
 mod example;
 mod explain;
 mod flaw;
+mod nodegroup;
 mod subdict;
 mod term;
 #[cfg(test)]

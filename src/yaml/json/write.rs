@@ -101,7 +101,7 @@ impl Writer<'_> {
             }
             _ => self.out.node(&self.bare(value)?, run),
         }
-        limits::check_text(self.out.text.len()).map(drop)
+        limits::check_text(self.out.text.len())
     }
 
     fn mapping(&mut self, entries: &Entries, run: Run, depth: usize) -> Result<()> {

@@ -1,16 +1,18 @@
 //! Builds values from libyaml's events, by the rules of Salt's loader.
 
-use indexmap::map::Entry;
+mod mappings;
+mod scalars;
+
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::libyaml::{Event, EventKind, Parser};
-use super::origin::{Origins, Source};
+use super::origin::Origins;
 use super::scalar::{self, Type};
-use super::surprises::{self, Under};
+use super::surprises::Under;
 use super::{diagnose, yamlex};
-use crate::source::{Place, Problem, Result, limits};
-use crate::value::{Date, Entries, Kind, List, Map, Mapping, Marks, Sequence, Text, Value, digest, secret};
+use crate::source::{Problem, Result, limits};
+use crate::value::{Kind, List, Marks, Sequence, Text, Value};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
@@ -88,29 +90,6 @@ pub fn load_all(text: &Text, options: LoadOptions) -> Result<Vec<Value>> {
         documents.push(loader.root()?);
     }
     Ok(documents)
-}
-
-/// Reads an argument as Salt's command line does: a scalar or something in brackets is YAML, and all else is text.
-pub fn load_scalar_or_flow(text: &str) -> Value {
-    let is_number_with_underscores = text.contains('_') && text.trim().bytes().all(|b| b == b'_' || b.is_ascii_digit());
-    if matches!(text.trim(), "" | "---" | "...") || is_number_with_underscores || text.contains(['\t', '\r', '\n']) {
-        return text.into();
-    }
-    if text == "None" {
-        return Value::NONE;
-    }
-    let Ok(Document { value, .. }) = load(&Text::literal(text, Place::NONE), LoadOptions::default()) else {
-        return text.into();
-    };
-    let is_meant = match &value.kind {
-        Kind::Str(_) | Kind::None => !text.contains('#') && !matches!(text, "|" | "!"),
-        _ if text.contains('#') => true,
-        Kind::Map(_) => text.starts_with('{'),
-        Kind::List(_) => text.starts_with('[') && value.as_list().is_some(),
-        Kind::Bytes(_) => false,
-        _ => true,
-    };
-    if is_meant { value } else { text.into() }
 }
 
 struct Loader<'a> {
@@ -302,64 +281,6 @@ impl<'a> Loader<'a> {
         self.refuse(event, problem.with_help("put text that starts with `!` in quotes"))
     }
 
-    fn scalar(
-        &mut self,
-        event: &Event,
-        (text, is_plain): (&str, bool),
-        found: Type,
-        position: Position,
-    ) -> Result<Value> {
-        let source = self.origins.scalar(event.span(), position.is_key);
-        // A long text counts as many nodes, since each alias to it is printed in full.
-        self.nodes += 1 + text.len() / 32;
-        let value = match found {
-            Type::Str if self.options.schema == Schema::Yamlex => source.string(text).marked(Marks::SUBCLASS),
-            Type::Str => source.string(text),
-            Type::Timestamp if self.options.schema == Schema::Salt => source.string(text),
-            Type::Equals if position.is_key => source.string(text),
-            _ => source.of(self.typed(text, found).ok_or_else(|| self.bad_scalar(event, found, &source))?),
-        };
-        if is_plain && let Some(warning) = surprises::in_scalar(text, &value, &source.run, position.under) {
-            self.warnings.push(*warning);
-        }
-        Ok(value)
-    }
-
-    fn typed(&self, text: &str, found: Type) -> Option<Value> {
-        match (found, self.options.schema) {
-            (Type::Null, _) => Some(Value::NONE),
-            (Type::Bool, _) => scalar::boolean(text).map(Value::from),
-            (Type::Float, _) => scalar::float(text).map(Value::from),
-            (Type::Timestamp, _) => Date::parse(text).map(Value::object),
-            (Type::Int, Schema::Stock) => scalar::integer(text),
-            (Type::Int, Schema::Salt) => scalar::integer(scalar::without_leading_zeros(text)),
-            (Type::Int, Schema::Yamlex) => yamlex::integer(text),
-            (Type::Binary, schema) if text.is_ascii() => {
-                let pads = self.options.pads_binary && schema == Schema::Salt;
-                let padding = &"==="[..if pads { text.len().next_multiple_of(4) - text.len() } else { 0 }];
-                digest::decode_base64([text, padding].concat().as_bytes()).map(|bytes| bytes.as_slice().into())
-            }
-            _ => None,
-        }
-    }
-
-    #[cold]
-    fn bad_scalar(&self, event: &Event, found: Type, source: &Source) -> Box<Problem> {
-        let text = event.scalar().0;
-        let what = match found {
-            Type::Int if text.len() as u64 > limits::INTEGER_BITS / 4 => {
-                return limits::exceeded(limits::INTEGER_BITS, "bits in an integer").at(source.site());
-            }
-            Type::Int | Type::Float => "is not a valid number",
-            Type::Bool => "is not a boolean",
-            Type::Timestamp => "is not a day or time that exists",
-            Type::Binary => "is not valid base 64",
-            _ => "has a special meaning in YAML, and cannot be a value",
-        };
-        let problem = diagnose::invalid(format!("`{}` {what}", self.quote(event, text)));
-        self.refuse(event, problem.with_help("if it is text, put it in quotes"))
-    }
-
     fn items(&mut self, position: Position) -> Result<Vec<Value>> {
         let first = self.open_items.len();
         loop {
@@ -370,102 +291,6 @@ impl<'a> Loader<'a> {
             let item = self.node(&event, Position { is_key: false, ..position })?;
             self.open_items.push(item);
         }
-    }
-
-    fn mapping(&mut self, position: Position) -> Result<Map> {
-        // Most mappings of a state tree are one argument or one requisite.
-        let (mut entries, mut merged) = (Entries::with_capacity_and_hasher(1, Default::default()), vec![]);
-        loop {
-            let key_event = self.next()?;
-            if key_event.kind() == EventKind::MappingEnd {
-                break;
-            }
-            let key_tag = key_event.anchor_and_tag().1;
-            if key_event.is_merge_key() || key_tag == Some("tag:yaml.org,2002:merge") {
-                self.merge_sources(position, &mut merged)?;
-                continue;
-            }
-            let key = self.node(&key_event, Position { is_key: true, ..position })?;
-            if key.is_container() {
-                return Err(self.refuse(&key_event, diagnose::container_as_key(&key)));
-            }
-            let (event, under) = (self.next()?, Under { key: &key, parent: position.under });
-            let position = Position { is_key: false, under: Some(&under), ..position };
-            // On a key, `!aggregate` takes the place of the value's own tag.
-            let value = self.tagged_node(&event, key_tag.filter(|tag| *tag == "!aggregate"), position)?;
-            let value = secret::beside_name(&entries, &key, secret::under_key(&key, value));
-            let value = match self.options.schema {
-                Schema::Yamlex
-                    if key_tag != Some("!reset")
-                        && let Some(earlier) = entries.get(&key) =>
-                {
-                    let is_tagged = position.in_yamlex_tag || key_tag.is_some() || event.anchor_and_tag().1.is_some();
-                    yamlex::merge_repeated(earlier, &value, is_tagged)
-                }
-                _ => value,
-            };
-            self.insert(&mut entries, key, value)?;
-        }
-        if !merged.is_empty() {
-            entries = self.merge(&merged, entries)?;
-        }
-        let is_ordered = self.options.ordered || self.options.schema == Schema::Yamlex;
-        Ok(Map::new(if is_ordered { Mapping::Ordered } else { Mapping::Plain }, entries))
-    }
-
-    fn insert(&self, entries: &mut Entries, key: Value, value: Value) -> Result<()> {
-        let (site, origin, marks) = (key.site, key.origin, key.marks);
-        match (entries.entry(key), self.options.schema) {
-            (Entry::Vacant(entry), _) => drop(entry.insert(value)),
-            (Entry::Occupied(entry), Schema::Salt) => {
-                return Err(diagnose::duplicate(entry.key(), &Value { site, origin, marks, ..entry.key().clone() }));
-            }
-            (Entry::Occupied(mut entry), _) => drop(entry.insert(value)),
-        }
-        Ok(())
-    }
-
-    fn insert_merged(&self, entries: &mut Entries, key: Value, value: Value) -> Result<()> {
-        let earlier = entries.get(&key).filter(|_| self.options.schema == Schema::Yamlex);
-        let joined = earlier.map(|earlier| yamlex::merge_repeated(earlier, &value, true));
-        self.insert(entries, key, joined.unwrap_or(value))
-    }
-
-    /// Reads the value of a `<<` key, and adds its mappings from weakest to strongest.
-    fn merge_sources(&mut self, position: Position, merged: &mut Vec<Map>) -> Result<()> {
-        let event = self.next()?;
-        let value = self.node(&event, Position { is_key: false, ..position })?;
-        let sources = value.as_list().map_or_else(|| vec![value.clone()], |list| list.read().to_vec());
-        if self.options.schema != Schema::Salt {
-            // To PyYAML a second `<<` is a repeated key like any other.
-            merged.clear();
-        }
-        for source in sources.iter().rev() {
-            let Some(map) = source.as_map() else {
-                let message = format!("`<<` merges a mapping or a list of mappings, not {}", source.described());
-                return Err(self.refuse(&event, diagnose::invalid(message)));
-            };
-            merged.push(map.clone());
-        }
-        Ok(())
-    }
-
-    /// Merged keys come first. Salt lets a mapping's own key override a merged one, but not one merged key another.
-    fn merge(&self, merged: &[Map], own: Entries) -> Result<Entries> {
-        let mut entries = Entries::default();
-        for map in merged {
-            for (key, value) in map.read().iter() {
-                if self.options.schema != Schema::Salt || !own.contains_key(key) {
-                    self.insert_merged(&mut entries, key.clone(), value.clone()).map_err(|problem| {
-                        problem.with_help("Salt refuses a key that `<<` brings in twice: set it beside the `<<` too")
-                    })?;
-                }
-            }
-        }
-        for (key, value) in own {
-            self.insert_merged(&mut entries, key, value)?;
-        }
-        Ok(entries)
     }
 }
 

@@ -1,16 +1,21 @@
 //! The files that a minion's states make from Jinja templates, each rendered with the variables that Salt gives it.
 
-use std::sync::{Arc, OnceLock};
+mod job;
+mod url;
+
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smol_str::SmolStr;
 
-use super::highstate::{Call, Declaration, Highstate, malformed};
+use super::highstate::Highstate;
 use super::lowstate::{Chunk, ChunkId, Lowstate};
-use super::{Engine, Found, Minion, Outcome, Release, Render, Renderer, Request, Role, Side, signatures};
-use crate::source::{Place, Problem, budget, suggest};
+use super::{Engine, Found, Minion, Outcome, Render, Renderer, Request, Role, Side};
+use crate::source::budget;
 use crate::value::regex::{self, Flags};
-use crate::value::{Entries, Map, Mapping, StrKey, Value, glob};
+use crate::value::{Entries, Map, Mapping, Value, glob};
+pub use job::normal_mode;
+use job::{Job, with_job};
+pub use url::SaltUrl;
 
 pub struct Files {
     /// It never counts as failed: Salt meets these problems only as it applies each state.
@@ -30,30 +35,6 @@ pub struct ManagedFile {
     /// Absent if there is no such template, it is not text, or it cannot be told which one is meant.
     pub render: Option<Arc<Render>>,
 }
-
-/// A `salt://` URL, taken apart.
-pub struct SaltUrl {
-    pub written: Value,
-    pub path: SmolStr,
-    /// What follows `?saltenv=`.
-    pub env: Option<SmolStr>,
-}
-
-/// What one call asks for. It is worked out once for all minions that share the declaration.
-struct Job {
-    source: Value,
-    /// Where the state says `source`.
-    place: Place,
-    urls: Vec<SaltUrl>,
-    env: SmolStr,
-    /// All but `source`, which depends on the files that there are; or why Salt would not render it.
-    variables: Result<Entries, Box<Problem>>,
-    /// For each URL, the finished variables.
-    finished: Vec<OnceLock<Value>>,
-}
-
-/// By declaration, and then by call.
-struct Jobs(Vec<OnceLock<Vec<Option<Job>>>>);
 
 struct Maker<'a> {
     engine: &'a Engine,
@@ -107,108 +88,6 @@ impl ManagedFile {
             None => self.source.first_unknown().into(),
         }
     }
-}
-
-impl SaltUrl {
-    pub fn env_or<'a>(&'a self, default: &'a str) -> &'a str {
-        self.env.as_deref().unwrap_or(default)
-    }
-
-    pub fn parse(written: &Value) -> Option<Self> {
-        let rest = written.as_str()?.strip_prefix("salt://")?;
-        let (path, env) = match (rest.split_once("?env="), rest.split_once("?saltenv=")) {
-            (Some((path, _)), _) => (path, None),
-            (None, Some((path, env))) => (path, Some(env).filter(|env| !env.is_empty())),
-            (None, None) => (rest, None),
-        };
-        let path = path.trim_start_matches('/');
-        Some(Self {
-            written: written.clone(),
-            path: path.strip_prefix('|').unwrap_or(path).into(),
-            env: env.map(SmolStr::new),
-        })
-    }
-}
-
-fn with_job(chunk: Chunk, release: Release, work: impl FnOnce(&Job)) {
-    let (declaration, file) = (chunk.declaration, chunk.file());
-    let make = |call| Job::new(declaration, call, chunk.env(), release);
-    let Some(index) = chunk.as_declared() else {
-        return make(chunk.call()).as_ref().map_or((), work);
-    };
-    let jobs = file.render.derived(|| Jobs(file.sls.declarations.iter().map(|_| OnceLock::new()).collect()));
-    if let Some(job) = &jobs.0[index].get_or_init(|| declaration.calls.iter().map(make).collect())[chunk.call_index()] {
-        work(job);
-    }
-}
-
-impl Job {
-    /// `None` unless the call renders Jinja, and only from `salt://`.
-    fn new(declaration: &Declaration, call: &Call, env: &str, release: Release) -> Option<Self> {
-        let argument = |key| declaration.argument(call, key).map(|(_, value)| value);
-        argument("template").filter(|template| template.as_str() == Some("jinja"))?;
-        let (key, source) = declaration.argument(call, "source")?.clone();
-        let urls: Vec<_> = match source.as_list() {
-            Some(list) => list.inspect().iter().map(SaltUrl::parse).collect::<Option<_>>()?,
-            None => vec![SaltUrl::parse(&source)?],
-        };
-        let env = argument("saltenv").and_then(Value::as_str).unwrap_or(env).into();
-        let (variables, finished) =
-            (variables(declaration, call, release), urls.iter().map(|_| OnceLock::new()).collect());
-        Some(Self { source, place: key.site, urls, env, variables, finished })
-    }
-
-    fn env_of<'a>(&'a self, url: &'a SaltUrl) -> &'a str {
-        url.env_or(&self.env)
-    }
-}
-
-/// The arguments that Salt passes on, but for `name` and `source`; then `defaults`; then `context`.
-fn variables(declaration: &Declaration, call: &Call, release: Release) -> Result<Entries, Box<Problem>> {
-    let argument = |key| declaration.argument(call, key).map(|(_, value)| value.clone()).unwrap_or_default();
-    let is_recursive = declaration.function_name() == "recurse";
-    let mode = normal_mode(&argument(if is_recursive { "file_mode" } else { "mode" }));
-    let own = [("user", argument("user")), ("group", argument("group")), ("mode", mode), ("attrs", argument("attrs"))];
-    let mut variables: Entries = own.into_iter().map(|(name, value)| (name.into(), value)).collect();
-    for (key, value) in declaration.arguments(call) {
-        let name = key.as_str().unwrap_or_default();
-        if matches!(name, "salt" | "pillar" | "grains" | "opts") {
-            let problem = malformed(key, format!("`{name}` clashes with a variable that Salt gives every template"));
-            return Err(problem.with_help("move it under `context`"));
-        }
-        let takes = |function| signatures::takes(release, function, name);
-        if !(signatures::is_keyword(release, name) || takes("file.managed") || is_recursive && takes("file.recurse")) {
-            variables.insert(key.clone(), value.clone());
-        }
-    }
-    for key in ["defaults", "context"] {
-        let value = argument(key);
-        if let Some(map) = value.as_map() {
-            variables.extend(map.read().iter().map(|(name, value)| (name.clone(), value.clone())));
-        } else if value.is_true() || value.is_unknown() {
-            let problem = malformed(&value, format!("`{key}` must be a mapping, not {}", value.described()));
-            return Err(problem.with_help("indent `name: value` lines under it by four spaces, without `- `"));
-        }
-    }
-    if let Some(folder) = variables.get(&StrKey("sls")).and_then(Value::as_str).map(|sls| sls.replace('.', "/")) {
-        for (name, separator) in [("slspath", "/"), ("slsdotpath", "."), ("slscolonpath", ":"), ("sls_path", "_")] {
-            variables.entry(name.into()).or_insert_with(|| folder.trim_end_matches('/').replace('/', separator).into());
-        }
-    }
-    Ok(variables)
-}
-
-/// Four digits, as a string. `keep` leaves the template without a mode.
-pub fn normal_mode(mode: &Value) -> Value {
-    let text = mode.to_text().replace("0o", "0");
-    if mode.is_none() || text.eq_ignore_ascii_case("keep") {
-        return Value::NONE;
-    }
-    if mode.is_unknown() {
-        return mode.clone();
-    }
-    let digits = text.trim_matches('"').trim_matches('\'').trim_start_matches('0');
-    Value { kind: Value::from(format!("{digits:0>4}")).kind, ..*mode }
 }
 
 /// Finishes the variables. What a state sets under `context` beats even these.
@@ -308,33 +187,6 @@ impl Maker<'_> {
 
     fn report_missing(&mut self, job: &Job, is_folder: bool) {
         self.renderer.outcome.report(self.engine.no_source(job.place, &job.source, &job.urls, &job.env, is_folder));
-    }
-}
-
-impl Engine {
-    /// The problem for a `source` of which no URL leads anywhere. `key` and `env` are the state's own.
-    pub fn no_source(&self, key: Place, source: &Value, urls: &[SaltUrl], env: &str, is_folder: bool) -> Box<Problem> {
-        let what = if is_folder { "folder" } else { "file" };
-        let written: Vec<_> = urls.iter().map(|url| format!("`{}`", url.written.named())).collect();
-        let message = match (written.as_slice(), urls.first().map(|url| url.env_or(env))) {
-            ([], _) => "the list of sources is empty".into(),
-            ([only], Some(env)) if env != "base" => format!("there is no {what} {only} in the environment `{env}`"),
-            ([only], _) => format!("there is no {what} {only}"),
-            (several, _) => format!("none of these sources exists: {}", several.join(", ")),
-        };
-        // A macro that writes the sources of many states is no help in finding this one.
-        let place = urls.first().map(|url| url.written.site).filter(|place| place.file() == key.file()).unwrap_or(key);
-        let problem = Problem::error("missing-source", message).at(place).doubted(source.deep_marks().in_doubt());
-        let Some(url) = urls.last().filter(|url| !url.written.is_secret()) else { return problem };
-        let listing = self.listing(&self.options.file_roots, url.env_or(env));
-        let known = if is_folder { &listing.folders } else { &listing.files };
-        // A file of the same name in another folder of the same formula is likelier than a misspelling.
-        let (top, last) = (url.path.split('/').next(), url.path.rsplit('/').next());
-        let moved = known.iter().find(|name| name.split('/').next() == top && name.rsplit('/').next() == last);
-        match moved.or_else(|| suggest::nearest(&url.path, known)) {
-            Some(near) => problem.missing(url.path.as_str()).meaning(&url.path, near),
-            None => problem.missing(url.path.as_str()),
-        }
     }
 }
 

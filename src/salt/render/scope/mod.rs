@@ -1,20 +1,19 @@
 //! One render in progress. Everything that a template, a `salt[...]` function or the host reads goes through it,
 //! and so is on record.
 
+mod calls;
+mod world;
+
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
 use super::{Product, Record, Render, Renderer, Request, Reuse, Role, pipeline};
-use crate::jinja::{Foreign, Probe, Syntax, Template, World};
+use crate::jinja::Syntax;
 use crate::salt::engine::Parsed;
-use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side, functions};
+use crate::salt::{Engine, Gap, GapKind, Kept, Listing, Minion, Roots, Side};
 use crate::source::{FileId, Place, Problem, Result, SourceFile, budget, limits};
-use crate::value::{Args, Entries, Extent, Input, Marks, Read, ReadLog, SecretNames, Text, Unknown, Value, secret};
-use crate::yaml::Document;
-
-/// The work of a call that nothing answers: looking for a slip in its name, and putting the question on record.
-const UNKNOWN_CALL: usize = 16_000;
+use crate::value::{Entries, Extent, Input, Read, ReadLog, Text, Unknown, Value};
 
 pub struct Scope<'a> {
     pub engine: &'a Engine,
@@ -144,82 +143,6 @@ impl<'a> Scope<'a> {
         self.log.set_site(site);
     }
 
-    /// `salt[function](args)`: a stub or the tree's own function, else a built-in one, else unknown.
-    pub fn call(&mut self, function: &str, args: Args, site: Place) -> Result<Value> {
-        let secrets = SecretNames::among(args.values());
-        self.answer(function, args, site, &secrets).map_err(|problem| secrets.hidden_in(problem))
-    }
-
-    fn answer(&mut self, function: &str, args: Args, site: Place, secrets: &SecretNames) -> Result<Value> {
-        self.log.set_site(site);
-        let engine = self.engine;
-        let answer = match engine.host.call(self, function, &args)? {
-            Some(answer) => {
-                if self.record.hosted.iter().all(|(known, _)| known != function) {
-                    self.record.hosted.push((function.into(), site));
-                }
-                answer
-            }
-            None => match functions::built_in(function) {
-                Some(built_in) => self.hiding(secrets, |scope| built_in.call(scope, args))?,
-                None => match functions::misspelt(self, function) {
-                    Some(problem) => return Err(problem.at(site)),
-                    None => self.unknown(function, &args, site),
-                },
-            },
-        };
-        Ok(if secret::answer_is_secret(function) { answer.all_secret() } else { answer })
-    }
-
-    /// Runs a function that may take its secret arguments for names: of a renderer, or within a template.
-    fn hiding(&mut self, secrets: &SecretNames, run: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
-        if secrets.is_empty() {
-            return run(self);
-        }
-        let (outer, reported) = (self.log.secret_names.lock().clone(), self.problems.len());
-        self.log.secret_names.lock().join(secrets);
-        let result = run(self);
-        let all = std::mem::replace(&mut *self.log.secret_names.lock(), outer);
-        self.problems[reported..].iter_mut().for_each(|problem| all.hide_in(problem));
-        result.map_err(|problem| all.hidden_in(problem))
-    }
-
-    /// The name of a function or renderer as marked text, in case a secret was used for it.
-    pub(super) fn marked_name(&self, name: &str) -> String {
-        self.log.secret_names.lock().in_name(name)
-    }
-
-    /// Puts a call on record. No stub can be offered for a function whose name is secret.
-    fn ask(&mut self, site: Place, function: &str, args: Args, question: impl FnOnce(&str) -> String) -> Value {
-        let name = self.marked_name(function);
-        let unknown = Unknown::new(&question(&name));
-        let kind = if name == function {
-            GapKind::Call { function: function.into(), args: args.into() }
-        } else {
-            GapKind::Value
-        };
-        self.gap(site, unknown, kind);
-        Value::from(unknown).at(site)
-    }
-
-    /// The answer to a call that only a minion could make. The call is listed for the stubs file.
-    pub fn unknown(&mut self, function: &str, args: &Args, site: Place) -> Value {
-        budget::spend(UNKNOWN_CALL);
-        // The arguments outlast the render, and its budget.
-        args.values().try_for_each(|value| Value::NONE.check_can_hold(value)).unwrap_or_else(budget::stop);
-        let named = args
-            .named
-            .iter()
-            .map(|(name, value)| format!("{name}={}", secret::under_key(&name.clone().into(), value.clone()).shown()));
-        let written: Vec<_> = args.positional.iter().map(Value::shown).chain(named).collect();
-        let kept = Args {
-            positional: args.positional.iter().map(Value::deep_copy).collect(),
-            named: args.named.iter().map(|(name, value)| (name.clone(), value.deep_copy())).collect(),
-        };
-        self.ask(site, function, kept, |name| format!("{name}({})", written.join(", ")))
-            .marked(args.values().map(|arg| arg.marks & Marks::SECRET).collect())
-    }
-
     pub fn gap(&mut self, place: Place, unknown: Unknown, kind: GapKind) {
         let is_same = |gap: &Gap| {
             (gap.place, gap.unknown, gap.hides_data())
@@ -319,54 +242,4 @@ impl<'a> Scope<'a> {
 fn names_the_minion(read: &Read) -> bool {
     let is_id = |key: &Value| matches!(key.as_str(), Some("id" | "minion_id"));
     read.input != Input::Pillar && read.path.first().is_none_or(is_id)
-}
-
-impl World for Scope<'_> {
-    fn template(&mut self, name: &str, syntax: &Syntax) -> Result<Option<Arc<Template>>> {
-        let (roots, env) = (self.roots.clone(), self.env.clone());
-        let Some(file) = self.read_file(&roots, &env, name)? else { return Ok(None) };
-        let parsed = self.engine.parse(&file, syntax, false);
-        self.imported.push(parsed.clone());
-        parsed.template.clone().map(Some)
-    }
-
-    fn no_template(&mut self, name: &str) -> Box<Problem> {
-        let (roots, env) = (self.roots.clone(), self.env.clone());
-        let problem = Problem::error("missing-template", format!("there is no template `{name}`")).missing(name);
-        problem.suggesting(name, &self.listing(&roots, &env).files)
-    }
-
-    fn data(&mut self, template: &Arc<Template>, load: &dyn Fn() -> Result<Document>) -> Result<Value> {
-        let is_it = |parsed: &&Arc<Parsed>| parsed.template.as_ref().is_ok_and(|known| Arc::ptr_eq(known, template));
-        let Some(parsed) = self.imported.iter().rev().find(is_it).cloned() else { return Ok(load()?.value) };
-        let document = parsed.data.get_or_init(load).as_ref().map_err(Box::clone)?;
-        document.warnings.iter().for_each(|warning| self.report(Box::new(warning.clone())));
-        Ok(if document.has_aliases { document.value.deep_copy() } else { document.value.view() })
-    }
-
-    fn call(&mut self, function: &str, args: Args, site: Place) -> Result<Value> {
-        Scope::call(self, function, args, site)
-    }
-
-    fn has_function(&mut self, function: &str, site: Place) -> Result<Value> {
-        let engine = self.engine;
-        Ok(match engine.host.has_function(self, function) {
-            Some(known) => known.into(),
-            None if functions::built_in(function).is_some() => true.into(),
-            None if functions::misspelt(self, function).is_some() => false.into(),
-            None => self.ask(site, function, Args::default(), |name| format!("'{name}' in salt")),
-        })
-    }
-
-    fn foreign(&mut self, object: &Value, operation: Foreign, site: Place) -> Result<Value> {
-        self.log.set_site(site);
-        let engine = self.engine;
-        engine.host.foreign(self, object, operation)
-    }
-
-    fn probe(&mut self) -> Option<Arc<Probe>> {
-        // A render that is taken from the cache would tell the probe nothing.
-        self.never_reuse();
-        self.engine.probe.clone()
-    }
 }
