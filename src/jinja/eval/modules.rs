@@ -31,7 +31,15 @@ pub struct Loader {
 enum Found {
     Template(SmolStr, Arc<Template>),
     Unknown(Value),
-    Nothing(Box<Problem>),
+    Nothing(Missing),
+}
+
+/// It is no problem yet: formulas probe for many optional files, and a did-you-mean would list the whole tree.
+struct Missing {
+    /// Where the first of the names would be.
+    path: Option<String>,
+    names: Vec<Value>,
+    place: Place,
 }
 
 impl Evaluator<'_> {
@@ -62,7 +70,7 @@ impl Evaluator<'_> {
         let (found, doubt) = self.find(name)?;
         self.doubting(doubt, |this| match found {
             Found::Nothing(_) if ignore_missing => Ok(()),
-            Found::Nothing(problem) => Err(problem),
+            Found::Nothing(missing) => Err(this.no_template(missing)),
             Found::Unknown(_) => {
                 this.doubt.omitted |= Marks::GUESSED;
                 Ok(())
@@ -83,7 +91,7 @@ impl Evaluator<'_> {
     pub fn import(&mut self, name: &Expr, with_context: bool, imported: &Imported) -> Result<()> {
         let (found, doubt) = self.find(name)?;
         let source = self.doubting(doubt, |this| match (found, imported) {
-            (Found::Nothing(problem), _) => Err(problem),
+            (Found::Nothing(missing), _) => Err(this.no_template(missing)),
             (Found::Unknown(unknown), _) => Ok(unknown),
             (Found::Template(name, template), Imported::Data(_, loader)) => {
                 this.data(name, &template, with_context, loader)
@@ -183,11 +191,15 @@ impl Evaluator<'_> {
                 Err(path) => found = found.or(Some(path)),
             }
         }
-        let problem = match found {
+        Ok((Found::Nothing(Missing { path: found, names, place: expression.place }), doubt))
+    }
+
+    fn no_template(&mut self, missing: Missing) -> Box<Problem> {
+        let problem = match missing.path {
             Some(path) => self.world.no_template(&path),
             None => Problem::error("missing-template", "this list names no template"),
         };
-        Ok((Found::Nothing(SecretNames::among(&names).hidden_in(problem).at(expression.place)), doubt))
+        SecretNames::among(&missing.names).hidden_in(problem).at(missing.place)
     }
 
     /// The template, or else the path at which it is not.
@@ -223,7 +235,7 @@ impl Evaluator<'_> {
             (Found::Template(_, parent), _) => {
                 (self.scopes.frame(root).extends, self.is_muted) = (Some((parent, name.place)), true);
             }
-            (Found::Nothing(problem), doubt) => return Err(problem.doubted(!doubt.is_empty())),
+            (Found::Nothing(missing), doubt) => return Err(self.no_template(missing).doubted(!doubt.is_empty())),
             (Found::Unknown(_), _) => self.doubt.current |= Marks::GUESSED,
         }
         Ok(())
