@@ -35,7 +35,7 @@ impl Writer {
                     self.line(indent, AnsiColor::Cyan, ["----------", ""]);
                 }
                 for (key, item) in map.inspect().iter() {
-                    self.line(indent, AnsiColor::Cyan, [&key.to_text(), ":"]);
+                    self.line(indent, AnsiColor::Cyan, [&key.to_text().replace('\n', "\\n"), ":"]);
                     self.value(item, indent + 4, "");
                 }
             }

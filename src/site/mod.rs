@@ -46,7 +46,7 @@ use minions::Inventory;
 pub use minions::{Evidence, Known};
 use reader::Reader;
 use roots::Tree;
-pub use saved::{is_remark, read_output};
+pub use saved::{is_remark, read_output_or_pipe};
 pub use settings::Settings;
 use stubs::Stubs;
 

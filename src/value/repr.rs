@@ -51,6 +51,8 @@ impl Value {
         let text = unknown::readable(text);
         let cut = text.char_indices().nth(SHOWN * if self.is_container() { 1 } else { 3 });
         let short = cut.map_or_else(|| text.to_string(), |(end, _)| format!("{}…", &text[..end]));
+        // A line of its own could pass for another message.
+        let short = short.replace('\n', "\\n");
         if is_secret { marked::secret(&short) } else { short }
     }
 

@@ -6,7 +6,7 @@ use toml::de::{DeTable, DeValue};
 use super::diagnose;
 use super::origin::Origins;
 use crate::source::{Problem, Result, limits};
-use crate::value::{Date, Text, Value, secret};
+use crate::value::{Date, Entries, Text, Value, secret};
 
 /// A time of day without a date stays text.
 pub fn load(text: &Text) -> Result<Value> {
@@ -47,12 +47,13 @@ fn convert(node: &Spanned<DeValue>, origins: &mut Origins, depth: usize) -> Resu
             // The parser sorts keys by name, and Python keeps them as they were written.
             let mut entries: Vec<_> = table.iter().collect();
             entries.sort_by_key(|(key, _)| key.span().start);
-            let pairs = entries.into_iter().map(|(key, value)| {
+            let mut converted = Entries::default();
+            for (key, value) in entries {
                 let key = origins.scalar(key.span(), true).string(key.get_ref());
-                let value = secret::under_key(&key, convert(value, origins, depth + 1)?);
-                Ok((key, value))
-            });
-            source.of(Value::map(pairs.collect::<Result<Vec<_>>>()?))
+                let value = secret::in_mapping(&mut converted, &key, convert(value, origins, depth + 1)?);
+                converted.insert(key, value);
+            }
+            source.of(Value::map(converted))
         }
     })
 }

@@ -1,13 +1,14 @@
 //! `diff` against another release, another minion, the master's cache and Salt's saved output.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value as Json, json};
 
 use crate::diff::{changes, diff, edit, failures, site};
-use crate::support::{Tree, run_in};
+use crate::support::{Tree, run_in, saltscope};
 
 #[test]
 fn an_upgrade_names_what_stops_compiling_whichever_release_is_named() {
@@ -180,4 +181,14 @@ fn saved_output_may_have_remarks_around_it() {
     );
     let run = tree.run(&["diff", "web1", "--against", "saved.json", "--out", "json"]);
     assert_eq!(run.json()["groups"][0]["changes"][0]["before"], 81, "{}", run.stdout);
+}
+
+#[test]
+fn saved_output_may_come_through_a_pipe() {
+    let tree = Tree::new("--- salt/top.sls\n--- pillar/top.sls\nbase: {'*': [a]}\n--- pillar/a.sls\nport: 80");
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(br#"{"web1": {"port": 81}}"#).unwrap();
+    drop(writer);
+    let output = saltscope(&tree.path("")).args(["diff", "web1", "--against", "/dev/stdin"]).stdin(reader).output();
+    assert!(String::from_utf8(output.unwrap().stdout).unwrap().contains("81 → 80"));
 }

@@ -181,3 +181,36 @@ fn the_help_of_every_command_has_examples_that_work() {
         }
     }
 }
+
+#[test]
+fn a_run_of_salt_that_matched_nobody_is_named_as_the_cause() {
+    let tree = Tree::new("--- salt/top.sls\n--- dump\nNo minions matched the target.\nERROR: No return received");
+    assert!(tree.run(&["minions", "--grains", "dump"]).stderr.contains("this file has no minions in it"));
+}
+
+#[test]
+fn a_name_cannot_start_a_line_of_its_own() {
+    let tree = Tree::new(
+        "--- salt/top.sls\nbase: {'*': [a]}\n--- salt/a.sls\n\"a\\nforged\": {file.managed: []}\n\
+         --- pillar/top.sls\nbase: {'*': [a]}\n--- pillar/a.sls\n\"a\\nforged\": 1",
+    );
+    for command in ["pillar", "check"] {
+        let printed = tree.run(&[command, "web1"]).stdout;
+        assert!(
+            printed.contains("forged") && printed.lines().all(|line| !line.trim().starts_with("forged")),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn a_source_that_is_listed_is_never_suggested_for_itself() {
+    let tree = Tree::new(
+        "--- salt/top.sls\nbase: {'*': [a]}\n--- salt/a.sls\n/a: {file.managed: [source: 'salt://round']}\n\
+         /b: {file.recurse: [source: 'salt://empty']}",
+    );
+    std::os::unix::fs::symlink("round", tree.path("salt/round")).unwrap();
+    std::fs::create_dir(tree.path("salt/empty")).unwrap();
+    let printed = tree.run(&["check", "web1"]).stdout;
+    assert!(printed.contains("round in a loop") && printed.matches("[missing-source]").count() == 1, "{printed}");
+}

@@ -236,3 +236,40 @@ fn the_data_that_one_is_made_from_is_hidden_however_it_is_written() {
         assert!(told.contains("pillar/words.yaml:1") && !leaks(&told), "{made}: {told}");
     }
 }
+
+#[test]
+fn a_variable_is_masked_by_its_name_in_every_format_and_either_order() {
+    for file in [
+        "env: [{value: zebrafish, name: DB_PASSWORD}]",
+        "#!json\n{\"env\": [{\"name\": \"DB_PASSWORD\", \"value\": \"zebrafish\"}]}",
+        "#!toml\n[[env]]\nvalue = 'zebrafish'\nname = 'DB_PASSWORD'",
+        "password: &shared zebrafish\nagain: *shared",
+        "env: &shared zebrafish\nagain: *shared\ndb: {password: *shared}",
+    ] {
+        let tree =
+            Tree::new(&format!("--- salt/top.sls\n--- pillar/top.sls\nbase: {{'*': [a]}}\n--- pillar/a.sls\n{file}"));
+        let shows = |options: &[&str]| leaks(&tree.run(&[&["pillar", "web1"], options].concat()).stdout);
+        assert_eq!([shows(&[]), shows(&["--reveal"])], [false, true], "{file}");
+    }
+}
+
+#[test]
+fn saved_output_gives_away_no_secret_that_the_tree_has_since_dropped() {
+    let tree = Tree::new(
+        "--- salt/top.sls\nbase: {'*': [a]}\n--- salt/a.sls\nping {{ pillar.password }}: cmd.run\nkept: {test.nop: [x: 1]}\n\
+         --- pillar/top.sls\nbase: {'*': [a]}\n--- pillar/a.sls\npassword: another-one",
+    );
+    let chunk = |id: &str, call: [&str; 2], x: &str| serde_json::json!([{"__id__": id, "name": id, "state": call[0], "fun": call[1], "__sls__": "a", "x": x}]);
+    for (saved, mask) in [
+        (serde_json::json!({"env": [{"name": "DB_PASSWORD", "value": "zebrafish"}]}), &[][..]),
+        (chunk("ping zebrafish", ["cmd", "run"], "zebrafish"), &[]),
+        (chunk("zebrafish", ["pkg", "installed"], "zebrafish"), &["--mask", "all"]),
+        (chunk("kept", ["test", "nop"], "zebrafish"), &["--mask", "all"]),
+    ] {
+        tree.write("saved.json", &serde_json::json!({"web1": saved}).to_string());
+        let shows = |options: &[&str]| {
+            leaks(&tree.run(&[&["diff", "web1", "--against", "saved.json"], options].concat()).stdout)
+        };
+        assert_eq!([shows(mask), shows(&["--reveal"])], [false, true], "{saved}");
+    }
+}

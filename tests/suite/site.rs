@@ -158,6 +158,10 @@ fn a_found_master_file_counts_unless_it_is_a_template() {
     assert!(checkout.open().options.master.get("nodegroups").is_none());
     checkout.write("conf/master", "nodegroups: [\n");
     assert_eq!(checkout.refusal().code, "yaml-syntax");
+    checkout.write("conf/master", "pillar_merge_lists: true\n");
+    assert!(checkout.open().options.master.get("pillar_merge_lists").is_some());
+    std::fs::write(checkout.root.join("conf/master"), b"# Z\xfcrich\nnodegroups: {a: b}\n").unwrap();
+    assert_eq!(checkout.refusal().code, "not-utf8");
 }
 
 #[test]
@@ -254,6 +258,8 @@ fn every_form_of_a_dump_gives_the_same_grains() {
         format!("{{{json}, \"db1\": \"{silent}\"}}"),
         format!("{{\n{json}\n}}\n{{\n\"db1\": \"{silent}\"\n}}\nERROR: Minions returned with non-zero exit code\n"),
         format!("// exported today\n```json\n{{{json}}}\n# next\n{{\"db1\": \"{silent}\"}}\n```\n"),
+        format!("/a.py:1: DeprecationWarning: old\n  import crypt\n{{{json}, \"db1\": \"{silent}\"}}"),
+        format!("{yaml}db1: {silent}\n\n{0}\nSummary\n{0}\n# of minions targeted: 2\n{0}\n", "-".repeat(43)),
         format!("```yaml\n{yaml}db1: {silent}\n```\n"),
         format!("[\n{{{json}}},\n{{\"db1\": \"{silent}\"}}\n]"),
         format!("{{web1: {{num_cpus: 2, osrelease: '12', roles: [a, b: true]}}, db1: '{silent}'}}"),

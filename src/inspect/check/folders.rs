@@ -45,6 +45,7 @@ fn absent_folder(workspace: &Workspace, problem: &Problem) -> Option<(Side, Stri
     let is_absent = |folder: &&str| {
         roots.names().all(|env| workspace.engine.listing(roots, env).folders.iter().all(|known| known != folder))
     };
-    let folder = path.match_indices('/').map(|(end, _)| &path[..end]).find(is_absent)?;
+    let folder =
+        path.match_indices('/').map(|(end, _)| &path[..end]).filter(|folder| !folder.is_empty()).find(is_absent)?;
     Some((roots.side, folder.into()))
 }

@@ -10,10 +10,10 @@ use super::compare::Comparer;
 use super::states::Step;
 use super::values;
 use super::view::View;
-use super::{Difference, Failure, When};
-use crate::inspect::Stage;
-use crate::site::{is_remark, read_output};
-use crate::source::{Disk, FileId, Place, Problem, Result, limits};
+use super::{Change, ChangeKind, Difference, Failure, When};
+use crate::inspect::{Mask, Stage};
+use crate::site::{is_remark, read_output_or_pipe};
+use crate::source::{FileId, Place, Problem, Result, limits};
 use crate::value::{Kind, Map, Marks, Text, Value, secret};
 use crate::yaml::json;
 
@@ -29,7 +29,7 @@ impl Saved {
         let help = "save the output of pillar.items, state.show_highstate or state.show_lowstate with --out=json";
         let refuse =
             |why: String| Problem::error("bad-answer", format!("cannot compare with `{}`: {why}", path.display()));
-        let text = read_output(&Disk, path, limits::SAVED_BYTES, "MiB of saved output").map_err(|problem| {
+        let text = read_output_or_pipe(path, limits::SAVED_BYTES, "MiB of saved output").map_err(|problem| {
             problem.with_help("--against takes git:REV, salt:RELEASE, minion:ID, cache, or a file")
         })?;
         let text: String = text.split_inclusive('\n').map(|line| if is_remark(line) { "\n" } else { line }).collect();
@@ -139,7 +139,12 @@ fn compare(stage: Stage, answer: &Value, view: View, convey: fn(&Value) -> Value
     }
     // What only Salt has may have come from a vault or from ciphertext, under a name that does not say so.
     let has_hidden_source = view.workspace.choices.decrypt || view.pillar.outcome.all_gaps().next().is_some();
-    for change in comparer.changes.iter_mut().filter(|change| change.after.is_none() && has_hidden_source) {
+    // Any value of a saved state may have come from pillar.
+    let is_hidden = |change: &&mut Change| match change.kind {
+        ChangeKind::Moved => false,
+        _ => view.workspace.mask == Mask::All || change.after.is_none() && has_hidden_source,
+    };
+    for change in comparer.changes.iter_mut().filter(is_hidden) {
         change.before = change.before.as_ref().map(|value| view.workspace.mask.value(&value.all_secret()));
     }
     let (mut guesses, mut failures) = (IndexMap::<Place, _>::new(), view.failures(When::After));

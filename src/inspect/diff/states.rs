@@ -1,16 +1,16 @@
 //! Compares two sequences of states: which come and go, which arguments differ, and which run at another point.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::cause::mentions;
 use super::compare::Comparer;
 use super::{AFTER, BEFORE, Change, ChangeKind};
-use crate::inspect::Stage;
+use crate::inspect::{Mask, Stage};
 use crate::salt::lowstate::Chunk;
 use crate::source::Place;
-use crate::value::{Entries, Map, Mapping, Value};
+use crate::value::{Entries, Map, Mapping, Marks, Value};
 
 /// These say which state it is, or only number it.
 const NOT_ARGUMENTS: [&str; 3] = ["state", "order", "name_order"];
@@ -60,6 +60,15 @@ impl Step<'_> {
         let counts = |name: &str| !NOT_ARGUMENTS.contains(&name) && (!name.starts_with("__") || NOTES.contains(&name));
         let entries: Entries = all.pairs().into_iter().filter(|(key, _)| key.as_str().is_none_or(counts)).collect();
         Map::new(Mapping::Plain, entries).into()
+    }
+
+    /// What a state still has in common with itself once it is renamed.
+    fn kind(&self) -> [Value; 2] {
+        ["state", "fun"].map(|name| self.field(name))
+    }
+
+    fn has_secret(&self) -> bool {
+        (self.field("__id__").marks | self.arguments(false).deep_marks()).contains(Marks::SECRET)
     }
 
     /// Its ID and its function, then its name if it is one of `names`.
@@ -126,7 +135,7 @@ impl Comparer<'_> {
         let mut is_kept = vec![false; steps[BEFORE].len()];
         for (index, (step, partner)) in steps[AFTER].iter().zip(&partners).enumerate() {
             match partner.map(|old| (old, &steps[BEFORE][old])) {
-                None => self.whole_state(stage, AFTER, step, &keys(AFTER, index)),
+                None => self.whole_state(stage, AFTER, step, &keys(AFTER, index), false),
                 Some((old, old_step)) => {
                     is_kept[old] = true;
                     let is_same = old == index && stays[index]
@@ -142,19 +151,30 @@ impl Comparer<'_> {
                 }
             }
         }
+        // Saved output has no marks, and a state whose ID holds an old password is gone, not changed.
+        let is_saved = self.before.is_none();
+        let added = steps[AFTER].iter().zip(&partners).filter(|(_, partner)| is_saved && partner.is_none());
+        let replaced: FxHashSet<_> = added.filter(|(new, _)| new.has_secret()).map(|(new, _)| new.kind()).collect();
         for index in (0..is_kept.len()).filter(|index| !is_kept[*index]) {
-            self.whole_state(stage, BEFORE, &steps[BEFORE][index], &keys(BEFORE, index));
+            let (step, mut keys) = (&steps[BEFORE][index], keys(BEFORE, index));
+            let is_hidden = is_saved && (self.mask() == Mask::All || replaced.contains(&step.kind()));
+            keys.iter_mut()
+                .step_by(2)
+                .filter(|_| is_hidden)
+                .for_each(|id_or_name| *id_or_name = id_or_name.all_secret());
+            self.whole_state(stage, BEFORE, step, &keys, is_hidden);
         }
         self.sequence(stage, &steps, &partners, keys);
     }
 
-    fn whole_state(&mut self, stage: Stage, side: usize, step: &Step, keys: &[Value]) {
+    fn whole_state(&mut self, stage: Stage, side: usize, step: &Step, keys: &[Value], is_hidden: bool) {
         let (id, arguments) = (step.field("__id__"), step.arguments(false));
         let says_more = |(key, value): &(Value, Value)| match key.as_str() {
             Some("name") => keys.len() == 2 && *value != id,
             name => !name.is_some_and(|name| name == "fun" || NOTES.contains(&name)),
         };
         let arguments = Value::map(arguments.pairs().into_iter().filter(says_more));
+        let arguments = if is_hidden { arguments.all_secret() } else { arguments };
         let (mut origins, mut trail) = ([None; 2], [vec![], vec![]]);
         let name = step.field("name");
         origins[side] = Some(id.site);

@@ -51,6 +51,9 @@ impl Engine {
         let Some(url) = urls.last().filter(|url| !url.written.is_secret()) else { return problem };
         let listing = self.listing(&self.options.file_roots, url.env_or(env));
         let known = if is_folder { &listing.folders } else { &listing.files };
+        if known.contains(&url.path) {
+            return problem.with_help("it is a link that leads nowhere, or round in a loop");
+        }
         // A file of the same name in another folder of the same formula is likelier than a misspelling.
         let (top, last) = (url.path.split('/').next(), url.path.rsplit('/').next());
         let moved = known.iter().find(|name| name.split('/').next() == top && name.rsplit('/').next() == last);

@@ -42,6 +42,21 @@ const PILLAR_FOLDERS: [&str; 11] = [
     "pillar_roots",
 ];
 const CONFIG_FOLDERS: [&str; 7] = ["", "etc/salt", "salt-config", "config", "conf", "etc", "saltstack/etc"];
+/// Parts of the names of the options that change what is compiled.
+const TELLING_OPTIONS: [&str; 12] = [
+    "file_roots",
+    "file_ignore",
+    "gitfs_",
+    "pillar",
+    "nodegroups",
+    "state_top",
+    "top_file_",
+    "default_top",
+    "env_order",
+    "jinja_",
+    "renderer",
+    "allow_undefined",
+];
 /// Of several folders that each have a top file, the one that is taken first.
 const MAIN_STAGES: [&str; 3] = ["base", "prod", "production"];
 const EXAMPLE_PILLARS: [&str; 4] =
@@ -225,13 +240,18 @@ impl Survey<'_> {
         let drop_ins = self.sources.list(FileId::of(folder.join("master.d")));
         let files =
             drop_ins.iter().map(|entry| folder.join("master.d").join(&entry.name)).chain([folder.join("master")]);
-        let files: Vec<_> = files.filter_map(|path| self.sources.read(FileId::of(path)).ok()?).collect();
+        let read: Vec<_> = files.map(|path| self.sources.read(FileId::of(path))).collect();
+        // Reading it as configuration will say why it cannot be read. To pass it over would check another tree.
+        if read.iter().any(|file| file.as_ref().is_err_and(|problem| problem.code == "not-utf8")) {
+            return true;
+        }
+        let files: Vec<_> = read.into_iter().flatten().flatten().collect();
         let mentions = |words: &[&str]| {
             let mut lines =
                 files.iter().flat_map(|file| file.text.lines()).filter(|line| !line.trim_start().starts_with('#'));
             lines.any(|line| words.iter().any(|word| line.contains(word)))
         };
-        mentions(&["file_roots", "pillar_roots", "ext_pillar", "nodegroups"]) && !mentions(&["{%", "{{"])
+        mentions(&TELLING_OPTIONS) && !mentions(&["{%", "{{"])
     }
 
     fn formulas_in(&self, parent: &Path) -> Vec<PathBuf> {

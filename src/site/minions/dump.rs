@@ -60,7 +60,11 @@ impl Dump {
             let problem = Problem::error("bad-grains", "these grains are printed as Python, which is not read");
             return Err(problem.with_help("save them with `--out=yaml` or `--out=json`").at(file.start()));
         }
-        let scanned = if first.trim_start().starts_with('{') { dump.scan_json() } else { dump.scan_lines() };
+        let scanned = match first.trim_start().chars().next() {
+            None => Some(Ok(Records::default())),
+            Some('{') => dump.scan_json(),
+            Some(_) => dump.scan_lines(),
+        };
         dump.records = scanned.unwrap_or_else(|| dump.parse_whole())?;
         if dump.records.is_empty() {
             let problem = Problem::error("bad-grains", "this file has no minions in it");

@@ -51,13 +51,17 @@ pub fn default_for(key: &Value, default: Value) -> Value {
     }
 }
 
-/// Marks the value of `{name: DB_PASSWORD, value: abc}`, which is how lists of variables are written.
-pub fn beside_name(entries: &Entries, key: &Value, value: Value) -> Value {
-    let name = (key.as_str() == Some("value")).then(|| entries.get(&StrKey("name"))).flatten();
-    match name {
-        Some(name) => under_key(name, value),
-        None => value,
+/// Like [`under_key`], for an entry that is about to join `earlier`. Lists of variables are written as
+/// `{name: DB_PASSWORD, value: abc}`, in either order, and there the name stands for the key.
+pub fn in_mapping(earlier: &mut Entries, key: &Value, value: Value) -> Value {
+    match key.as_str() {
+        Some("value") if let Some(name) = earlier.get(&StrKey("name")) => return under_key(name, value),
+        Some("name") if let Some(named) = earlier.get_mut(&StrKey("value")) => {
+            *named = under_key(&value, std::mem::take(named));
+        }
+        _ => {}
     }
+    under_key(key, value)
 }
 
 /// Under `passwords:` every value is one. Under `secrets:` or `token:`, a key such as `file` or `user` is not.
@@ -89,7 +93,10 @@ pub fn mark_by_look(value: &Value) -> Value {
         Kind::Str(text) if looks_secret(text) => value.marked(Marks::SECRET),
         Kind::Map(map) => {
             map.write(|entries| {
-                entries.iter_mut().for_each(|(key, value)| *value = under_key(key, std::mem::take(value)))
+                for (key, value) in std::mem::take(entries) {
+                    let value = in_mapping(entries, &key, value);
+                    entries.insert(key, value);
+                }
             });
             value
         }

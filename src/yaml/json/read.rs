@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
         if !self.take_after_space(":") {
             return Err(self.expected("`:`"));
         }
-        let value = secret::under_key(&key, self.value(depth)?);
+        let value = secret::in_mapping(entries, &key, self.value(depth)?);
         entries.insert(key, value);
         Ok(())
     }

@@ -3,7 +3,7 @@
 mod mappings;
 mod scalars;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::libyaml::{Event, EventKind, Parser};
@@ -48,13 +48,11 @@ pub struct Document {
 /// Reads the one document in `text`. No document at all is null.
 pub fn load(text: &Text, options: LoadOptions) -> Result<Document> {
     let mut loader = Loader::new(text, options);
-    let mut value = Value::NONE;
-    if loader.next_document()?.is_some() {
-        value = loader.root()?;
-        if let Some(start) = loader.next_document()? {
-            let problem = diagnose::invalid("a second YAML document starts here, and Salt reads files of only one");
-            return Err(diagnose::place(text, start, problem.with_help("remove this `---`")));
-        }
+    let mut value = loader.only_document()?;
+    if !loader.secret_anchors.is_empty() {
+        // Their values may have been placed before a key gave them away. Marking a copy would part other aliases.
+        loader = Loader { secret_anchors: loader.secret_anchors, ..Loader::new(text, options) };
+        value = loader.only_document()?;
     }
     Ok(Document { value, has_aliases: loader.has_aliases, warnings: loader.warnings })
 }
@@ -98,6 +96,8 @@ struct Loader<'a> {
     parser: Parser<'a>,
     origins: Origins<'a>,
     anchors: FxHashMap<SmolStr, Anchor>,
+    /// Those of scalars that stand under the name of a credential, themselves or through an alias.
+    secret_anchors: FxHashSet<SmolStr>,
     /// The nodes so far, with every alias expanded.
     nodes: usize,
     depth: usize,
@@ -132,6 +132,7 @@ impl<'a> Loader<'a> {
             parser: Parser::new(text.as_str()),
             origins: Origins::new(text, options.own_origins),
             anchors: FxHashMap::default(),
+            secret_anchors: FxHashSet::default(),
             nodes: 0,
             depth: 0,
             deepest: 0,
@@ -156,6 +157,14 @@ impl<'a> Loader<'a> {
                 _ => {}
             }
         }
+    }
+
+    fn only_document(&mut self) -> Result<Value> {
+        let Some(_) = self.next_document()? else { return Ok(Value::NONE) };
+        let value = self.root()?;
+        let Some(start) = self.next_document()? else { return Ok(value) };
+        let problem = diagnose::invalid("a second YAML document starts here, and Salt reads files of only one");
+        Err(diagnose::place(self.text, start, problem.with_help("remove this `---`")))
     }
 
     fn root(&mut self) -> Result<Value> {
@@ -192,6 +201,7 @@ impl<'a> Loader<'a> {
         }
         let (nodes, deepest) = (self.nodes, std::mem::replace(&mut self.deepest, self.depth));
         let value = self.content(event, tag, position)?;
+        let value = if self.secret_anchors.contains(name) { value.marked(Marks::SECRET) } else { value };
         let (nodes, height) = (self.nodes - nodes, self.deepest - self.depth);
         self.anchors.insert(name.into(), Anchor { start, value: Some(value.clone()), nodes, height });
         self.deepest = self.deepest.max(deepest);

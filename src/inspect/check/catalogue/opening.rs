@@ -51,12 +51,12 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "missing-remote",
-        severity: Note,
+        severity: Warning,
         basis: Text,
         summary: "There is no copy of a gitfs or git_pillar remote",
         explanation: "\
             saltscope never fetches. Clone the remote and map its URL under `clones:`. Until then, files and keys \
-            that are missing are listed under this note.",
+            that are missing are listed under this finding. For git_pillar it is only a note.",
     },
     Rule {
         name: "git-error",

@@ -139,7 +139,9 @@ fn folders(state: State, url: &SaltUrl) -> Vec<FileId> {
 fn missing_source(state: State, key: Place, source: &Value) -> Option<Problem> {
     let (engine, urls) = (&state.workspace.engine, urls(source).filter(|urls| !urls.is_empty())?);
     let is_folder = |url: &SaltUrl| {
-        url.path.is_empty() || folders(state, url).into_iter().any(|folder| !engine.sources.list(folder).is_empty())
+        let has_files = folders(state, url).into_iter().any(|folder| !engine.sources.list(folder).is_empty());
+        let listed = || engine.listing(&engine.options.file_roots, url.env_or(env_of(state)));
+        url.path.is_empty() || has_files || listed().folders.iter().any(|name| name == url.path.trim_end_matches('/'))
     };
     let wants_folder = (state.module(), state.function()) == ("file", "recurse");
     let exists = |url: &SaltUrl| match wants_folder {
