@@ -139,6 +139,9 @@ fn calculate(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value>
         (Sub, Some((a, b))) => a - b,
         (Mul, Some((a, b))) => a * b,
         (FloorDiv, Some((a, b))) => numbers::floor_division(&a, &b).0,
+        (Div, Some((a, b))) if a.bits().max(b.bits()) > u64::from(f64::MANTISSA_DIGITS) => {
+            return numbers::ratio(&a, &b).map(Value::from);
+        }
         (Rem, Some((a, b))) => numbers::floor_division(&a, &b).1,
         (Pow, Some((a, b))) if !b.is_negative() && a.bits() <= 1 => {
             a.pow(if b.is_zero() { 0 } else { 2 - u32::from(b.bit(0)) })

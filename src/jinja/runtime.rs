@@ -13,6 +13,8 @@ pub struct Settings {
     pub entries_filters: bool,
     /// `!!binary` is padded before it is decoded.
     pub pads_binary: bool,
+    /// An option that is a list is of a class that cannot be printed.
+    pub wraps_options: bool,
 }
 
 pub trait Runtime {

@@ -175,6 +175,7 @@ impl Options {
                 entries.shift_remove(&Value::from(absent));
             }
         }
+        entries.entry("nodegroups".into()).or_insert_with(|| Map::default().into());
         let mut set = |name: &str, value: Value| entries.insert(name.into(), value);
         set("file_roots", self.file_roots.to_value());
         set("state_top", format!("salt://{}", self.top_file(side)).into());

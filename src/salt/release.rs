@@ -31,7 +31,13 @@ impl Release {
 
     pub fn jinja_settings(self, allow_undefined: bool) -> jinja::Settings {
         let new = self.is_3008();
-        jinja::Settings { allow_undefined, regex_gives_match: new, entries_filters: new, pads_binary: new }
+        jinja::Settings {
+            allow_undefined,
+            regex_gives_match: new,
+            entries_filters: new,
+            pads_binary: new,
+            wraps_options: new,
+        }
     }
 
     /// Whether requisites are resolved while compiling, and decide the order of the lowstate. Otherwise that is sorted
@@ -83,6 +89,11 @@ impl Release {
 
     /// Whether the options that `pillar_opts` puts into pillar include the minion's grains.
     pub fn has_grains_in_pillar_opts(self) -> bool {
+        self.is_3008()
+    }
+
+    /// Whether `salt:///a` is `salt://a`.
+    pub fn trims_slashes_in_urls(self) -> bool {
         self.is_3008()
     }
 

@@ -80,13 +80,18 @@ impl Roots {
 
     /// Where a relative path could be, in the order in which Salt looks.
     pub fn candidates(&self, env: &str, name: &str) -> Vec<FileId> {
-        let Some(relative) = stays_inside(name) else { return vec![] };
+        let Some(relative) = stays_inside(name).filter(|_| !self.refuses(name)) else { return vec![] };
         let paths = self.folders(env).into_iter().map(|folder| folder.join(&relative));
         // Only the file server looks at what is ignored; a pillar file can still be named.
         paths
             .filter(|path| self.side == Side::Master || !self.ignores(&path.to_string_lossy()))
             .map(FileId::of)
             .collect()
+    }
+
+    /// The file server takes no path that goes up, even where it stays in the root.
+    pub fn refuses(&self, name: &str) -> bool {
+        self.side == Side::Minion && name.contains("../")
     }
 
     /// Every file that an SLS name could mean. The first hides the others.

@@ -152,6 +152,11 @@ impl List {
         matches!(self.flavour(), Sequence::List | Sequence::Tuple | Sequence::Range(_))
     }
 
+    /// Whether it is the very value of one of Salt's options, and no copy or part of one.
+    pub fn is_option(&self) -> bool {
+        self.0.watch.as_ref().is_some_and(|watch| watch.is_option())
+    }
+
     /// The start, stop and step of a range.
     pub fn bounds(&self) -> Option<[i128; 3]> {
         let Sequence::Range(written) = self.flavour() else { return None };

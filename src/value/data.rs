@@ -209,7 +209,7 @@ pub fn position(index: i64, length: impl FnOnce() -> usize) -> Option<usize> {
 }
 
 /// The key that YAML would make of a step, if that is not the same string: `ports:80` finds the number 80.
-fn typed_key(name: &str) -> Option<Value> {
+pub fn typed_key(name: &str) -> Option<Value> {
     let word = name.trim_matches(' ');
     let unquoted = |quote| word.strip_prefix(quote)?.strip_suffix(quote);
     let is_decimal = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');

@@ -130,6 +130,10 @@ impl Watch {
         self.log.masks_pillar && self.input == Input::Pillar && !self.detached
     }
 
+    pub fn is_option(&self) -> bool {
+        self.input == Input::Options && !self.detached && self.path().len() == 1
+    }
+
     pub fn input(&self) -> Input {
         self.input
     }

@@ -76,6 +76,10 @@ impl Evaluator<'_> {
                 let problem = Problem::error("template-raised", message.strictly_defined()?.named());
                 return Err(problem.doubted(message.marks.intersects(Marks::SOFT)));
             }
+            // Salt registers it without the context that it needs as soon as it has something to match.
+            Global::IfElse if args.positional.len() > 1 => {
+                return Err(exception("Salt's own `ifelse` fails").with_help("call `salt['match.ifelse']` instead"));
+            }
             Global::IfElse => self.call_function("match.ifelse", args)?,
             Global::ShowFullContext => self.full_context(),
         };

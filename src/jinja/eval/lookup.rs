@@ -7,13 +7,14 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::Evaluator;
 use super::expressions::about;
+use super::globals::Global;
 use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Name;
 use crate::jinja::python::collections;
 use crate::jinja::{Foreign, methods};
 use crate::source::{Result, budget, limits};
 use crate::value::data::position;
-use crate::value::{Kind, Marks, Sequence, Unknown, Value, exception};
+use crate::value::{Entries, Kind, Map, Marks, Sequence, Unknown, Value, exception};
 
 impl Evaluator<'_> {
     pub fn get_attribute(&mut self, owner: &Value, name: &str) -> Result<Value> {
@@ -78,6 +79,9 @@ impl Evaluator<'_> {
             _ if name.starts_with('_') => None,
             (Native::Salt, "get") | (Native::Loop(_), "cycle" | "changed") => method(),
             (Native::Cycler { .. }, "next" | "reset") => method(),
+            (Native::Global(Global::Dict(flavour)), "fromkeys") => Some(
+                Native::Method { receiver: Map::new(*flavour, Entries::default()).into(), name: name.into() }.into(),
+            ),
             (Native::Salt, _) if name.contains('.') => self.salt_function(name.into())?,
             (Native::Salt, _) => Some(Native::SaltModule(name.into()).into()),
             (Native::SaltModule(module), _) => self.salt_function(format_smolstr!("{module}.{name}"))?,

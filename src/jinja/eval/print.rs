@@ -21,15 +21,16 @@ impl Evaluator<'_> {
             let held = Value::map(variables.map(|(name, variable)| (name.text.clone(), &variable.value)));
             return self.print(&compose::rewritten(&held, format!("<Namespace {}>", held.repr())), escapes);
         }
+        let wraps_options = self.settings.wraps_options;
         if escapes {
             let mut text = Text::default();
-            Printer { out: &mut text, site: Place::NONE }.write(value, marks, Within::Nothing)?;
+            Printer { out: &mut text, site: Place::NONE, wraps_options }.write(value, marks, Within::Nothing)?;
             let escaped = self.escaped(Value::from(text).marked(value.marks & Marks::MARKUP))?;
             self.out.push_value(&escaped, self.place, marks);
             return Ok(());
         }
         let before = self.out.len();
-        Printer { out: &mut self.out, site: self.place }.write(value, marks, Within::Nothing)?;
+        Printer { out: &mut self.out, site: self.place, wraps_options }.write(value, marks, Within::Nothing)?;
         if self.out.len() == before {
             self.doubt.omitted |= value.marks & Marks::SOFT;
         }
@@ -40,6 +41,7 @@ impl Evaluator<'_> {
 struct Printer<'a> {
     out: &'a mut Text,
     site: Place,
+    wraps_options: bool,
 }
 
 /// What a value is printed as part of. Each has its own way with strings and objects.
@@ -74,6 +76,10 @@ impl Printer<'_> {
             Kind::List(list) if list.flavour() == Sequence::Tuple && value.marks.contains(Marks::SUBCLASS) => {
                 let problem = exception("Salt fails to print a whole group from `groupby`");
                 return Err(problem.with_help("print its `grouper` and its `list`"));
+            }
+            Kind::List(list) if self.wraps_options && list.is_option() => {
+                let problem = exception("this release of Salt fails to print an option that is a list");
+                return Err(problem.with_help("print it with `| json` or `| list`"));
             }
             Kind::List(list) if list.is_list_or_tuple() => {
                 let (items, is_list) = (list.inspect(), list.flavour() == Sequence::List);

@@ -48,8 +48,9 @@ fn round(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     };
     let scale = arithmetic(Arithmetic::Pow, &10.into(), &precision)?;
     numbers::real(&value)?;
-    let scaled = numbers::real(&arithmetic(Arithmetic::Mul, &value, &scale)?)?;
-    arithmetic(Arithmetic::Div, &numbers::truncated(direction(scaled))?.into(), &scale)
+    let scaled = arithmetic(Arithmetic::Mul, &value, &scale)?;
+    let whole = scaled.as_big_int().map_or_else(|| numbers::truncated(direction(numbers::real(&scaled)?)), Ok)?;
+    arithmetic(Arithmetic::Div, &whole.into(), &scale)
 }
 
 fn filesizeformat(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {

@@ -21,7 +21,7 @@ pub(super) fn call(mut call: Call, list: &List) -> Result<Value> {
     match call.name {
         "append" => {
             let item = call.only("object")?;
-            call.receiver.check_can_hold(&item)?;
+            let item = call.held(item)?;
             limits::check_items(list.len() + 1)?;
             list.push(item);
         }
@@ -33,7 +33,7 @@ pub(super) fn call(mut call: Call, list: &List) -> Result<Value> {
         }
         "insert" => {
             let ([index, item], []) = call.positional(["index", "object"], [])?;
-            call.receiver.check_can_hold(&item)?;
+            let item = call.held(item)?;
             limits::check_items(list.len() + 1)?;
             let at = if index.is_unknown() { call.guessed(0) } else { clamped(integer(&index)?) };
             list.write(|items| items.insert(at, item));

@@ -67,8 +67,7 @@ fn look_up(call: &Call, map: &Map, key: &Value, default: Option<Value>) -> Resul
         (Some(found), "pop") => Ok(map.remove(key).unwrap_or(found)),
         (Some(found), _) => Ok(found),
         (None, "setdefault") => {
-            let value = default.unwrap_or_default();
-            call.receiver.check_can_hold(&value)?;
+            let value = call.held(default.unwrap_or_default())?;
             map.insert(key, &value);
             Ok(value)
         }
@@ -101,8 +100,7 @@ fn update(mut call: Call, map: &Map) -> Result<()> {
     }
     pairs.extend(named.into_iter().map(|(name, value)| (Value::from(name).at(value.site), value)));
     for (key, value) in pairs {
-        call.receiver.check_can_hold(&value)?;
-        map.insert(key.hashable()?, value);
+        map.insert(key.hashable()?, call.held(value)?);
     }
     Ok(())
 }

@@ -147,15 +147,21 @@ impl Call<'_> {
         names.iter().flatten().try_for_each(|name| string(name).map(drop)).map(|()| names)
     }
 
+    /// `item` as the receiver would hold it. Masked pillar puts a list or mapping into one of its own kind, a copy.
+    fn held(&self, item: Value) -> Result<Value> {
+        self.receiver.check_can_hold(&item)?;
+        let is_copied = item.is_container() && self.receiver.is_masked_pillar() && !item.is_masked_pillar();
+        Ok(if is_copied { item.transformed(&mut |part| part) } else { item })
+    }
+
     /// The items of `source`, to be put into the receiver. If they are unknown, what it holds becomes a guess.
     fn items_to_hold(&mut self, source: &Value) -> Result<Vec<Value>> {
         if source.is_unknown() {
             return Ok(self.guessed(vec![]));
         }
         let items = self.runtime.iterate(source)?;
-        items.iter().try_for_each(|item| self.receiver.check_can_hold(item))?;
         self.receiver.mark_shared(source.all_own_marks() & Marks::GUESSED);
-        Ok(items)
+        items.into_iter().map(|item| self.held(item)).collect()
     }
 
     /// For a write whose effect depends on an unknown.

@@ -67,6 +67,9 @@ pub fn decode(bytes: &[u8], name: &Option<Value>, errors: &Option<Value>) -> Res
         Some("backslashreplace") => Ok(bad.iter().map(|byte| format!("\\x{byte:02x}")).collect()),
         _ => Err(unfit()),
     };
+    if bytes.is_empty() {
+        return Ok("".into());
+    }
     let mut text = String::with_capacity(bytes.len());
     match encoding(name)? {
         Encoding::Utf8 => {

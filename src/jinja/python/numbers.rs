@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use num_bigint::BigInt;
-use num_traits::{FromPrimitive, Signed, Zero};
+use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use super::strings::is_space;
 use super::wrong_type;
@@ -84,6 +84,20 @@ pub fn real(value: &Value) -> Result<f64> {
 
 pub fn truncated(number: f64) -> Result<BigInt> {
     BigInt::from_f64(number.trunc()).ok_or_else(|| exception(format!("{number} cannot be made a whole number")))
+}
+
+/// `a / b`, rounded only once even where neither fits a float.
+pub fn ratio(a: &BigInt, b: &BigInt) -> Result<f64> {
+    // The quotient gets more bits than a float holds, and the last tells of a remainder.
+    let shift = 64 + b.bits() as i64 - a.bits() as i64;
+    let (top, bottom) = (a.magnitude() << shift.max(0), b.magnitude() << (-shift).max(0));
+    let mut quotient = &top / &bottom;
+    quotient.set_bit(0, quotient.bit(0) || &quotient * &bottom != top);
+    let size = quotient.to_f64().unwrap_or_default() * 2f64.powi(-shift as i32);
+    if size.is_infinite() {
+        return Err(exception("this quotient is too large for a float"));
+    }
+    Ok(if a.is_negative() == b.is_negative() { size } else { -size })
 }
 
 /// `divmod`: the remainder has the sign of the divisor, which must not be zero.

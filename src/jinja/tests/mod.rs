@@ -90,8 +90,13 @@ fn generated_templates_render_as_in_salt() {
 }
 
 fn check_table(table: &str) {
-    let settings =
-        Settings { regex_gives_match: true, entries_filters: true, pads_binary: true, allow_undefined: false };
+    let settings = Settings {
+        regex_gives_match: true,
+        entries_filters: true,
+        pads_binary: true,
+        wraps_options: true,
+        allow_undefined: false,
+    };
     let decode = |text: &str| text.replace('⏎', "\n").replace('␍', "\r");
     let lines = table.lines().filter_map(|line| line.split_once(" ⇒ "));
     let (files, cases): (Vec<_>, Vec<_>) =

@@ -79,6 +79,7 @@ fn variables(declaration: &Declaration, call: &Call, release: Release) -> Result
     for key in ["defaults", "context"] {
         let value = argument(key);
         if let Some(map) = value.as_map() {
+            map.inspect().iter().try_for_each(|(name, value)| check_variable(key, name, value))?;
             variables.extend(map.read().iter().map(|(name, value)| (name.clone(), value.clone())));
         } else if value.is_true() || value.is_unknown() {
             let problem = malformed(&value, format!("`{key}` must be a mapping, not {}", value.described()));
@@ -91,6 +92,20 @@ fn variables(declaration: &Declaration, call: &Call, release: Release) -> Result
         }
     }
     Ok(variables)
+}
+
+/// Salt passes the variables on as keyword arguments, and reads its own settings from `opts`.
+fn check_variable(argument: &str, name: &Value, value: &Value) -> Result<(), Box<Problem>> {
+    let why = match name.as_str() {
+        None if !name.is_unknown() => "is not text",
+        Some("self") => "is taken by Jinja",
+        Some("opts") if value.get("cachedir").is_none() && !value.is_unknown() => {
+            "replaces the options that Salt renders with"
+        }
+        _ => return Ok(()),
+    };
+    Err(malformed(name, format!("the name `{}` under `{argument}` {why}", name.named()))
+        .with_help("give it another name"))
 }
 
 /// Four digits, as a string. `keep` leaves the template without a mode.

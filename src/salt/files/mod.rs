@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::highstate::Highstate;
 use super::lowstate::{Chunk, ChunkId, Lowstate};
 use super::{Engine, Found, Minion, Outcome, Render, Renderer, Request, Role, Side};
-use crate::source::budget;
+use crate::source::{Problem, budget};
 use crate::value::regex::{self, Flags};
 use crate::value::{Entries, Map, Mapping, Value, glob};
 pub use job::normal_mode;
@@ -34,6 +34,13 @@ pub struct ManagedFile {
     pub source: Value,
     /// Absent if there is no such template, it is not text, or it cannot be told which one is meant.
     pub render: Option<Arc<Render>>,
+}
+
+/// What the URL of a `file.managed` leads to.
+enum Leads {
+    File(Found),
+    Folder,
+    Unknown,
 }
 
 struct Maker<'a> {
@@ -103,16 +110,19 @@ impl Maker<'_> {
     fn manage(&mut self, chunk: Chunk, job: &Job) {
         let mut file =
             ManagedFile { chunk: chunk.key, path: chunk.name().clone(), source: job.source.clone(), render: None };
-        let roots = &self.engine.options.file_roots;
-        let find = |(index, url): (usize, &SaltUrl)| match url.written.is_unknown() {
-            true => Some((index, None)),
-            false => Some((index, Some(self.engine.find_file(roots, job.env_of(url), &url.path)?))),
-        };
-        match (job.urls.iter().enumerate().find_map(find), &job.variables) {
+        match (
+            job.urls.iter().enumerate().find_map(|(index, url)| Some((index, self.follow(job, url)?))),
+            &job.variables,
+        ) {
             (None, _) => self.report_missing(job, false),
-            (Some((index, None)), _) => file.source = job.urls[index].written.clone(),
+            (Some((index, Leads::Unknown)), _) => file.source = job.urls[index].written.clone(),
+            (Some((index, Leads::Folder)), _) => {
+                let url = &job.urls[index].written;
+                let message = format!("`{}` is a folder, and Salt takes it before any later source", url.named());
+                self.renderer.outcome.report(Problem::error("missing-source", message).at(url.site).at(job.place));
+            }
             (Some(_), Err(problem)) => self.renderer.outcome.report(problem.clone()),
-            (Some((index, Some(found))), Ok(variables)) => {
+            (Some((index, Leads::File(found))), Ok(variables)) => {
                 file.source = job.urls[index].written.clone();
                 let own = || [("name", file.path.clone()), ("source", file.source.clone())];
                 let variables = match self.accumulators.get(&file.path) {
@@ -127,12 +137,27 @@ impl Maker<'_> {
         self.managed.push(file);
     }
 
+    fn follow(&self, job: &Job, url: &SaltUrl) -> Option<Leads> {
+        let (roots, env) = (&self.engine.options.file_roots, job.env_of(url));
+        let is_in_list = job.source.as_list().is_some();
+        if url.written.is_unknown() {
+            return Some(Leads::Unknown);
+        }
+        if !url.is_usable(self.renderer.minion.release, is_in_list) {
+            return None;
+        }
+        let is_folder = || is_in_list && self.engine.listing(roots, env).folders.binary_search(&url.path).is_ok();
+        self.engine.find_file(roots, env, &url.path).map(Leads::File).or_else(|| is_folder().then_some(Leads::Folder))
+    }
+
     /// Salt copies a binary file as it is.
     fn render(&mut self, found: Found, job: &Job, variables: Value) -> Option<Arc<Render>> {
         if self.engine.sources.read(found.file).is_err_and(|problem| problem.code == "not-utf8") {
             return None;
         }
-        let (roots, env) = (self.engine.options.file_roots.clone(), job.env.clone());
+        // Its imports follow the variable, which `context` can set.
+        let env = variables.get("saltenv").map_or_else(|| job.env.clone(), |env| env.to_text().into());
+        let roots = self.engine.options.file_roots.clone();
         Some(self.renderer.render(&Request { found, roots, env, role: Role::Managed, variables: Some(variables) }))
     }
 

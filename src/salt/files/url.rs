@@ -1,8 +1,10 @@
 //! `salt://` URLs, and what to say of those that lead nowhere.
 
-use crate::salt::Engine;
-use crate::source::{Place, Problem, suggest};
+use crate::salt::{Engine, Release};
+use crate::source::{Place, Problem, normalize, suggest};
 use crate::value::Value;
+use std::path::Path;
+
 use smol_str::SmolStr;
 
 /// A `salt://` URL, taken apart.
@@ -16,6 +18,13 @@ pub struct SaltUrl {
 impl SaltUrl {
     pub fn env_or<'a>(&'a self, default: &'a str) -> &'a str {
         self.env.as_deref().unwrap_or(default)
+    }
+
+    /// Whether Salt can find anything by it. An item of a list must be spelt as the file server lists its files.
+    pub fn is_usable(&self, release: Release, is_in_list: bool) -> bool {
+        let is_listable = || self.path.split('/').all(|part| !matches!(part, "" | "." | ".."));
+        let has_third_slash = self.written.as_str().is_some_and(|url| url.starts_with("salt:///"));
+        (release.trims_slashes_in_urls() || !has_third_slash) && (!is_in_list || is_listable())
     }
 
     pub fn parse(written: &Value) -> Option<Self> {
@@ -51,6 +60,11 @@ impl Engine {
         let Some(url) = urls.last().filter(|url| !url.written.is_secret()) else { return problem };
         let listing = self.listing(&self.options.file_roots, url.env_or(env));
         let known = if is_folder { &listing.folders } else { &listing.files };
+        if !url.is_usable(Release::V3006, true)
+            && known.contains(&normalize(Path::new(&url.path)).to_string_lossy().into())
+        {
+            return problem.with_help("Salt does not tidy this path: write it without `..`, `.` or a doubled `/`");
+        }
         if known.contains(&url.path) {
             return problem.with_help("it is a link that leads nowhere, or round in a loop");
         }

@@ -77,14 +77,11 @@ fn get(scope: &mut Scope, args: Args) -> Result<Value> {
             scope.side == Side::Master && scope.engine.options.flag(scope.side, "pillar_merge_lists", false);
         let mut merged = Value::from(Map::default());
         for layer in LAYERS.into_iter().rev() {
-            merged = data::merge(
-                &merged,
-                &Value::map(layer.get(scope, &first).map(|value| (&first, value))),
-                strategy,
-                merge_lists,
-            )?;
+            let names = [Some(first.clone()), first.as_str().and_then(data::typed_key)].into_iter().flatten();
+            let part = Value::map(names.filter_map(|name| Some((name.clone(), layer.get(scope, &name)?))));
+            merged = data::merge(&merged, &part, strategy, merge_lists)?;
         }
-        found = look_up(&merged, &key, separator)?;
+        found = look_up(&merged, &key, separator)?.map(|found| found.detached());
     } else {
         for layer in layers([&options, &grains, &pillar, &master]) {
             if found.is_none()

@@ -59,7 +59,12 @@ pub fn compile(scope: &mut Scope, pillarenv: Option<String>, overrides: Option<V
     match scope.side {
         _ if pillar.outcome.failed => None,
         Side::Master => Some(pillar.data.view()),
-        Side::Minion => Some(Arc::new(ReadLog::default()).watch(Input::Pillar, &pillar.as_received(), true, false)),
+        Side::Minion => Some(Arc::new(ReadLog::default()).watch(
+            Input::Pillar,
+            &pillar.as_received(&scope.engine.options),
+            true,
+            false,
+        )),
     }
 }
 

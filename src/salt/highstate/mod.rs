@@ -63,7 +63,7 @@ pub struct SlsFile {
 impl Engine {
     /// `sls` replaces the top file.
     pub fn highstate(&self, minion: &Minion, pillar: &Pillar, sls: Option<&[String]>) -> Highstate {
-        let mut renderer = Renderer::new(self, minion, Side::Minion, pillar.as_received());
+        let mut renderer = Renderer::new(self, minion, Side::Minion, pillar.as_received(&self.options));
         let top = sls.is_none().then(|| state_top(&mut renderer));
         let named = sls.map(|names| {
             let env = self.options.saltenv().map_or("base".into(), SmolStr::from);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::{External, Layer, Merger, Source};
+use super::{External, Layer, Merger, Source, defaults};
 use crate::salt::top::Top;
 use crate::salt::{Gap, GapKind, Render, Renderer, Request, Role, Roots, Side};
 use crate::source::{Problem, budget, limits};
@@ -51,10 +51,18 @@ struct Files<'f, 'a> {
     merger: &'f Merger,
     includes_win: bool,
     /// An include of one of these takes the earlier render, without that file's own includes.
-    rendered: FxHashMap<SmolStr, (Arc<Render>, Option<Value>)>,
+    rendered: FxHashMap<SmolStr, Rendered>,
     via: Vec<Value>,
     /// The nodes that aliases and includes have repeated.
     repeated: usize,
+}
+
+#[derive(Clone)]
+struct Rendered {
+    render: Arc<Render>,
+    defaults: Option<Value>,
+    /// Keys of its own that a merge has since given other values.
+    overwritten: Vec<(Value, Value)>,
 }
 
 /// One item of `include`.
@@ -104,9 +112,11 @@ impl Files<'_, '_> {
         };
         let is_init = found.is_init();
         let (roots, env, role) = (self.roots.clone(), self.env.clone(), Role::Sls(sls.clone()));
-        let render = self.renderer.render(&Request { found, roots, env, role, variables: defaults.clone() });
+        let variables = defaults.as_ref().map(|given| defaults::variables(given, &mut self.renderer.outcome));
+        let render = self.renderer.render(&Request { found, roots, env, role, variables });
         budget::blame(render.file.start());
-        if self.rendered.insert(sls.clone(), (render.clone(), defaults.clone())).is_some() || render.has_aliases {
+        let rendered = Rendered { render: render.clone(), defaults: defaults.clone(), overwritten: vec![] };
+        if self.rendered.insert(sls.clone(), rendered).is_some() || render.has_aliases {
             render.count_as_repeated(&mut self.repeated);
         }
         if render.data.is_true() && render.data.as_map().is_none() {
@@ -122,19 +132,34 @@ impl Files<'_, '_> {
 
         let package = if is_init { sls.as_str() } else { sls.rsplit_once('.').map_or("", |(package, _)| package) };
         // Salt keeps the defaults in one variable, so they leak into the plain includes that follow.
-        let (mut parts, mut defaults) = (vec![], defaults);
+        let mut defaults = defaults;
+        let (mut parts, last) = if self.includes_win { (vec![own], None) } else { (vec![], Some(own)) };
         for item in includes.inspect().iter() {
             if let Some(include) = self.read_include(item, &mut defaults) {
                 self.via.push(include.name.clone());
-                parts.extend(self.include(package, &include, &defaults));
+                for part in self.include(package, &include, &defaults) {
+                    self.line_up(&mut parts, part);
+                }
                 self.via.pop();
             }
         }
-        parts.insert(if self.includes_win { 0 } else { parts.len() }, own);
+        last.into_iter().for_each(|own| self.line_up(&mut parts, own));
         parts.into_iter().reduce(|mut all, part| {
             self.absorb(&mut all, part);
             all
         })
+    }
+
+    /// Under `overwrite`, Salt's merge of the first two parts writes into the first, which it keeps for later includes.
+    fn line_up(&mut self, parts: &mut Vec<External>, part: External) {
+        if let (Merger::Overwrite, [first]) = (self.merger, &parts[..])
+            && let [Layer { source: Source::Sls { name, under, .. }, .. }] = &first.layers[..]
+            && let Some(kept) = self.rendered.get_mut(name).filter(|_| under.is_empty())
+        {
+            let is_own = |(key, _): &(Value, Value)| first.data.as_map().is_some_and(|own| own.key(key).is_some());
+            kept.overwritten.extend(part.data.deep_copy().pairs().into_iter().filter(is_own));
+        }
+        parts.push(part);
     }
 
     fn own_part(&self, render: &Render) -> Option<External> {
@@ -189,7 +214,7 @@ impl Files<'_, '_> {
         for sls in or_as_written(matched, &full) {
             let is_repeat = seen.contains(&sls);
             let part = match self.rendered.get(&sls).cloned() {
-                Some((render, first_defaults)) => {
+                Some(Rendered { render, defaults: first_defaults, overwritten }) => {
                     if !is_repeat && defaults.is_some() && *defaults != first_defaults {
                         self.warn_of_lost_defaults(&sls, include);
                     }
@@ -198,7 +223,11 @@ impl Files<'_, '_> {
                     if !is_repeat {
                         render.count_as_repeated(&mut self.repeated);
                     }
-                    self.own_part(&render)
+                    let part = self.own_part(&render);
+                    if let Some(data) = part.as_ref().and_then(|part| part.data.as_map()) {
+                        overwritten.iter().for_each(|(key, value)| data.insert(key, value.deep_copy()));
+                    }
+                    part
                 }
                 None => self.load(&sls, defaults.clone()),
             };

@@ -1,5 +1,6 @@
 //! Compiling a minion's pillar: files, then external pillar, then the override, each merged over the last.
 
+mod defaults;
 mod external;
 mod files;
 mod merge;
@@ -9,8 +10,8 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::top::{self, Top};
-use super::{Engine, Found, Minion, Outcome, Renderer, Request, Role, Roots, Side};
-use crate::source::FileId;
+use super::{Engine, Found, Minion, Options, Outcome, Renderer, Request, Role, Roots, Side};
+use crate::source::{FileId, Problem};
 use crate::value::{Date, Input, Kind, Map, Marks, Value};
 use crate::yaml::yamlex;
 use external::{add_external, decrypt_keys};
@@ -61,10 +62,11 @@ pub struct External {
 
 impl Pillar {
     /// The data after MessagePack, which has one kind of list and 64 bits for an integer: Salt sends a larger one as
-    /// text. Mappings turn plain lazily, when a render looks at them.
-    pub fn as_received(&self) -> Value {
+    /// text, and a minion reads bytes as text if it can. Mappings turn plain lazily, when a render looks at them.
+    pub fn as_received(&self, options: &Options) -> Value {
         fn sent_as(value: &Value) -> Option<Value> {
             match &value.kind {
+                Kind::Bytes(bytes) => str::from_utf8(bytes).ok().map(Value::from),
                 Kind::BigInt(number) if u64::try_from(&**number).is_err() => Some(number.to_string().into()),
                 Kind::List(list) if value.as_list().is_none() => Some(Value::list(list.read().iter())),
                 Kind::Object(_) => value.as_date().and_then(Date::as_sent).map(Value::object),
@@ -75,7 +77,7 @@ impl Pillar {
             match (&value.kind, value.as_list()) {
                 (Kind::Map(map), _) => {
                     yamlex::is_own(value)
-                        || map.inspect().iter().any(|(key, value)| yamlex::is_own(key) || changes(value))
+                        || map.inspect().iter().any(|(key, value)| sent_as(key).is_some() || changes(value))
                 }
                 (_, Some(list)) => list.inspect().iter().any(changes),
                 _ => sent_as(value).is_some(),
@@ -84,8 +86,10 @@ impl Pillar {
         if !changes(&self.data) {
             return self.data.clone();
         }
+        let has_master = options.text(Side::Minion, "file_client").is_none_or(|client| client != "local");
         self.data.transformed(&mut |value| {
             sent_as(&value)
+                .filter(|_| has_master || !matches!(value.kind, Kind::Bytes(_)))
                 .map(|sent| Value { kind: sent.kind, marks: value.marks - Marks::SUBCLASS, ..value })
                 .unwrap_or(value)
         })
@@ -126,6 +130,11 @@ impl Engine {
         }
         if let Err(problem) = decrypt_keys(&mut renderer, &merged) {
             renderer.outcome.refuse(problem);
+        }
+        if let Some(key) = merged.as_map().and_then(|map| map.key(&"_errors".into())) {
+            let problem =
+                Problem::error("malformed-pillar", "Salt takes a pillar with the key `_errors` for one that failed");
+            renderer.outcome.refuse(problem.at(key.site));
         }
         if options.mask_all {
             merged = merged.all_secret();

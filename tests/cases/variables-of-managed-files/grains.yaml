@@ -9,3 +9,7 @@ names_with_own_context: {os: Debian}
 extended_context: {os: Debian}
 sls_in_the_context: {os: Debian}
 argument_called_pillar: {os: Debian}
+context_called_opts: {os: Debian}
+context_called_self: {os: Debian}
+context_with_a_number: {os: Debian}
+context_sets_the_environment: {os: Debian}

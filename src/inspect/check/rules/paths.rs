@@ -145,6 +145,7 @@ fn missing_source(state: State, key: Place, source: &Value) -> Option<Problem> {
     };
     let wants_folder = (state.module(), state.function()) == ("file", "recurse");
     let exists = |url: &SaltUrl| match wants_folder {
+        _ if !url.is_usable(state.release, source.as_list().is_some()) => false,
         true => is_folder(url),
         false => find(state, url).is_some() || state.module() != "file" && is_folder(url),
     };

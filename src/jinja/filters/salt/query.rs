@@ -140,21 +140,32 @@ fn compare(comparator: &Comparator, left: &Value, right: &Value) -> Result<Value
 
 /// Nothing if there is no such function, or it does not take arguments of these types.
 fn call(name: &str, args: &[Ast], current: &Value) -> Result<Option<Value>> {
+    let argument = |arg| typed(name, run(arg, current)?);
     match (name, args) {
         ("map", [Ast::Expref { ast, .. }, list]) => {
-            items(&run(list, current)?).map(|items| each(ast, &items).map(Value::list)).transpose()
+            items(&argument(list)?).map(|items| each(ast, &items).map(Value::list)).transpose()
         }
-        ("sort_by" | "min_by" | "max_by", [list, Ast::Expref { ast, .. }]) => match items(&run(list, current)?) {
+        ("sort_by" | "min_by" | "max_by", [list, Ast::Expref { ast, .. }]) => match items(&argument(list)?) {
             Some(items) => order(name, each(ast, &items)?, items),
             None => Ok(None),
         },
         _ => {
-            let args: Vec<_> = args.iter().map(|arg| run(arg, current)).collect::<Result<_>>()?;
+            let args: Vec<_> = args.iter().map(argument).collect::<Result<_>>()?;
             let result = call_on_values(name, &args)?;
             let marks = args.iter().map(Value::deep_marks).collect::<Marks>() & Marks::CONTAGIOUS;
             Ok(result.map(|result| if result.is_container() { result } else { result.marked(marks) }))
         }
     }
+}
+
+/// Python's library goes by the name of an argument's class, except for functions that take anything.
+fn typed(function: &str, argument: Value) -> Result<Value> {
+    if argument.is_masked_pillar() && !matches!(function, "not_null" | "to_array" | "to_string" | "to_number" | "type")
+    {
+        let message = format!("in this release of Salt, JMESPath's `{function}` does not take a part of `pillar`");
+        return Err(exception(message).with_help("get the data with `salt['pillar.get']`"));
+    }
+    Ok(argument)
 }
 
 fn all_are(kind: &str, values: &[Value]) -> bool {

@@ -21,6 +21,9 @@ impl World for Scope<'_> {
     fn no_template(&mut self, name: &str) -> Box<Problem> {
         let (roots, env) = (self.roots.clone(), self.env.clone());
         let problem = Problem::error("missing-template", format!("there is no template `{name}`")).missing(name);
+        if roots.refuses(name) {
+            return problem.with_help("Salt takes `..` only at the start of a name, as in `../lib/map.jinja`");
+        }
         problem.suggesting(name, &self.listing(&roots, &env).files)
     }
 

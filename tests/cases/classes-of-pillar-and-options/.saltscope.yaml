@@ -1,0 +1,2 @@
+minion_options:
+  master: [salt1, salt2]

@@ -1,0 +1,1 @@
+about: Pillar and options are not always plain lists and mappings to a template.

@@ -1,0 +1,3 @@
+greeting: !!binary aGVsbG8=
+app:
+  users: [ada]

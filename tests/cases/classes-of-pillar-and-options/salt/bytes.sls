@@ -1,0 +1,3 @@
+shown:
+  test.nop:
+    - value: {{ pillar.greeting | upper }}

@@ -1,0 +1,3 @@
+shown:
+  test.nop:
+    - value: [{{ opts.master | list }}, {{ opts.master | json }}, {{ opts.nodegroups }}]

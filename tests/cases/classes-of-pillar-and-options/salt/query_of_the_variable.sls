@@ -1,0 +1,3 @@
+shown:
+  test.nop:
+    - value: {{ pillar.app | json_query('length(users)') }}

@@ -1,0 +1,3 @@
+include:
+  - stage:
+      defaults: {tier: web, context: {tier: db, env: prod}}

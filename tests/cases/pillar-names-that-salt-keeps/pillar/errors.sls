@@ -1,0 +1,1 @@
+_errors: [mine]

@@ -1,0 +1,3 @@
+include:
+  - stage:
+      defaults: {opts: a}

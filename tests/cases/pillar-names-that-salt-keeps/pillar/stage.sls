@@ -1,0 +1,1 @@
+stage: {{ env | default('none') }} {{ tier | default('none') }}

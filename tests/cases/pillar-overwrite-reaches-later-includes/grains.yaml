@@ -1,0 +1,2 @@
+relative: {os: Debian}
+absolute: {os: Debian}

@@ -1,0 +1,2 @@
+include: [app.common, app.tls]
+user: web

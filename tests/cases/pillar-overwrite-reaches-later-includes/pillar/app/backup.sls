@@ -1,0 +1,3 @@
+include:
+  - app.common:
+      key: backup

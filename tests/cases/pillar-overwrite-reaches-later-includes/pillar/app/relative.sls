@@ -1,0 +1,2 @@
+include: [.common, .tls]
+user: web

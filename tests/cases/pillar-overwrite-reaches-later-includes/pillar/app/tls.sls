@@ -1,0 +1,2 @@
+port: 443
+cert: site.pem

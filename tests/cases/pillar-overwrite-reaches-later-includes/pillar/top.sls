@@ -1,0 +1,4 @@
+base:
+  '*':
+    - app.{{ grains['id'] }}
+    - app.backup

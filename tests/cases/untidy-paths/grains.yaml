@@ -1,0 +1,9 @@
+import_goes_up: {os: Debian}
+source_goes_up: {os: Debian}
+read_goes_up: {os: Debian}
+one_untidy_source: {os: Debian}
+untidy_sources_in_a_list: {os: Debian}
+folder_in_a_list: {os: Debian}
+third_slash: {os: Debian}
+third_slash_in_a_list: {os: Debian}
+read_with_third_slash: {os: Debian}

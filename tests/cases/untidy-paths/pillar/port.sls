@@ -1,0 +1,2 @@
+{% from 'app/../app/map.jinja' import port %}
+port: {{ port }}

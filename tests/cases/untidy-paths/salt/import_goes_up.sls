@@ -1,0 +1,4 @@
+{% from 'app/../app/map.jinja' import port %}
+shown:
+  test.nop:
+    - value: {{ port }}

@@ -1,0 +1,3 @@
+shown:
+  test.nop:
+    - value: {{ salt.cp.get_file_str('salt:///app/first') | json }}

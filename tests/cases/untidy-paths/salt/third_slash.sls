@@ -1,0 +1,4 @@
+/etc/app.conf:
+  file.managed:
+    - template: jinja
+    - source: salt:///app/first

@@ -1,0 +1,5 @@
+/etc/app.conf:
+  file.managed:
+    - template: jinja
+    - source: salt://whole.j2
+    - context: {saltenv: dev}
