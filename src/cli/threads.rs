@@ -5,6 +5,7 @@ use crate::source::{limits, platform};
 /// The thread of a live view waits for input, so it can do none of the pool's work.
 pub fn start_pool(is_live: bool) {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).num_threads(most().unwrap_or(0));
+    let pool = pool.start_handler(platform::spreader());
     // It fails only if a pool exists already, and then that one serves.
     if is_live { pool } else { pool.use_current_thread() }.build_global().ok();
 }
