@@ -2,7 +2,6 @@
 
 mod args;
 mod check;
-
 mod config;
 mod dashboard;
 mod data;
@@ -11,7 +10,6 @@ mod diff;
 mod dot;
 mod examples;
 mod explain;
-
 mod minions;
 mod nested;
 mod output;

@@ -62,5 +62,5 @@ fn filesizeformat(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value
         return Ok(format!("{} Byte{}", numbers::truncated(bytes)?, if bytes == 1.0 { "" } else { "s" }).into());
     }
     let (letter, power) = letters.chars().zip(2..).find(|(_, power)| bytes < base.powi(*power)).unwrap_or(('Y', 9));
-    Ok(format!("{:.1} {letter}{unit}", base * bytes / base.powi(power)).into())
+    Ok(format!("{:.1} {letter}{unit}", base * bytes / base.powi(power)).replace("NaN", "nan").into())
 }

@@ -64,7 +64,7 @@ pub(super) fn call(mut call: Call, list: &List) -> Result<Value> {
         }
         "count" => {
             let item = call.only("value")?;
-            item.strictly_defined()?;
+            list.inspect().iter().chain([&item]).try_for_each(|value| value.strictly_defined().map(drop))?;
             let count = || list.inspect().iter().filter(|member| **member == item).count().into();
             return Ok(item.first_unknown().or_else(|| call.receiver.first_unknown()).unwrap_or_else(count));
         }

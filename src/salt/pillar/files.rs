@@ -156,8 +156,13 @@ impl Files<'_, '_> {
             && let [Layer { source: Source::Sls { name, under, .. }, .. }] = &first.layers[..]
             && let Some(kept) = self.rendered.get_mut(name).filter(|_| under.is_empty())
         {
-            let is_own = |(key, _): &(Value, Value)| first.data.as_map().is_some_and(|own| own.key(key).is_some());
-            kept.overwritten.extend(part.data.deep_copy().pairs().into_iter().filter(is_own));
+            let has = |key: &Value| first.data.as_map().is_some_and(|own| own.key(key).is_some());
+            kept.overwritten.extend(part.data.deep_copy().pairs().into_iter().filter(|(key, _)| has(key)));
+            if let [Layer { source: Source::Sls { name: again, under, .. }, .. }] = &part.layers[..]
+                && let Some(key) = under.first().filter(|key| again == name && has(key))
+            {
+                self.refuse(format!("under `overwrite`, this makes `{name}` hold itself, and Salt fails"), key);
+            }
         }
         parts.push(part);
     }

@@ -1,2 +1,3 @@
 relative: {os: Debian}
 absolute: {os: Debian}
+within_itself: {os: Debian}

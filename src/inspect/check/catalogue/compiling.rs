@@ -232,10 +232,10 @@ pub const RULES: &[Rule] = &[
         name: "ignored-defaults",
         severity: Warning,
         basis: Text,
-        summary: "A pillar file is included again with other `defaults`",
+        summary: "Salt ignores some `defaults` of a pillar include",
         explanation: "\
             Salt renders an included pillar file once and reuses the result, so the later `defaults` have no effect. \
-            Make the file a macro, or loop inside it.",
+            Make the file a macro, or loop inside it. Salt also drops any default that is called `env`.",
     },
     Rule {
         name: "malformed-state",

@@ -156,7 +156,11 @@ fn encode(value: &Value, args: Args) -> Result<Value> {
             Kind::List(list) if list.flavour() == Sequence::Tuple && !keeps_tuples => {
                 Some(Value::list(list.read().iter()))
             }
-            Kind::Map(map) if !keeps_class => Some(Value::map(map.read().iter())),
+            Kind::Map(map) => {
+                // A tuple that was a key is a list by now.
+                failure = failure.take().or_else(|| map.inspect().keys().find_map(|key| key.hashable().err()));
+                (!keeps_class).then(|| Value::map(map.read().iter()))
+            }
             _ => None,
         };
         changed

@@ -25,6 +25,7 @@ fn matching(value: &Value, versions: &[i64], options: Option<&Value>) -> Result<
     let Some(address) = Address::of(value).filter(|address| versions.contains(&address.version())) else {
         return Ok(None);
     };
+    options.map(Value::strictly_defined).transpose()?;
     let Some(options) = options.filter(|options| options.is_true()) else { return Ok(Some(address)) };
     let options = options.as_str().ok_or_else(|| exception("the options are one string, such as 'private, ll'"))?;
     let holds = |option: &str| match option.trim() {

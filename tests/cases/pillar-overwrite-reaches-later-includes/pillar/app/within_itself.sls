@@ -1,0 +1,4 @@
+include:
+  - .common
+  - .common:
+      key: port
