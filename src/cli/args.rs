@@ -37,6 +37,7 @@ pub struct Screen {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Open the dashboard on a scratch copy of a made-up site
     #[command(after_help = examples::DEMO)]
@@ -158,10 +159,9 @@ pub struct Target {
     pub matcher: Matcher,
 }
 
-/// How a target is read, with the same letters as `salt`.
+// How a target is read, with the same letters as `salt`. A doc comment would replace its command's summary.
 #[derive(Args, Clone, Copy, Default)]
 #[group(multiple = false)]
-#[command(next_help_heading = "Targeting")]
 pub struct Matcher {
     /// The target is a compound expression
     #[arg(short = 'C')]

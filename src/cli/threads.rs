@@ -1,5 +1,6 @@
 //! The threads that compile. Each reserves a large stack, which counts against `ulimit -v`.
 
+use crate::salt::Options;
 use crate::source::{limits, platform};
 
 /// The thread of a live view waits for input, so it can do none of the pool's work.
@@ -8,6 +9,8 @@ pub fn start_pool(is_live: bool) {
     let pool = pool.start_handler(platform::spreader());
     // It fails only if a pool exists already, and then that one serves.
     if is_live { pool } else { pool.use_current_thread() }.build_global().ok();
+    // Opening the site keeps only one core busy.
+    rayon::spawn(Options::read_defaults);
 }
 
 /// Nothing if the address space has no cap.

@@ -1,6 +1,6 @@
 //! Salt's options as the master and a minion hold them.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -30,6 +30,22 @@ const SENT_TO_MINIONS: [&str; 18] = [
     "file_ignore_regex",
     "file_ignore_glob",
 ];
+
+/// By side: Salt's newest defaults, and how the older ones differ.
+static DEFAULTS: [[LazyLock<Value>; 2]; 2] = [
+    [
+        LazyLock::new(|| parsed(include_str!("../../assets/options/master.json"))),
+        LazyLock::new(|| parsed(include_str!("../../assets/options/master-3006.json"))),
+    ],
+    [
+        LazyLock::new(|| parsed(include_str!("../../assets/options/minion.json"))),
+        LazyLock::new(|| parsed(include_str!("../../assets/options/minion-3006.json"))),
+    ],
+];
+
+fn parsed(json: &str) -> Value {
+    yaml::json::load(&Text::literal(json, Place::NONE)).unwrap_or_default()
+}
 
 /// Where a template runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +100,13 @@ impl Options {
             pillar_override: Map::default().into(),
             mask_all: false,
             with_defaults: Default::default(),
+        }
+    }
+
+    /// Reads Salt's defaults, for a thread that has time to before the first render needs them.
+    pub fn read_defaults() {
+        for [newest, _] in &DEFAULTS {
+            LazyLock::force(newest);
         }
     }
 
@@ -156,20 +179,10 @@ impl Options {
     }
 
     fn complete(&self, side: Side, older: bool) -> Entries {
-        let (newest, changes) = match side {
-            Side::Master => (
-                include_str!("../../assets/options/master.json"),
-                include_str!("../../assets/options/master-3006.json"),
-            ),
-            Side::Minion => (
-                include_str!("../../assets/options/minion.json"),
-                include_str!("../../assets/options/minion-3006.json"),
-            ),
-        };
-        let parse = |json| yaml::json::load(&Text::literal(json, Place::NONE)).ok();
-        let layers = [parse(newest), older.then(|| parse(changes)).flatten(), Some(self.configured(side).clone())];
+        let [newest, changes] = &DEFAULTS[side as usize];
+        let layers = [Some(&**newest), older.then(|| &**changes), Some(self.configured(side))];
         let mut entries = Entries::default();
-        for layer in layers.iter().flatten().filter_map(Value::as_map) {
+        for layer in layers.into_iter().flatten().filter_map(Value::as_map) {
             entries.extend(layer.read().iter().map(|(name, value)| (name.clone(), value.clone())));
             for absent in names_in(entries.swap_remove(&Value::from("__absent__"))) {
                 entries.shift_remove(&Value::from(absent));
