@@ -98,6 +98,8 @@ fn unique(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> 
     args.bind("unique", [], [])
         .map_err(|problem| problem.with_help("Salt replaces Jinja's `unique` by a simpler one"))?;
     let items = runtime.iterate(&value)?;
+    // Each item is compared with those before it.
+    items.iter().filter(|_| items.len() > 1).try_for_each(|item| item.strictly_defined().map(drop))?;
     Ok(if is_hashable_type(&value) { set_value(set_of(items)?) } else { distinct(items) })
 }
 
@@ -195,7 +197,7 @@ fn substring_in_list(runtime: &mut dyn Runtime, value: Value, args: Args) -> Res
 
 fn flatten(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([], [levels, keeps_nulls]) = args.bind("flatten", [], ["levels", "preserve_nulls"])?;
-    let levels = given(&levels).map_or(Ok(f64::INFINITY), numbers::real)?;
+    let levels = || given(&levels).map_or(Ok(f64::INFINITY), numbers::real);
     let keeps_nulls = flag_or(&keeps_nulls, false)?;
     let (mut flat, mut seen, mut doubt) = (vec![], FxHashSet::default(), Marks::empty());
     let mut open = vec![runtime.iterate(&value)?.into_iter()];
@@ -207,7 +209,7 @@ fn flatten(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value>
         if !keeps_nulls && (item.strictly_defined()?.is_none() || matches!(item.as_str(), Some("None" | "null"))) {
             continue;
         }
-        if !is_iter(&item) || open.len() as f64 > levels {
+        if !is_iter(&item) || open.len() as f64 > levels()? {
             // An unknown might be a list.
             doubt.set(Marks::GUESSED, !doubt.is_empty() || matches!(item.kind, Kind::Unknown(_)));
             flat.push(item);
