@@ -5,8 +5,10 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use sha1::{Digest, Sha1};
+
 use super::limits::FILE_BYTES;
-use super::{Entry, Repository, Result, Stamp, Store};
+use super::{Disk, Entry, Repository, Result, Stamp, Store};
 
 /// As many links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
@@ -85,9 +87,16 @@ impl Revision {
     }
 }
 
+fn blob_id(bytes: &[u8]) -> String {
+    let digest = Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize();
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 impl Store for Revision {
     fn read_up_to(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
-        if let Node::File(blob) = self.find(path)?.1 { blob.read(most) } else { Err(io::ErrorKind::NotFound.into()) }
+        let (real, Node::File(blob)) = self.find(path)? else { return Err(io::ErrorKind::NotFound.into()) };
+        // Most files are as they were, and hashing one is far quicker than asking git for it.
+        Disk.read_up_to(&real, most).ok().filter(|bytes| blob_id(bytes) == blob.id).map_or_else(|| blob.read(most), Ok)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {

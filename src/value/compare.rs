@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use rustc_hash::FxBuildHasher;
+
 use super::{Date, Kind, Mapping, Sequence, Value, exception};
 use crate::source::{Result, budget};
 
@@ -54,7 +56,12 @@ impl Hash for Value {
             Kind::Str(text) => (**text).hash(state),
             Kind::Bytes(bytes) => bytes.hash(state),
             Kind::Unknown(unknown) => unknown.hash(state),
-            Kind::List(list) if list.flavour() == Sequence::Tuple => list.inspect().hash(state),
+            // Lists and mappings are no keys, but those of a merge or of `unique` are looked up like keys.
+            Kind::List(list) if list.is_list_or_tuple() => list.inspect().hash(state),
+            Kind::Map(map) => {
+                let hashes = map.inspect().iter().map(|entry| FxBuildHasher.hash_one(entry)).fold(0, u64::wrapping_add);
+                hashes.hash(state);
+            }
             Kind::Object(_) => self.as_date().map(Date::moment).hash(state),
             // Adding zero turns -0.0 into 0.0, which it equals.
             _ => self.as_float().map(|number| (number + 0.0).to_bits()).hash(state),

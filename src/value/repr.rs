@@ -206,7 +206,8 @@ fn write_character(out: &mut String, character: char, quote: char, printable: bo
 
 /// Python's `str.isprintable` for one character.
 pub fn is_printable(character: char) -> bool {
-    if character.is_ascii() {
+    // The mask's dot is among this punctuation, and Rust's table is slow.
+    if character.is_ascii() || ('\u{2010}'..='\u{2027}').contains(&character) {
         return !character.is_ascii_control();
     }
     // Rust's own table is Python's, once the character does not come first, where combining marks are escaped.

@@ -267,3 +267,15 @@ fn a_closed_pipe_ends_quietly() {
         assert!(matches!(output.status.code(), Some(0 | 1)), "{arguments}");
     }
 }
+
+#[test]
+fn lists_of_mappings_from_a_thousand_files_merge_within_the_budget() {
+    let tree = Tree::new(
+        "--- master\npillar_merge_lists: true\nfile_roots: {base: [salt]}\npillar_roots: {base: [pillar]}\n\
+         --- salt/top.sls\n--- pillar/top.sls\nbase: {'*': ['rule*']}\n--- pillar/rule_again.sls\nrules: [{port: 7.0, to: a}]",
+    );
+    (0..1000)
+        .for_each(|port| tree.write(&format!("pillar/rule{port}.sls"), &format!("rules: [{{port: {port}, to: a}}]")));
+    let run = tree.run(&["pillar", "web1", "--out", "json"]);
+    assert_eq!(run.json()["web1"]["rules"].as_array().map(Vec::len), Some(1000), "{}", run.stderr);
+}

@@ -18,9 +18,8 @@ use crate::salt::top::Block;
 use crate::salt::{GapKind, Side};
 use crate::site::Evidence;
 use crate::source::{FileId, Place, Problem, Result, Severity};
-use crate::value::Value;
 
-/// Minions for each core between two merges of their findings.
+/// The most minions for each core between two merges of their findings.
 const BATCH: usize = 256;
 
 pub enum Subjects {
@@ -81,7 +80,7 @@ struct Reviewer<'a> {
     review: Review,
     merged: Merged,
     guesses: FxHashSet<Place>,
-    targets: IndexMap<(Place, Value), Tried, FxBuildHasher>,
+    targets: IndexMap<u64, Tried, FxBuildHasher>,
     usage: unused::Usage,
     owners: resources::Owners,
 }
@@ -216,7 +215,10 @@ impl<'a> Reviewer<'a> {
 
     fn visit_all(&mut self, subjects: &[Subject], progress: Progress) -> Result<()> {
         let mut done = 0;
-        for batch in subjects.chunks(BATCH * rayon::current_num_threads()) {
+        while done < subjects.len() {
+            // At first all is news to every minion of a batch, and is held until its end. So batches start small.
+            let size = (done / 2).clamp(4, BATCH) * rayon::current_num_threads();
+            let batch = &subjects[done..subjects.len().min(done + size)];
             let visits: Vec<_> = batch.par_iter().map(|subject| self.visit(subject)).collect::<Result<_>>()?;
             batch.iter().zip(visits).for_each(|(subject, visit)| self.absorb(subject, visit));
             self.usage.forget_dead_renders();
@@ -272,7 +274,7 @@ impl<'a> Reviewer<'a> {
     /// The targets that no earlier minion tried, and those that this one is the first to match.
     fn new_targets(&self, compiled: &Compiled) -> Vec<Tried> {
         let entries = rules::targets::entries(compiled).filter(|(_, entry)| {
-            let known = self.targets.get(&(entry.block.expression.site, entry.block.expression.clone()));
+            let known = self.targets.get(&entry.block.id);
             known.is_none_or(|known| entry.is_match() && !known.is_matched)
         });
         entries.map(|(side, entry)| Tried { block: entry.block.clone(), side, is_matched: entry.is_match() }).collect()
@@ -280,7 +282,7 @@ impl<'a> Reviewer<'a> {
 
     fn absorb(&mut self, subject: &Subject, visit: Visit) {
         for tried in visit.targets {
-            let (key, is_matched) = ((tried.block.expression.site, tried.block.expression.clone()), tried.is_matched);
+            let (key, is_matched) = (tried.block.id, tried.is_matched);
             self.targets.entry(key).or_insert(tried).is_matched |= is_matched;
         }
         self.usage.absorb(visit.usage);

@@ -102,9 +102,9 @@ impl<'a> Search<'a> {
     fn in_key_read(&self, side: usize, place: Place) -> Option<Cause> {
         let reads = || self.renders(side, place).flat_map(|render| &render.record.reads);
         let is_above = |read: &&Read| read.site.file() == place.file() && read.site.line() <= place.line();
-        let nearest = reads().filter(is_above).filter_map(|read| Some((read.site.line(), self.behind_read(read)?)));
-        let nearest = nearest.max_by_key(|(line, _)| *line).map(|(_, cause)| cause);
-        nearest.or_else(|| reads().find_map(|read| self.behind_read(read)))
+        let mut above: Vec<_> = reads().filter(is_above).collect();
+        above.sort_by_key(|read| read.site.line());
+        above.into_iter().rev().chain(reads()).find_map(|read| self.behind_read(read))
     }
 
     /// The first edit in anything that its render read, its own file last.

@@ -4,6 +4,7 @@
 //! therefore form a decision tree: ask for one value, and its fingerprint leads to the next question or to the
 //! result. A look-up costs as many steps as the render made reads, however many variants there are.
 
+use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -21,6 +22,8 @@ use crate::value::{Extent, Input, Read, Text, Value, fingerprinter};
 const GENERATION_BYTES: usize = 128 << 20;
 /// A file with this many variants depends on something that minions do not share.
 const MOST_VARIANTS: usize = 4096;
+/// A file that reads the minion's id often only tests it, and so has few texts. Others have too many to keep.
+const MOST_OWN_TEXTS: usize = 8;
 /// Variants are dropped after growing over this many saves, so that stale ones do not pile up.
 const MOST_SAVES: u32 = 16;
 
@@ -122,7 +125,7 @@ impl RenderCache {
                 steps.push((std::mem::replace(&mut path, next), question));
             }
         }
-        let text = render.text.as_ref().map(|text| (FxBuildHasher.hash_one(text.as_str()), text.len()));
+        let text = render.text.as_ref().map(hash_of);
 
         self.make_room();
         let [files, _] = &mut *self.generations.write();
@@ -130,14 +133,8 @@ impl RenderCache {
         if variants.count >= MOST_VARIANTS && start == key.variables {
             return;
         }
-        // Rough sizes: a read with its path and step, and loaded YAML against its text.
-        let mut bytes = 300 + record.reads.len() * 200;
-        if let Some((hash, length)) = text {
-            variants.products.entry(hash).or_insert_with(|| {
-                bytes += length * if render.data.is_none() { 4 } else { 30 };
-                render.product.clone()
-            });
-        }
+        // Roughly, for a read with its path and step.
+        let bytes = 300 + record.reads.len() * 200 + variants.add_product(text, render);
         for (path, question) in steps {
             let question = variants.questions.entry(question.hash).or_insert_with(|| question.into());
             variants.steps.insert(path, Step::Ask(question.clone()));
@@ -148,6 +145,23 @@ impl RenderCache {
         variants.count += 1;
         variants.bytes += bytes;
         variants.saves_grown += u32::from(std::mem::replace(&mut variants.last_save, self.saves) != self.saves);
+        self.bytes.fetch_add(bytes, Relaxed);
+    }
+
+    /// Of a render that no other minion can use, keeps what they can if their text turns out the same.
+    pub fn keep_product(&self, request: u64, render: &Render) {
+        let is_full = |variants: &Arc<Variants>| variants.products.len() >= MOST_OWN_TEXTS;
+        let is_kept = Arc::strong_count(&render.product) > 1;
+        if is_kept || render.data.is_none() || self.generations.read()[0].get(&request).is_some_and(is_full) {
+            return;
+        }
+        let text = render.text.as_ref().map(hash_of);
+        self.make_room();
+        let [files, _] = &mut *self.generations.write();
+        let variants = Arc::make_mut(files.entry(request).or_default());
+        let bytes = variants.add_product(text, render);
+        variants.depends_on.extend(&render.record.files);
+        variants.bytes += bytes;
         self.bytes.fetch_add(bytes, Relaxed);
     }
 
@@ -164,7 +178,7 @@ impl RenderCache {
 
     /// What an earlier render of the same file made of the very same text.
     pub fn product(&self, request: u64, text: &Text) -> Option<Arc<Product>> {
-        let hash = FxBuildHasher.hash_one(text.as_str());
+        let hash = hash_of(text);
         let product =
             self.generations.read().iter().find_map(|files| files.get(&request)?.products.get(&hash))?.clone();
         (product.text.as_ref() == Some(text)).then_some(product)
@@ -172,6 +186,13 @@ impl RenderCache {
 }
 
 impl Variants {
+    /// Gives the rough size of what it added: loaded YAML takes far more room than its text.
+    fn add_product(&mut self, text: Option<u64>, render: &Render) -> usize {
+        let Some(Entry::Vacant(entry)) = text.map(|hash| self.products.entry(hash)) else { return 0 };
+        entry.insert(render.product.clone());
+        render.text.as_ref().map_or(0, Text::len) * if render.data.is_none() { 4 } else { 30 }
+    }
+
     fn find<'v>(&self, key: &Key, input: &impl Fn(Input) -> &'v Value) -> Option<Arc<Render>> {
         let follow = |mut path: u64| loop {
             match self.steps.get(&path)? {
@@ -193,6 +214,10 @@ impl Question {
         // The question is part of the hash, so a step that was overwritten can only lead to a miss.
         mix(path, (self.hash, input(self.input).fingerprint_at(&self.path, self.is_whole)))
     }
+}
+
+fn hash_of(text: &Text) -> u64 {
+    FxBuildHasher.hash_one(text.as_str())
 }
 
 fn mix(path: u64, more: impl Hash) -> u64 {

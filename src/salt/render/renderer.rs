@@ -72,6 +72,9 @@ impl<'a> Renderer<'a> {
                 Reuse::ThisMinion => self.engine.cache_for_own(self.minion),
                 Reuse::Never => None,
             };
+            if render.record.reuse == Reuse::ThisMinion {
+                self.engine.renders.keep_product(key.request, &render);
+            }
             cache.inspect(|cache| cache.keep(&key, &render, |input| self.input(input)));
             render
         });

@@ -32,6 +32,8 @@ pub struct Block {
     pub env: SmolStr,
     /// The target as written, with its line.
     pub expression: Value,
+    /// The same for each render that has this target at this place.
+    pub id: u64,
     pub matcher: SmolStr,
     pub target: Target,
     pub items: Vec<Item>,
@@ -169,7 +171,18 @@ impl Reader {
         let target = Target::of_value(expression, &name, &self.nodegroups, self.release);
         let fatal = fatal.or_else(|| target.fatal().map(|problem| *problem));
         let (env, expression, list) = (env.clone(), expression.clone(), list.clone());
-        Block { env, expression, matcher: name, target, items, list, order, ignore_missing, fatal }
+        Block {
+            env,
+            id: expression.fingerprint(),
+            expression,
+            matcher: name,
+            target,
+            items,
+            list,
+            order,
+            ignore_missing,
+            fatal,
+        }
     }
 }
 

@@ -6,12 +6,15 @@ mod state;
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::target::{Subject, Verdict};
 use super::{Gap, GapKind, Renderer};
 use crate::source::{Problem, budget};
 use crate::value::Value;
+use file::Section;
 pub use file::{Block, Item};
 pub use pillar::{PillarTops, pillar_top};
 pub use state::{environments, state_top};
@@ -30,6 +33,28 @@ pub struct Top {
 pub struct TopEntry {
     pub block: Arc<Block>,
     pub verdict: Verdict,
+}
+
+/// The blocks of several top files, by environment.
+#[derive(Default)]
+struct Merged(IndexMap<SmolStr, Vec<Arc<Block>>>);
+
+impl Merged {
+    /// A target that is already there keeps its position, and `replace` says what stands there from now on.
+    fn add(&mut self, section: &Section, mut replace: impl FnMut(&Arc<Block>, &Arc<Block>) -> Arc<Block>) {
+        if section.blocks.is_empty() {
+            return;
+        }
+        let blocks = self.0.entry(section.env.clone()).or_default();
+        // Most environments have one section, which may have a target for each minion. Then nothing is hashed.
+        let earlier: FxHashMap<_, _> = blocks.iter().map(|block| block.expression.clone()).zip(0..).collect();
+        for block in &section.blocks {
+            match earlier.get(&block.expression) {
+                Some(&index) => blocks[index] = replace(&blocks[index], block),
+                None => blocks.push(block.clone()),
+            }
+        }
+    }
 }
 
 impl Top {

@@ -2,14 +2,11 @@
 
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
-use smol_str::SmolStr;
+use indexmap::IndexSet;
 
-use super::{Block, Item, Top, file};
+use super::{Item, Merged, Top, file};
 use crate::salt::{Render, Renderer, Roots, Side};
 use crate::source::{Place, budget};
-use crate::value::Value;
 
 /// Rendered top files, which are matched in a step of their own: external pillar can come between the two.
 pub struct PillarTops(Vec<Arc<Render>>);
@@ -55,7 +52,7 @@ impl PillarTops {
 
     fn merge_and_match(self, renderer: &mut Renderer, pillarenv: Option<&str>) -> Top {
         let mut top = Top::default();
-        let mut merged: IndexMap<SmolStr, IndexMap<&Value, &Arc<Block>, FxBuildHasher>> = IndexMap::new();
+        let mut merged = Merged::default();
         for render in &self.0 {
             let file = file::read(renderer, render);
             let sections = file.sections.iter();
@@ -65,20 +62,20 @@ impl PillarTops {
             for problem in fatal.chain(unreadable.flat_map(|block| &block.fatal)) {
                 renderer.outcome.refuse(Box::new(problem.clone()));
             }
-            for block in file.sections.iter().flat_map(|section| &section.blocks) {
-                if let Some(earlier) = merged.entry(block.env.clone()).or_default().insert(&block.expression, block) {
+            for section in &file.sections {
+                merged.add(section, |earlier, later| {
                     top.dropped.push((earlier.clone(), "a later top file has the same target"));
-                }
+                    later.clone()
+                });
             }
         }
-        for (env, mut blocks) in merged {
+        for (env, mut blocks) in merged.0 {
             if pillarenv.is_some_and(|only| only != env) {
-                top.dropped
-                    .extend(blocks.values().map(|block| (Arc::clone(block), "`pillarenv` names another environment")));
+                top.dropped.extend(blocks.into_iter().map(|block| (block, "`pillarenv` names another environment")));
                 continue;
             }
-            blocks.sort_by_key(|_, block| block.order);
-            for block in blocks.values() {
+            blocks.sort_by_key(|block| block.order);
+            for block in &blocks {
                 if top.try_block(renderer, block) {
                     let names = top.names_in(&env);
                     for item in &block.items {

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use super::file::{self, Reader, Section};
-use super::{Block, Item, Top};
+use super::{Block, Item, Merged, Top};
 use crate::salt::{Found, Options, Render, Renderer, Side};
 use crate::source::{Place, Problem, Severity, budget};
 use crate::value::Value;
@@ -28,14 +26,14 @@ fn matched(renderer: &mut Renderer) -> Top {
         renderer.outcome.failed = failed_before;
         return Top::default();
     }
-    let mut merge = Merge { renderer, top: Top::default(), blocks: IndexMap::new() };
+    let mut merge = Merge { renderer, top: Top::default(), blocks: Merged::default() };
     merge.all(&tops);
     let Merge { mut top, blocks, .. } = merge;
 
     let saltenv = renderer.engine.options.saltenv();
     let known = environments(&renderer.engine.options);
-    for (env, blocks) in blocks {
-        for block in blocks.into_values() {
+    for (env, blocks) in blocks.0 {
+        for block in blocks {
             if saltenv.as_ref().is_some_and(|only| *only != env) {
                 block.fatal.iter().for_each(|problem| renderer.outcome.refuse(Box::new(problem.clone())));
                 top.dropped.push((block, "`saltenv` names another environment"));
@@ -97,7 +95,7 @@ fn collect(top: &mut Top, renderer: &mut Renderer, block: &Arc<Block>, known: &[
 struct Merge<'r, 'a> {
     renderer: &'r mut Renderer<'a>,
     top: Top,
-    blocks: IndexMap<SmolStr, IndexMap<Value, Arc<Block>, FxBuildHasher>>,
+    blocks: Merged,
 }
 
 impl Merge<'_, '_> {
@@ -118,7 +116,7 @@ impl Merge<'_, '_> {
                     let speaks_for_all = strategy == "merge_all" || is_merge && env == "base";
                     if section.env != *env && !speaks_for_all {
                         self.drop_section(section, "a top file of this environment speaks only for its own");
-                    } else if is_merge && !speaks_for_all && self.blocks.contains_key(env) {
+                    } else if is_merge && !speaks_for_all && self.blocks.0.contains_key(env) {
                         self.drop_section(section, "an earlier top file already has a section for this environment");
                     } else {
                         self.add(section, strategy == "merge_all");
@@ -139,18 +137,14 @@ impl Merge<'_, '_> {
 
     fn add(&mut self, section: &Section, concatenate: bool) {
         section.fatal.iter().for_each(|problem| self.refuse(problem));
-        for block in &section.blocks {
-            let blocks = self.blocks.entry(section.env.clone()).or_default();
-            match blocks.insert(block.expression.clone(), block.clone()) {
-                Some(earlier) if concatenate => {
-                    let list = concatenated(&earlier.list, &block.list);
-                    blocks[&block.expression] =
-                        Arc::new(Reader::new(self.renderer).block(&section.env, &earlier.expression, &list));
-                }
-                Some(earlier) => self.top.dropped.push((earlier, "a later top file has the same target")),
-                None => {}
+        self.blocks.add(section, |earlier, later| {
+            if concatenate {
+                let list = concatenated(&earlier.list, &later.list);
+                return Reader::new(self.renderer).block(&section.env, &earlier.expression, &list).into();
             }
-        }
+            self.top.dropped.push((earlier.clone(), "a later top file has the same target"));
+            later.clone()
+        });
     }
 }
 

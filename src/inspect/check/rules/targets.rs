@@ -7,7 +7,7 @@ use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::Side;
 use crate::salt::top::{Block, Item, TopEntry};
-use crate::source::{Place, Problem, Severity};
+use crate::source::{Problem, Severity};
 use crate::value::{Value, glob};
 
 pub const RULES: &[&Rule] = &[&UNSPACED_MATCH, &PILLAR_IN_PILLAR_TOP, &UNMATCHED];
@@ -43,8 +43,9 @@ const UNMATCHED: Rule = Rule {
         with `--grains`.",
 };
 
-/// What is wrong with each target that has been tried in this view, by its place and text.
-type Flaws = RwLock<FxHashMap<(Place, Value), Option<Box<Problem>>>>;
+/// What is wrong with each target that has been tried in this view, by its id.
+#[derive(Default)]
+struct Flaws(RwLock<FxHashMap<u64, Option<Box<Problem>>>>);
 
 pub fn entries(compiled: &Compiled) -> impl Iterator<Item = (Side, &TopEntry)> {
     let of_states = compiled.highstate.iter().flat_map(|highstate| &highstate.top).map(|top| (Side::Minion, top));
@@ -53,13 +54,12 @@ pub fn entries(compiled: &Compiled) -> impl Iterator<Item = (Side, &TopEntry)> {
 }
 
 pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
-    let flaws = workspace.engine.kept_for_view.get::<Flaws>();
+    let flaws = &workspace.engine.kept_for_view.get::<Flaws>().0;
     let (known, mut new) = (flaws.read(), vec![]);
     for (side, TopEntry { block, .. }) in entries(compiled) {
-        let key = (block.expression.site, block.expression.clone());
-        let flaw = known.get(&key).cloned().unwrap_or_else(|| {
+        let flaw = known.get(&block.id).cloned().unwrap_or_else(|| {
             let flaw = flaw(workspace, side, block);
-            new.push((key, flaw.clone()));
+            new.push((block.id, flaw.clone()));
             flaw
         });
         problems.extend(flaw.map(|flaw| *flaw));
