@@ -244,6 +244,8 @@ fn a_variable_is_masked_by_its_name_in_every_format_and_either_order() {
         "#!json\n{\"env\": [{\"name\": \"DB_PASSWORD\", \"value\": \"zebrafish\"}]}",
         "#!toml\n[[env]]\nvalue = 'zebrafish'\nname = 'DB_PASSWORD'",
         "password: &shared zebrafish\nagain: *shared",
+        "passwords: &shared {ada: zebrafish}\nagain: *shared",
+        "env: &shared [zebrafish]\ntokens: *shared",
         "env: &shared zebrafish\nagain: *shared\ndb: {password: *shared}",
     ] {
         let tree =

@@ -65,7 +65,7 @@ pub fn in_mapping(earlier: &mut Entries, key: &Value, value: Value) -> Value {
 }
 
 /// Under `passwords:` every value is one. Under `secrets:` or `token:`, a key such as `file` or `user` is not.
-fn conceal(value: &Value) -> Value {
+pub fn conceal(value: &Value) -> Value {
     const PLAIN: [&str; 12] =
         ["file", "path", "dir", "name", "user", "username", "owner", "group", "mode", "type", "host", "port"];
     let kind = match &value.kind {

@@ -3,7 +3,7 @@
 use super::{Loader, Position, Schema};
 use crate::source::Result;
 use crate::value::{Entries, Map, Mapping, Value, secret};
-use crate::yaml::libyaml::{Event, EventKind};
+use crate::yaml::libyaml::EventKind;
 use crate::yaml::surprises::Under;
 use crate::yaml::{diagnose, yamlex};
 use indexmap::map::Entry;
@@ -31,7 +31,11 @@ impl Loader<'_> {
             // On a key, `!aggregate` takes the place of the value's own tag.
             let value = self.tagged_node(&event, key_tag.filter(|tag| *tag == "!aggregate"), position)?;
             let value = secret::in_mapping(&mut entries, &key, value);
-            self.note_secret_anchor(&event, &value);
+            if let Some(anchor) = event.anchor_and_tag().0
+                && (value.is_secret() || secret::is_credential(&key, &value))
+            {
+                self.secret_anchors.insert(anchor.into());
+            }
             let value = match self.options.schema {
                 Schema::Yamlex
                     if key_tag != Some("!reset")
@@ -49,12 +53,6 @@ impl Loader<'_> {
         }
         let is_ordered = self.options.ordered || self.options.schema == Schema::Yamlex;
         Ok(Map::new(if is_ordered { Mapping::Ordered } else { Mapping::Plain }, entries))
-    }
-
-    fn note_secret_anchor(&mut self, event: &Event, value: &Value) {
-        if value.is_secret() && !value.is_container() {
-            self.secret_anchors.extend(event.anchor_and_tag().0.map(Into::into));
-        }
     }
 
     fn insert(&self, entries: &mut Entries, key: Value, value: Value) -> Result<()> {

@@ -12,7 +12,7 @@ use super::scalar::{self, Type};
 use super::surprises::Under;
 use super::{diagnose, yamlex};
 use crate::source::{Problem, Result, limits};
-use crate::value::{Kind, List, Marks, Sequence, Text, Value};
+use crate::value::{Kind, List, Marks, Sequence, Text, Value, secret};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
@@ -96,7 +96,7 @@ struct Loader<'a> {
     parser: Parser<'a>,
     origins: Origins<'a>,
     anchors: FxHashMap<SmolStr, Anchor>,
-    /// Those of scalars that stand under the name of a credential, themselves or through an alias.
+    /// Those of values that stand under the name of a credential, themselves or through an alias.
     secret_anchors: FxHashSet<SmolStr>,
     /// The nodes so far, with every alias expanded.
     nodes: usize,
@@ -201,7 +201,7 @@ impl<'a> Loader<'a> {
         }
         let (nodes, deepest) = (self.nodes, std::mem::replace(&mut self.deepest, self.depth));
         let value = self.content(event, tag, position)?;
-        let value = if self.secret_anchors.contains(name) { value.marked(Marks::SECRET) } else { value };
+        let value = if self.secret_anchors.contains(name) { secret::conceal(&value) } else { value };
         let (nodes, height) = (self.nodes - nodes, self.deepest - self.depth);
         self.anchors.insert(name.into(), Anchor { start, value: Some(value.clone()), nodes, height });
         self.deepest = self.deepest.max(deepest);
