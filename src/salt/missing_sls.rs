@@ -38,7 +38,7 @@ impl Engine {
             return problem.with_help(format!("the environment `{other}` has one"));
         }
         let first = sls.split('.').next().unwrap_or_default();
-        let is_elsewhere = listing.folders.iter().all(|folder| folder != first);
+        let is_elsewhere = !listing.has_folder(first);
         let option = if roots.side == Side::Master { "--pillar-root" } else { "--file-root" };
         match suggest::nearest(sls, &listing.states) {
             Some(near) => problem.meaning(sls, near),

@@ -45,6 +45,12 @@ pub struct Listing {
     pub states: Vec<SmolStr>,
 }
 
+impl Listing {
+    pub fn has_folder(&self, name: &str) -> bool {
+        self.folders.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok()
+    }
+}
+
 impl Found {
     pub fn is_init(&self) -> bool {
         self.name.ends_with("/init.sls")

@@ -22,9 +22,15 @@ impl SaltUrl {
 
     /// Whether Salt can find anything by it. An item of a list must be spelt as the file server lists its files.
     pub fn is_usable(&self, release: Release, is_in_list: bool) -> bool {
-        let is_listable = || self.path.split('/').all(|part| !matches!(part, "" | "." | ".."));
-        let has_third_slash = self.written.as_str().is_some_and(|url| url.starts_with("salt:///"));
-        (release.trims_slashes_in_urls() || !has_third_slash) && (!is_in_list || is_listable())
+        (release.trims_slashes_in_urls() || !self.has_third_slash()) && (!is_in_list || self.is_tidy())
+    }
+
+    fn has_third_slash(&self) -> bool {
+        self.written.as_str().is_some_and(|url| url.starts_with("salt:///"))
+    }
+
+    fn is_tidy(&self) -> bool {
+        self.path.split('/').all(|part| !matches!(part, "" | "." | ".."))
     }
 
     pub fn parse(written: &Value) -> Option<Self> {
@@ -60,7 +66,7 @@ impl Engine {
         let Some(url) = urls.last().filter(|url| !url.written.is_secret()) else { return problem };
         let listing = self.listing(&self.options.file_roots, url.env_or(env));
         let known = if is_folder { &listing.folders } else { &listing.files };
-        if !url.is_usable(Release::V3006, true)
+        if (url.has_third_slash() || !url.is_tidy())
             && known.contains(&normalize(Path::new(&url.path)).to_string_lossy().into())
         {
             return problem.with_help("Salt does not tidy this path: write it without `..`, `.` or a doubled `/`");

@@ -37,7 +37,11 @@ pub struct TopEntry {
 
 /// The blocks of several top files, by environment.
 #[derive(Default)]
-struct Merged(IndexMap<SmolStr, Vec<Arc<Block>>>);
+struct Merged {
+    blocks: IndexMap<SmolStr, Vec<Arc<Block>>>,
+    /// Where each target of the earlier sections stands among its environment's blocks.
+    positions: FxHashMap<SmolStr, FxHashMap<Value, usize>>,
+}
 
 impl Merged {
     /// A target that is already there keeps its position, and `replace` says what stands there from now on.
@@ -45,9 +49,11 @@ impl Merged {
         if section.blocks.is_empty() {
             return;
         }
-        let blocks = self.0.entry(section.env.clone()).or_default();
+        let blocks = self.blocks.entry(section.env.clone()).or_default();
         // Most environments have one section, which may have a target for each minion. Then nothing is hashed.
-        let earlier: FxHashMap<_, _> = blocks.iter().map(|block| block.expression.clone()).zip(0..).collect();
+        let earlier = self.positions.entry(section.env.clone()).or_default();
+        let known = earlier.len();
+        earlier.extend(blocks[known..].iter().map(|block| block.expression.clone()).zip(known..));
         for block in &section.blocks {
             match earlier.get(&block.expression) {
                 Some(&index) => blocks[index] = replace(&blocks[index], block),

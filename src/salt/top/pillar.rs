@@ -69,7 +69,7 @@ impl PillarTops {
                 });
             }
         }
-        for (env, mut blocks) in merged.0 {
+        for (env, mut blocks) in merged.blocks {
             if pillarenv.is_some_and(|only| only != env) {
                 top.dropped.extend(blocks.into_iter().map(|block| (block, "`pillarenv` names another environment")));
                 continue;

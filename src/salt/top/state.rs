@@ -26,13 +26,13 @@ fn matched(renderer: &mut Renderer) -> Top {
         renderer.outcome.failed = failed_before;
         return Top::default();
     }
-    let mut merge = Merge { renderer, top: Top::default(), blocks: Merged::default() };
+    let mut merge = Merge { renderer, top: Top::default(), merged: Merged::default() };
     merge.all(&tops);
-    let Merge { mut top, blocks, .. } = merge;
+    let Merge { mut top, merged, .. } = merge;
 
     let saltenv = renderer.engine.options.saltenv();
     let known = environments(&renderer.engine.options);
-    for (env, blocks) in blocks.0 {
+    for (env, blocks) in merged.blocks {
         for block in blocks {
             if saltenv.as_ref().is_some_and(|only| *only != env) {
                 block.fatal.iter().for_each(|problem| renderer.outcome.refuse(Box::new(problem.clone())));
@@ -95,7 +95,7 @@ fn collect(top: &mut Top, renderer: &mut Renderer, block: &Arc<Block>, known: &[
 struct Merge<'r, 'a> {
     renderer: &'r mut Renderer<'a>,
     top: Top,
-    blocks: Merged,
+    merged: Merged,
 }
 
 impl Merge<'_, '_> {
@@ -116,7 +116,7 @@ impl Merge<'_, '_> {
                     let speaks_for_all = strategy == "merge_all" || is_merge && env == "base";
                     if section.env != *env && !speaks_for_all {
                         self.drop_section(section, "a top file of this environment speaks only for its own");
-                    } else if is_merge && !speaks_for_all && self.blocks.0.contains_key(env) {
+                    } else if is_merge && !speaks_for_all && self.merged.blocks.contains_key(env) {
                         self.drop_section(section, "an earlier top file already has a section for this environment");
                     } else {
                         self.add(section, strategy == "merge_all");
@@ -137,7 +137,7 @@ impl Merge<'_, '_> {
 
     fn add(&mut self, section: &Section, concatenate: bool) {
         section.fatal.iter().for_each(|problem| self.refuse(problem));
-        self.blocks.add(section, |earlier, later| {
+        self.merged.add(section, |earlier, later| {
             if concatenate {
                 let list = concatenated(&earlier.list, &later.list);
                 return Reader::new(self.renderer).block(&section.env, &earlier.expression, &list).into();
