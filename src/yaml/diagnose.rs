@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::libyaml::{EventKind, Parser, SyntaxError};
+use super::events::EventKind;
+use super::libyaml::{Parser, SyntaxError};
 use crate::source::{Place, Problem, limits, marked};
 use crate::value::{Locator, Marks, Run, RunKind, Text, Unknown, Value, secret, unknown};
 
@@ -159,7 +160,7 @@ fn is_cause(text: &str, paste: &Paste, error: SyntaxError) -> bool {
     let patched = [&text[..paste.span.start], "x", &text[paste.span.end..]].concat();
     let (mut parser, mut depth) = (Parser::new(&patched), 0);
     loop {
-        match parser.next().map(|event| event.kind()) {
+        match parser.next().map(|event| event.kind) {
             Ok(EventKind::StreamEnd) => return true,
             Ok(EventKind::MappingStart | EventKind::SequenceStart) if depth > limits::DATA_DEPTH => return false,
             Ok(EventKind::MappingStart | EventKind::SequenceStart) => depth += 1,

@@ -5,7 +5,8 @@ use std::ffi::{CStr, CString};
 
 use rustc_hash::FxHashMap;
 
-use super::libyaml::{self, EventKind, Layout, Output, Parser, Style};
+use super::events::{EventKind, Events};
+use super::libyaml::{self, Layout, Output, Style};
 use super::origin::{NodeWriter, node_run};
 use super::scalar::{self, Type};
 use super::yamlex;
@@ -264,12 +265,12 @@ fn with_stand_ins(text: Cow<str>) -> (String, Vec<String>) {
 
 /// The emitter does not say where it wrote each node, so the parser is asked.
 fn with_runs(written: &str, nodes: &[Node]) -> Option<Text> {
-    let (mut parser, mut writer, mut done) = (Parser::new(written), NodeWriter::new(true), 0);
+    let (mut parser, mut writer, mut done) = (Events::new(written), NodeWriter::new(true), 0);
     let _stream_and_document = (parser.next().ok()?, parser.next().ok()?);
     for node in nodes {
         let event = parser.next().ok()?;
-        let span = event.span();
-        if matches!(event.kind(), EventKind::MappingEnd | EventKind::SequenceEnd) || span.start < done {
+        let span = event.span;
+        if matches!(event.kind, EventKind::MappingEnd | EventKind::SequenceEnd) || span.start < done {
             continue;
         }
         writer.punctuation(written.get(done..span.start)?);

@@ -2,8 +2,10 @@
 //! It knows nothing of templates, only of the runs that they leave in text.
 
 mod argument;
+mod common;
 mod diagnose;
 mod dump;
+mod events;
 pub mod json;
 mod libyaml;
 mod load;

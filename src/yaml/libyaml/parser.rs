@@ -1,11 +1,12 @@
 //! libyaml's parser, which turns text into events.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
 use libyaml_rs as sys;
+
+use crate::yaml::events::{Event, EventKind, Labels};
 
 /// What libyaml could not read. Offsets are bytes of the input.
 #[derive(Clone, Copy, Debug)]
@@ -21,26 +22,7 @@ pub struct Parser<'input> {
     raw: *mut sys::yaml_parser_t,
     /// libyaml's marks do not count a byte order mark.
     skipped: usize,
-    input: PhantomData<&'input str>,
-}
-
-pub struct Event {
-    raw: sys::yaml_event_t,
-    skipped: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EventKind {
-    StreamStart,
-    StreamEnd,
-    DocumentStart,
-    DocumentEnd,
-    Alias,
-    Scalar,
-    SequenceStart,
-    SequenceEnd,
-    MappingStart,
-    MappingEnd,
+    input: &'input str,
 }
 
 impl<'input> Parser<'input> {
@@ -52,18 +34,55 @@ impl<'input> Parser<'input> {
             let _ = sys::yaml_parser_initialize(raw);
             sys::yaml_parser_set_input_string(raw, input.as_ptr(), input.len() as u64);
         }
-        Self { raw, skipped: if input.starts_with('\u{feff}') { 3 } else { 0 }, input: PhantomData }
+        Self { raw, skipped: if input.starts_with('\u{feff}') { 3 } else { 0 }, input }
     }
 
-    pub fn next(&mut self) -> Result<Event, SyntaxError> {
-        let mut event = MaybeUninit::uninit();
-        // SAFETY: the parser is initialized, and parsing fills in the whole event when it succeeds.
+    pub fn next(&mut self) -> Result<Event<'input>, SyntaxError> {
+        let mut raw = MaybeUninit::uninit();
+        // SAFETY: the parser is initialized, and parsing fills in the whole event when it succeeds. Nothing that is
+        // made from the event points into it.
         unsafe {
-            if sys::yaml_parser_parse(self.raw, event.as_mut_ptr()).ok {
-                return Ok(Event { raw: event.assume_init(), skipped: self.skipped });
+            if sys::yaml_parser_parse(self.raw, raw.as_mut_ptr()).ok {
+                let event = self.event(raw.assume_init_ref());
+                sys::yaml_event_delete(raw.as_mut_ptr());
+                return Ok(event);
             }
         }
         Err(self.error())
+    }
+
+    /// # Safety
+    /// The parser made `raw`, and it has not been deleted.
+    unsafe fn event(&self, raw: &sys::yaml_event_t) -> Event<'input> {
+        let span = raw.start_mark.index as usize + self.skipped..raw.end_mark.index as usize + self.skipped;
+        let mut event =
+            Event { kind: kind_of(raw), span, text: "".into(), is_plain: false, is_flow: false, labels: None };
+        // SAFETY: the kind says which member of the union is set. Its strings are null or live as long as the event.
+        unsafe {
+            let (anchor, tag) = match event.kind {
+                EventKind::Scalar => {
+                    let scalar = &raw.data.scalar;
+                    let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
+                    let written = self.input.get(event.span.clone()).filter(|written| written.as_bytes() == bytes);
+                    event.text = written.map_or_else(|| String::from_utf8_lossy(bytes).into_owned().into(), Cow::from);
+                    event.is_plain = scalar.plain_implicit;
+                    (scalar.anchor, scalar.tag)
+                }
+                EventKind::MappingStart => {
+                    event.is_flow = raw.data.mapping_start.style == sys::YAML_FLOW_MAPPING_STYLE;
+                    (raw.data.mapping_start.anchor, raw.data.mapping_start.tag)
+                }
+                EventKind::SequenceStart => {
+                    event.is_flow = raw.data.sequence_start.style == sys::YAML_FLOW_SEQUENCE_STYLE;
+                    (raw.data.sequence_start.anchor, raw.data.sequence_start.tag)
+                }
+                EventKind::Alias => (raw.data.alias.anchor, std::ptr::null_mut()),
+                _ => return event,
+            };
+            let [anchor, tag] = [anchor, tag].map(|label| c_text(label.cast()).map(String::from));
+            event.labels = (anchor.is_some() || tag.is_some()).then(|| Box::new(Labels { anchor, tag }));
+        }
+        event
     }
 
     #[cold]
@@ -93,82 +112,18 @@ impl Drop for Parser<'_> {
     }
 }
 
-impl Event {
-    pub fn kind(&self) -> EventKind {
-        match self.raw.type_ {
-            sys::YAML_SCALAR_EVENT => EventKind::Scalar,
-            sys::YAML_MAPPING_START_EVENT => EventKind::MappingStart,
-            sys::YAML_MAPPING_END_EVENT => EventKind::MappingEnd,
-            sys::YAML_SEQUENCE_START_EVENT => EventKind::SequenceStart,
-            sys::YAML_SEQUENCE_END_EVENT => EventKind::SequenceEnd,
-            sys::YAML_ALIAS_EVENT => EventKind::Alias,
-            sys::YAML_DOCUMENT_START_EVENT => EventKind::DocumentStart,
-            sys::YAML_DOCUMENT_END_EVENT => EventKind::DocumentEnd,
-            sys::YAML_STREAM_START_EVENT => EventKind::StreamStart,
-            _ => EventKind::StreamEnd,
-        }
-    }
-
-    pub fn span(&self) -> Range<usize> {
-        self.raw.start_mark.index as usize + self.skipped..self.raw.end_mark.index as usize + self.skipped
-    }
-
-    /// The anchor that a node defines or an alias names, and the node's tag.
-    #[inline]
-    pub fn anchor_and_tag(&self) -> (Option<&str>, Option<&str>) {
-        let data = &self.raw.data;
-        // SAFETY: the kind says which member of the union is set. Its strings are null or live as long as the event.
-        unsafe {
-            let (anchor, tag) = match self.kind() {
-                EventKind::Scalar => (data.scalar.anchor, data.scalar.tag),
-                EventKind::MappingStart => (data.mapping_start.anchor, data.mapping_start.tag),
-                EventKind::SequenceStart => (data.sequence_start.anchor, data.sequence_start.tag),
-                EventKind::Alias => (data.alias.anchor, std::ptr::null_mut()),
-                _ => return (None, None),
-            };
-            (c_text(anchor.cast()), c_text(tag.cast()))
-        }
-    }
-
-    /// The text of a scalar, and whether its type is to be told from its look.
-    pub fn scalar(&self) -> (&str, bool) {
-        let (bytes, is_plain) = self.scalar_bytes();
-        (str::from_utf8(bytes).unwrap_or_default(), is_plain)
-    }
-
-    /// Whether it is a `<<` without quotes.
-    pub fn is_merge_key(&self) -> bool {
-        self.scalar_bytes() == (b"<<", true)
-    }
-
-    fn scalar_bytes(&self) -> (&[u8], bool) {
-        if self.kind() != EventKind::Scalar {
-            return (b"", false);
-        }
-        // SAFETY: this is a scalar, so that member is set, and its `length` bytes live as long as the event.
-        unsafe {
-            let scalar = &self.raw.data.scalar;
-            (std::slice::from_raw_parts(scalar.value, scalar.length as usize), scalar.plain_implicit)
-        }
-    }
-
-    /// Whether it starts a list or mapping in brackets.
-    pub fn is_flow(&self) -> bool {
-        // SAFETY: the kind says which member of the union is set.
-        unsafe {
-            match self.kind() {
-                EventKind::MappingStart => self.raw.data.mapping_start.style == sys::YAML_FLOW_MAPPING_STYLE,
-                EventKind::SequenceStart => self.raw.data.sequence_start.style == sys::YAML_FLOW_SEQUENCE_STYLE,
-                _ => false,
-            }
-        }
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: the parser made the event, and nothing else frees it.
-        unsafe { sys::yaml_event_delete(&raw mut self.raw) }
+fn kind_of(raw: &sys::yaml_event_t) -> EventKind {
+    match raw.type_ {
+        sys::YAML_SCALAR_EVENT => EventKind::Scalar,
+        sys::YAML_MAPPING_START_EVENT => EventKind::MappingStart,
+        sys::YAML_MAPPING_END_EVENT => EventKind::MappingEnd,
+        sys::YAML_SEQUENCE_START_EVENT => EventKind::SequenceStart,
+        sys::YAML_SEQUENCE_END_EVENT => EventKind::SequenceEnd,
+        sys::YAML_ALIAS_EVENT => EventKind::Alias,
+        sys::YAML_DOCUMENT_START_EVENT => EventKind::DocumentStart,
+        sys::YAML_DOCUMENT_END_EVENT => EventKind::DocumentEnd,
+        sys::YAML_STREAM_START_EVENT => EventKind::StreamStart,
+        _ => EventKind::StreamEnd,
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Loader, Position, Schema};
 use crate::source::Result;
 use crate::value::{Entries, Map, Mapping, Value, secret};
-use crate::yaml::libyaml::EventKind;
+use crate::yaml::events::EventKind;
 use crate::yaml::surprises::Under;
 use crate::yaml::{diagnose, yamlex};
 use indexmap::map::Entry;
@@ -14,11 +14,11 @@ impl Loader<'_> {
         let (mut entries, mut merged) = (Entries::with_capacity_and_hasher(1, Default::default()), vec![]);
         loop {
             let key_event = self.next()?;
-            if key_event.kind() == EventKind::MappingEnd {
+            if key_event.kind == EventKind::MappingEnd {
                 break;
             }
-            let key_tag = key_event.anchor_and_tag().1;
-            if key_event.is_merge_key() || key_tag == Some("tag:yaml.org,2002:merge") {
+            let key_tag = key_event.tag();
+            if key_event.is_merge_key() {
                 self.merge_sources(position, &mut merged)?;
                 continue;
             }
@@ -31,7 +31,7 @@ impl Loader<'_> {
             // On a key, `!aggregate` takes the place of the value's own tag.
             let value = self.tagged_node(&event, key_tag.filter(|tag| *tag == "!aggregate"), position)?;
             let value = secret::in_mapping(&mut entries, &key, value);
-            if let Some(anchor) = event.anchor_and_tag().0
+            if let Some(anchor) = event.anchor()
                 && (value.is_secret() || secret::is_credential(&key, &value))
             {
                 self.secret_anchors.insert(anchor.into());
@@ -41,7 +41,7 @@ impl Loader<'_> {
                     if key_tag != Some("!reset")
                         && let Some(earlier) = entries.get(&key) =>
                 {
-                    let is_tagged = position.in_yamlex_tag || key_tag.is_some() || event.anchor_and_tag().1.is_some();
+                    let is_tagged = position.in_yamlex_tag || key_tag.is_some() || event.tag().is_some();
                     yamlex::merge_repeated(earlier, &value, is_tagged)
                 }
                 _ => value,

@@ -1,4 +1,4 @@
-//! Builds values from libyaml's events, by the rules of Salt's loader.
+//! Builds values from events, by the rules of Salt's loader.
 
 mod mappings;
 mod scalars;
@@ -6,7 +6,7 @@ mod scalars;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::libyaml::{Event, EventKind, Parser};
+use super::events::{Event, EventKind, Events};
 use super::origin::Origins;
 use super::scalar::{self, Type};
 use super::surprises::Under;
@@ -93,7 +93,7 @@ pub fn load_all(text: &Text, options: LoadOptions) -> Result<Vec<Value>> {
 struct Loader<'a> {
     text: &'a Text,
     options: LoadOptions,
-    parser: Parser<'a>,
+    events: Events<'a>,
     origins: Origins<'a>,
     anchors: FxHashMap<SmolStr, Anchor>,
     /// Those of values that stand under the name of a credential, themselves or through an alias.
@@ -129,7 +129,7 @@ impl<'a> Loader<'a> {
         Self {
             text,
             options,
-            parser: Parser::new(text.as_str()),
+            events: Events::new(text.as_str()),
             origins: Origins::new(text, options.own_origins),
             anchors: FxHashMap::default(),
             secret_anchors: FxHashSet::default(),
@@ -142,8 +142,9 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn next(&mut self) -> Result<Event> {
-        self.parser.next().map_err(|error| diagnose::syntax(self.text, error))
+    #[inline]
+    fn next(&mut self) -> Result<Event<'a>> {
+        self.events.next().map_err(|error| diagnose::syntax(self.text, error))
     }
 
     /// Where the next document starts, if there is one.
@@ -151,8 +152,8 @@ impl<'a> Loader<'a> {
         self.anchors.clear();
         loop {
             let event = self.next()?;
-            match event.kind() {
-                EventKind::DocumentStart => return Ok(Some(event.span().start)),
+            match event.kind {
+                EventKind::DocumentStart => return Ok(Some(event.span.start)),
                 EventKind::StreamEnd => return Ok(None),
                 _ => {}
             }
@@ -174,13 +175,13 @@ impl<'a> Loader<'a> {
 
     #[cold]
     fn refuse(&self, event: &Event, problem: Box<Problem>) -> Box<Problem> {
-        diagnose::place(self.text, event.span().start, problem)
+        diagnose::place(self.text, event.span.start, problem)
     }
 
     /// The event's text as messages may quote it.
     #[cold]
     fn quote(&self, event: &Event, text: &str) -> String {
-        diagnose::quote(self.text, event.span(), text)
+        diagnose::quote(self.text, event.span.clone(), text)
     }
 
     fn node(&mut self, event: &Event, position: Position) -> Result<Value> {
@@ -188,13 +189,12 @@ impl<'a> Loader<'a> {
     }
 
     fn tagged_node(&mut self, event: &Event, tag: Option<&str>, position: Position) -> Result<Value> {
-        let (anchor, own_tag) = event.anchor_and_tag();
-        let tag = tag.or(own_tag).filter(|tag| *tag != "!");
-        let Some(name) = anchor else { return self.content(event, tag, position) };
-        if event.kind() == EventKind::Alias {
+        let tag = tag.or(event.tag()).filter(|tag| *tag != "!");
+        let Some(name) = event.anchor() else { return self.content(event, tag, position) };
+        if event.kind == EventKind::Alias {
             return self.alias(event, name).map(|value| if tag.is_some() { yamlex::tagged(value) } else { value });
         }
-        let start = event.span().start;
+        let start = event.span.start;
         if let Some(first) = self.anchors.insert(name.into(), Anchor { start, value: None, nodes: 0, height: 0 }) {
             let problem = diagnose::invalid(format!("the anchor `&{}` is defined twice", self.quote(event, name)));
             return Err(self.refuse(event, problem.with_note(diagnose::site(self.text, first.start), "first here")));
@@ -234,22 +234,21 @@ impl<'a> Loader<'a> {
         } else {
             return Ok(());
         };
-        Err(problem.at(diagnose::site(self.text, event.span().start)))
+        Err(problem.at(diagnose::site(self.text, event.span.start)))
     }
 
     fn content(&mut self, event: &Event, tag: Option<&str>, position: Position) -> Result<Value> {
         if let (Some(tag @ ("!aggregate" | "!reset")), Schema::Yamlex) = (tag, self.options.schema) {
-            let value = match event.kind() {
-                EventKind::Scalar => self.scalar(event, event.scalar(), scalar::resolve(event.scalar().0), position)?,
+            let value = match event.kind {
+                EventKind::Scalar => self.scalar(event, scalar::resolve(&event.text), position)?,
                 _ => self.content(event, None, Position { in_yamlex_tag: true, ..position })?,
             };
             return Ok(if tag == "!aggregate" && !position.is_key { yamlex::tagged(value) } else { value });
         }
         let core_tag = tag.map(|tag| tag.strip_prefix(CORE_TAGS).unwrap_or("?"));
-        if event.kind() == EventKind::Scalar {
-            let (text, is_plain) = event.scalar();
+        if event.kind == EventKind::Scalar {
             let found = match core_tag {
-                None if is_plain => scalar::resolve(text),
+                None if event.is_plain => scalar::resolve(&event.text),
                 None | Some("str") => Type::Str,
                 Some("python/unicode") if self.options.schema == Schema::Salt => Type::Str,
                 Some("null") => Type::Null,
@@ -260,13 +259,13 @@ impl<'a> Loader<'a> {
                 Some("binary") => Type::Binary,
                 Some(_) => return Err(self.bad_tag(event)),
             };
-            return self.scalar(event, (text, is_plain), found, position);
+            return self.scalar(event, found, position);
         }
         self.grow(event, 1, 1)?;
-        let source = self.origins.container(event.span().start, event.is_flow());
+        let source = self.origins.container(event.span.start, event.is_flow);
         let is_stock = self.options.schema == Schema::Stock;
         self.depth += 1;
-        let value: Value = match (event.kind(), core_tag) {
+        let value: Value = match (event.kind, core_tag) {
             (EventKind::MappingStart, None | Some("map")) => self.mapping(position)?.into(),
             (EventKind::MappingStart, Some("omap")) if !is_stock => self.mapping(position)?.into(),
             (EventKind::MappingStart, Some("set")) => {
@@ -286,7 +285,7 @@ impl<'a> Loader<'a> {
 
     #[cold]
     fn bad_tag(&self, event: &Event) -> Box<Problem> {
-        let tag = self.quote(event, &event.anchor_and_tag().1.unwrap_or_default().replace(CORE_TAGS, "!!"));
+        let tag = self.quote(event, &event.tag().unwrap_or_default().replace(CORE_TAGS, "!!"));
         let problem = diagnose::invalid(format!("Salt cannot read this with the tag `{tag}`"));
         self.refuse(event, problem.with_help("put text that starts with `!` in quotes"))
     }
@@ -295,7 +294,7 @@ impl<'a> Loader<'a> {
         let first = self.open_items.len();
         loop {
             let event = self.next()?;
-            if event.kind() == EventKind::SequenceEnd {
+            if event.kind == EventKind::SequenceEnd {
                 return Ok(self.open_items.drain(first..).collect());
             }
             let item = self.node(&event, Position { is_key: false, ..position })?;

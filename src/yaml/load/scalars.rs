@@ -3,21 +3,14 @@
 use super::{Loader, Position, Schema};
 use crate::source::{Problem, Result, limits};
 use crate::value::{Date, Marks, Value, digest};
-use crate::yaml::libyaml::Event;
+use crate::yaml::events::Event;
 use crate::yaml::origin::Source;
 use crate::yaml::scalar::{self, Type};
-use crate::yaml::surprises::{self};
-use crate::yaml::{diagnose, yamlex};
+use crate::yaml::{diagnose, surprises, yamlex};
 
 impl Loader<'_> {
-    pub(super) fn scalar(
-        &mut self,
-        event: &Event,
-        (text, is_plain): (&str, bool),
-        found: Type,
-        position: Position,
-    ) -> Result<Value> {
-        let source = self.origins.scalar(event.span(), position.is_key);
+    pub(super) fn scalar(&mut self, event: &Event, found: Type, position: Position) -> Result<Value> {
+        let (text, source) = (&*event.text, self.origins.scalar(event.span.clone(), position.is_key));
         // A long text counts as many nodes, since each alias to it is printed in full.
         self.nodes += 1 + text.len() / 32;
         let value = match found {
@@ -27,7 +20,9 @@ impl Loader<'_> {
             Type::Equals if position.is_key => source.string(text),
             _ => source.of(self.typed(text, found).ok_or_else(|| self.bad_scalar(event, found, &source))?),
         };
-        if is_plain && let Some(warning) = surprises::in_scalar(text, &value, &source.run, position.under) {
+        if event.is_plain
+            && let Some(warning) = surprises::in_scalar(text, &value, &source.run, position.under)
+        {
             self.warnings.push(*warning);
         }
         Ok(value)
@@ -53,7 +48,7 @@ impl Loader<'_> {
 
     #[cold]
     fn bad_scalar(&self, event: &Event, found: Type, source: &Source) -> Box<Problem> {
-        let text = event.scalar().0;
+        let text = &*event.text;
         let what = match found {
             Type::Int if text.len() as u64 > limits::INTEGER_BITS / 4 => {
                 return limits::exceeded(limits::INTEGER_BITS, "bits in an integer").at(source.site());
