@@ -45,8 +45,9 @@ impl Workspace {
         let mentions =
             |file: FileId| engine.sources.read(file).ok().flatten().is_some_and(|file| file.text.contains(&key));
         let roots = &options.pillar_roots;
-        let in_env =
-            |env| engine.listing(roots, env).files.iter().flat_map(|name| roots.candidates(env, name)).any(mentions);
+        let in_env = |env| {
+            engine.listing(roots, env).files.iter().flat_map(|name| engine.candidates(roots, env, name)).any(mentions)
+        };
         options.flag(Side::Master, "ext_pillar", false)
             || options.pillar_override.is_true()
             || roots.names().any(in_env)

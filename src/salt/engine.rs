@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 
+use super::holders::Holders;
 use super::render::RenderCache;
 use super::{Found, Host, Kept, Listing, Minion, Options, Render, Roots};
 use crate::jinja::{Probe, Syntax, Template};
@@ -28,6 +29,7 @@ pub struct Engine {
     sls_files: Memo<(u64, SmolStr, SmolStr), Option<Found>>,
     files: Memo<(u64, SmolStr, SmolStr), Arc<Search>>,
     listings: Memo<(u64, SmolStr), Arc<Listing>>,
+    holders: Memo<(u64, SmolStr), Option<Arc<Holders>>>,
 }
 
 /// The renders of another view, and which of them hold in this one too.
@@ -46,6 +48,8 @@ pub(super) struct Parsed {
 pub(super) struct Search {
     pub tried: Vec<FileId>,
     pub found: Option<FileId>,
+    /// Some roots were ruled out by what they list.
+    pub listed: bool,
 }
 
 struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
@@ -74,7 +78,7 @@ impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
 
 impl Engine {
     pub fn new(sources: impl Into<Arc<Sources>>, options: Arc<Options>, host: Arc<dyn Host>) -> Self {
-        let (kept_for_view, renders, templates, sls_files, files, listings) = Default::default();
+        let (kept_for_view, renders, templates, sls_files, files, listings, holders) = Default::default();
         Self {
             sources: sources.into(),
             options,
@@ -87,6 +91,7 @@ impl Engine {
             sls_files,
             files,
             listings,
+            holders,
         }
     }
 
@@ -102,6 +107,7 @@ impl Engine {
             renders: self.renders.without(changes, keeps_renders).into(),
             templates: self.templates.keeping(|(file, ..)| !changes.files.contains(file)),
             listings: self.listings.keeping(|_| changes.folders.is_empty()),
+            holders: self.holders.keeping(|_| changes.folders.is_empty()),
             ..Self::new(sources, self.options.clone(), self.host.clone())
         }
     }
@@ -144,9 +150,31 @@ impl Engine {
 
     pub fn find_sls(&self, roots: &Roots, env: &str, sls: &str) -> Option<Found> {
         self.sls_files.get((roots.id, env.into(), sls.into()), || {
-            let found = roots.all_sls(&self.sources, env, sls).next()?;
+            let found = self.all_sls(roots, env, sls).next()?;
             Some(Found { file: self.sources.original(found.file), ..found })
         })
+    }
+
+    /// Every file that an SLS name could mean. The first hides the others.
+    pub fn all_sls(&self, roots: &Roots, env: &str, sls: &str) -> impl Iterator<Item = Found> {
+        let path = sls.replace('.', "/");
+        let names = [format_smolstr!("{path}.sls"), format_smolstr!("{path}/init.sls")];
+        let found = move |name: SmolStr| {
+            self.candidates(roots, env, &name).into_iter().map(move |file| Found { file, name: name.clone() })
+        };
+        names.into_iter().flat_map(found).filter(|found| self.sources.exists(found.file))
+    }
+
+    /// Like [`Roots::candidates`], without some at which there is nothing.
+    pub fn candidates(&self, roots: &Roots, env: &str, name: &str) -> Vec<FileId> {
+        match self.holders(roots, env) {
+            Some(holders) => roots.candidates_in(name, |path| holders.of_path(path)),
+            None => roots.candidates(env, name),
+        }
+    }
+
+    fn holders(&self, roots: &Roots, env: &str) -> Option<Arc<Holders>> {
+        self.holders.get((roots.id, env.into()), || Holders::of(roots.folders(env), &self.sources).map(Arc::new))
     }
 
     pub fn find_file(&self, roots: &Roots, env: &str, name: &str) -> Option<Found> {
@@ -155,7 +183,7 @@ impl Engine {
 
     /// It walks every root the first time, so it is for globs and suggestions only.
     pub fn listing(&self, roots: &Roots, env: &str) -> Arc<Listing> {
-        self.listings.get((roots.id, env.into()), || Arc::new(roots.list(&self.sources, env)))
+        self.listings.get((roots.id, env.into()), || Arc::new(Listing::of(roots, &self.sources, env)))
     }
 
     /// The SLS names that a name or glob matches, in order.
@@ -170,10 +198,10 @@ impl Engine {
 
     pub(super) fn search(&self, roots: &Roots, env: &str, name: &str) -> Arc<Search> {
         self.files.get((roots.id, env.into(), name.into()), || {
-            let mut tried = roots.candidates(env, name);
+            let (mut tried, listed) = (self.candidates(roots, env, name), self.holders(roots, env).is_some());
             let position = tried.iter().position(|file| self.sources.exists(*file));
             tried.truncate(position.map_or(tried.len(), |index| index + 1));
-            Arc::new(Search { found: position.map(|index| tried[index]), tried })
+            Arc::new(Search { found: position.map(|index| tried[index]), tried, listed })
         })
     }
 

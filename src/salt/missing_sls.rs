@@ -19,17 +19,16 @@ impl Engine {
         let place = if env == "base" { String::new() } else { format!(" in the environment `{env}`") };
         let problem = Problem::error("missing-sls", format!("there is no {what} `{sls}`{place}")).missing(sls);
         let (listing, path) = (self.listing(roots, env), sls.replace('.', "/"));
-        let is_listed = |name: &str| listing.states.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok();
         let files = [format!("{path}.sls"), format!("{path}/init.sls")];
-        if let Some(link) = listing.files.iter().find(|name| files.iter().any(|file| file == name.as_str())) {
+        if let Some(link) = files.iter().find(|file| listing.files.has(file)) {
             return problem.with_help(format!("{link} is a link that leads nowhere, or round in a loop"));
         }
-        if is_listed(sls) {
+        if listing.states.has(sls) {
             return problem.with_help(format!(
                 "a dot in an SLS name means a folder, so Salt looks for {path}.sls: rename the file"
             ));
         }
-        if let Some(stem) = sls.strip_suffix(".sls").filter(|stem| is_listed(stem)) {
+        if let Some(stem) = sls.strip_suffix(".sls").filter(|stem| listing.states.has(stem)) {
             return problem
                 .meaning(sls, stem)
                 .with_help(format!("an SLS name takes no suffix: did you mean `{stem}`?"));
@@ -38,9 +37,9 @@ impl Engine {
             return problem.with_help(format!("the environment `{other}` has one"));
         }
         let first = sls.split('.').next().unwrap_or_default();
-        let is_elsewhere = !listing.has_folder(first);
+        let is_elsewhere = !listing.folders.has(first);
         let option = if roots.side == Side::Master { "--pillar-root" } else { "--file-root" };
-        match suggest::nearest(sls, &listing.states) {
+        match suggest::nearest(sls, listing.states.resembling(sls)) {
             Some(near) => problem.meaning(sls, near),
             None if is_elsewhere => problem.with_help(format!(
                 "no root has {path}.sls or {path}/init.sls; if it is kept elsewhere, name every root with {option}"

@@ -13,9 +13,17 @@ use crate::yaml::Schema;
 
 const KEYS: [&str; 5] = ["call", "args", "kwargs", "minions", "returns"];
 
-/// By function, in the order of the file.
 #[derive(Default)]
-pub struct Stubs(FxHashMap<SmolStr, Vec<Stub>>);
+pub struct Stubs(FxHashMap<SmolStr, OfFunction>);
+
+/// There may be one for each minion.
+#[derive(Default)]
+struct OfFunction {
+    /// In the order of the file.
+    stubs: Vec<Stub>,
+    by_minion: glob::Prefixes,
+    names_minions: bool,
+}
 
 struct Stub {
     /// The leading arguments.
@@ -60,7 +68,10 @@ impl Stubs {
         if secret::answer_is_secret(call) {
             returns = returns.all_secret();
         }
-        self.0.entry(call.into()).or_default().push(Stub { args: one_or_many(&args), kwargs, minions, returns });
+        let known = self.0.entry(call.into()).or_default();
+        known.by_minion.add(minions.as_deref().map_or("", glob::literal_start), known.stubs.len());
+        known.names_minions |= minions.is_some();
+        known.stubs.push(Stub { args: one_or_many(&args), kwargs, minions, returns });
         Ok(())
     }
 
@@ -76,12 +87,16 @@ impl Stubs {
 
     /// Whether the answer may differ from one minion to the next.
     pub fn depends_on_minion(&self, function: &str) -> bool {
-        self.0.get(function).is_some_and(|stubs| stubs.iter().any(|stub| stub.minions.is_some()))
+        self.0.get(function).is_some_and(|known| known.names_minions)
     }
 
     fn of(&self, minion: &str, function: &str) -> impl Iterator<Item = &Stub> {
         let applies = move |stub: &&Stub| stub.minions.as_ref().is_none_or(|pattern| glob::matches(pattern, minion));
-        self.0.get(function).into_iter().flatten().filter(applies)
+        self.0.get(function).into_iter().flat_map(move |known| {
+            let mut positions: Vec<_> = known.by_minion.of(minion).collect();
+            positions.sort_unstable();
+            positions.into_iter().map(|position| &known.stubs[position]).filter(applies)
+        })
     }
 }
 

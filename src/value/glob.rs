@@ -1,10 +1,45 @@
 //! Shell-style patterns, as Python's `fnmatch` reads them: `*` also crosses slashes, and a backslash escapes nothing.
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
 use crate::source::budget;
+
+const SPECIAL: [char; 3] = ['*', '?', '['];
+
+/// Numbers filed under the starts of names, so that few of many patterns need be tried on a name.
+#[derive(Default)]
+pub struct Prefixes {
+    numbers: FxHashMap<SmolStr, Vec<usize>>,
+    lengths: BTreeSet<usize>,
+}
+
+impl Prefixes {
+    pub fn add(&mut self, prefix: &str, number: usize) {
+        self.numbers.entry(prefix.into()).or_default().push(number);
+        self.lengths.insert(prefix.len());
+    }
+
+    /// The numbers of every prefix that `name` has, in no order.
+    pub fn of(&self, name: &str) -> impl Iterator<Item = usize> {
+        self.lengths.range(..=name.len()).filter_map(|length| self.numbers.get(name.get(..*length)?)).flatten().copied()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = usize> {
+        self.numbers.values().flatten().copied()
+    }
+}
 
 /// Whether `pattern` could match anything but itself.
 pub fn is_pattern(pattern: &str) -> bool {
-    pattern.contains(['*', '?', '['])
+    pattern.contains(SPECIAL)
+}
+
+/// What every name that `pattern` matches starts with.
+pub fn literal_start(pattern: &str) -> &str {
+    pattern.split(SPECIAL).next().unwrap_or_default()
 }
 
 /// Whether all of `name` matches `pattern`, case included.

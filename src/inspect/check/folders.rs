@@ -42,7 +42,7 @@ pub fn gather(workspace: &Workspace, findings: Vec<Finding>) -> Vec<Finding> {
 fn absent_folder(workspace: &Workspace, problem: &Problem) -> Option<(Side, String)> {
     let sls = problem.missing.as_ref().filter(|_| problem.code == "missing-sls" && problem.fix.is_none())?;
     let (roots, path) = (workspace.home_of(problem.place.file())?.roots, sls.replace('.', "/"));
-    let is_absent = |folder: &&str| roots.names().all(|env| !workspace.engine.listing(roots, env).has_folder(folder));
+    let is_absent = |folder: &&str| roots.names().all(|env| !workspace.engine.listing(roots, env).folders.has(folder));
     let folder =
         path.match_indices('/').map(|(end, _)| &path[..end]).filter(|folder| !folder.is_empty()).find(is_absent)?;
     Some((roots.side, folder.into()))

@@ -28,7 +28,7 @@ impl Standing {
             Self::Known => false,
             Self::Placeholder => {
                 problem.message.contains(compiled.minion.id.as_str())
-                    || tops.any(|top| top.entries.iter().any(|entry| !entry.is_match()))
+                    || tops.any(|top| top.entries().iter().any(|entry| !entry.is_match()))
             }
             Self::MadeUp => true,
         };

@@ -4,6 +4,7 @@
 //! problems are folded under their cause, silenced where the tree asks for it, and merged across minions.
 
 pub mod catalogue;
+mod coverage;
 mod fold;
 mod folders;
 mod made_up;

@@ -1,20 +1,19 @@
 //! Checking many minions: they stream through every core, and only their findings are kept.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, format_smolstr};
 
+use super::coverage::{Coverage, Tried};
 use super::made_up::Standing;
 use super::merge::{Finding, Merged};
 use super::rules::{self, resources, unused};
 use super::{Folded, folders, silence};
 use crate::inspect::{Compiled, Selection, Stage, Workspace};
 use crate::salt::target::Example;
-use crate::salt::top::Block;
 use crate::salt::{GapKind, Side};
 use crate::site::Evidence;
 use crate::source::{FileId, Place, Problem, Result, Severity};
@@ -61,15 +60,9 @@ struct Visit {
     found: Vec<Folded>,
     states: usize,
     guesses: Vec<Place>,
-    targets: Vec<Tried>,
+    targets: Coverage,
     usage: unused::Usage,
     resources: Vec<resources::Managed>,
-}
-
-struct Tried {
-    block: Arc<Block>,
-    side: Side,
-    is_matched: bool,
 }
 
 struct Reviewer<'a> {
@@ -80,7 +73,7 @@ struct Reviewer<'a> {
     review: Review,
     merged: Merged,
     guesses: FxHashSet<Place>,
-    targets: IndexMap<u64, Tried, FxBuildHasher>,
+    targets: Coverage,
     usage: unused::Usage,
     owners: resources::Owners,
 }
@@ -173,7 +166,7 @@ impl<'a> Reviewer<'a> {
         let named: Vec<_> = named.into_iter().map(|(id, standing)| Subject::Named(id, standing)).collect();
         self.visit_all(&named, progress)?;
 
-        let unmatched: Vec<_> = self.unmatched().map(|tried| tried.block.clone()).collect();
+        let unmatched: Vec<_> = self.targets.unmatched().map(|tried| tried.block.clone()).collect();
         let mut examples = IndexMap::new();
         for block in unmatched.iter().filter(|block| block.target.flaw().is_none()) {
             let Some(example) = block.target.example() else { continue };
@@ -186,14 +179,10 @@ impl<'a> Reviewer<'a> {
         Ok(first)
     }
 
-    fn unmatched(&self) -> impl Iterator<Item = &Tried> {
-        self.targets.values().filter(|tried| !tried.is_matched)
-    }
-
     /// The files under targets that even a made-up minion does not match.
     fn stranded_files(&mut self) -> Vec<FileId> {
         let (engine, mut files, mut missing) = (&self.workspace.engine, IndexSet::new(), vec![]);
-        for Tried { block, side, .. } in self.unmatched() {
+        for Tried { block, side, .. } in self.targets.unmatched() {
             let roots = if *side == Side::Master { &engine.options.pillar_roots } else { &engine.options.file_roots };
             for name in rules::targets::plain_names(block) {
                 match engine.find_sls(roots, &block.env, &name.to_text()) {
@@ -243,7 +232,7 @@ impl<'a> Reviewer<'a> {
             },
         };
         (self.onlooker)(&name, &compiled);
-        let (targets, usage) = (self.new_targets(&compiled), self.usage.news(&compiled));
+        let (targets, usage) = (self.targets.news(&compiled), self.usage.news(&compiled));
         if self.within.as_ref().is_some_and(|files| !rules::uses_any(workspace, &compiled, files)) {
             return Ok(Visit { targets, usage, ..Visit::default() });
         }
@@ -271,20 +260,8 @@ impl<'a> Reviewer<'a> {
         })
     }
 
-    /// The targets that no earlier minion tried, and those that this one is the first to match.
-    fn new_targets(&self, compiled: &Compiled) -> Vec<Tried> {
-        let entries = rules::targets::entries(compiled).filter(|(_, entry)| {
-            let known = self.targets.get(&entry.block.id);
-            known.is_none_or(|known| entry.is_match() && !known.is_matched)
-        });
-        entries.map(|(side, entry)| Tried { block: entry.block.clone(), side, is_matched: entry.is_match() }).collect()
-    }
-
     fn absorb(&mut self, subject: &Subject, visit: Visit) {
-        for tried in visit.targets {
-            let (key, is_matched) = (tried.block.id, tried.is_matched);
-            self.targets.entry(key).or_insert(tried).is_matched |= is_matched;
-        }
+        self.targets.absorb(visit.targets);
         self.usage.absorb(visit.usage);
         let Some(name) = visit.name else { return };
         *if matches!(subject, Subject::Named(..)) { &mut self.review.minions } else { &mut self.review.made_up } += 1;

@@ -74,7 +74,7 @@ impl<'a> Search<'a> {
     /// The change to a pillar key that the target above a line of the state top file names.
     fn in_target(&self, side: usize, mention: Place) -> Option<Cause> {
         let top = self.views[side].highstate?.top.as_ref()?;
-        let entry = top.entries.iter().find(|entry| entry.block.names().any(|name| name.site == mention))?;
+        let entry = top.tried().iter().find(|entry| entry.block.names().any(|name| name.site == mention))?;
         let target = entry.block.expression.to_text();
         let mut changed = self.comparer.pillar_causes.iter();
         changed.find(|(path, _)| path.iter().all(|key| target.contains(&*key.to_text()))).map(|(_, cause)| *cause)

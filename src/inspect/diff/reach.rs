@@ -109,10 +109,10 @@ fn notices_pillar([before, after]: [View; 2]) -> bool {
     };
     let Minion { id, grains, assumed, .. } = after.minion;
     let subject = Subject { id, grains, pillar: old, assumed: *assumed };
-    let mut entries = after.highstate.iter().flat_map(|highstate| &highstate.top).flat_map(|top| &top.entries);
+    let top = after.highstate.and_then(|highstate| highstate.top.as_ref());
     let mut renders = after.outcomes().skip(1).flat_map(|(_, outcome)| &outcome.renders);
     differs(&[], true)
-        && (entries.any(|entry| entry.block.target.matches(&subject) != entry.verdict)
+        && (top.is_some_and(|top| !top.holds_for(&subject))
             || renders.any(|render| render.record.reuse == Reuse::Never || render.record.reads.iter().any(notices)))
 }
 
@@ -140,11 +140,12 @@ impl Names {
         let asked = [now.engine.options.saltenv(), now.engine.options.pillarenv()];
         for env in roots.names().chain(asked.iter().flatten().map(String::as_str)) {
             let [old, new] = [then, now].map(|side| side.engine.listing(roots, env));
-            names.differ |= old.files != new.files || old.folders != new.folders;
-            for name in &old.files {
+            names.differ |= *old.files != *new.files || *old.folders != *new.folders;
+            let has_several_roots = roots.folders(env).len() > 1;
+            for name in old.files.iter() {
                 // Where there are several roots, a name can stay and lead to another file.
                 let found = |side: &Workspace| side.engine.find_file(roots, env, name);
-                if new.files.binary_search(name).is_err() || roots.folders(env).len() > 1 && found(then) != found(now) {
+                if !new.files.has(name) || has_several_roots && found(then) != found(now) {
                     names.differ = true;
                     names.has_lost_top |= *name == top;
                     names.gone.extend(sls_name(name));

@@ -81,7 +81,7 @@ fn work_trees(now: &Workspace, roots: &[PathBuf], inputs: &[PathBuf]) -> BTreeSe
     for roots in [&now.engine.options.file_roots, &now.engine.options.pillar_roots] {
         for env in roots.names() {
             let (listing, tops) = (now.engine.listing(roots, env), roots.folders(env));
-            let names = listing.folders.iter().chain(&listing.files).filter(|name| name.ends_with("/.git"));
+            let names = listing.folders.iter().chain(listing.files.iter()).filter(|name| name.ends_with("/.git"));
             paths.extend(names.flat_map(|name| tops.iter().map(move |top| top.join(name.as_str()))));
         }
     }

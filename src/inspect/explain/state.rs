@@ -133,7 +133,7 @@ impl Workspace {
         let files = std::iter::successors(Some(chunk.file()), |file| highstate.files.get(file.includer?));
         let describe = |file: &SlsFile| {
             let name = file.render.sls().cloned().unwrap_or_default();
-            let mut blocks = highstate.top.iter().flat_map(|top| &top.entries).map(|entry| &entry.block);
+            let mut blocks = highstate.top.iter().flat_map(|top| top.tried()).map(|entry| &entry.block);
             match blocks.find(|block| block.names().any(|listed| listed.site == file.mention)) {
                 _ if file.includer.is_some() => self.mention(file.mention, format!("includes {name}")),
                 Some(block) => self.mention(file.mention, block.expression.shown()),

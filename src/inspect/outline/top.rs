@@ -35,10 +35,11 @@ pub(super) fn verdict_words(verdict: Verdict) -> (&'static str, Tone) {
 }
 
 fn add_top(outline: &mut Outline, workspace: &Workspace, title: &str, roots: &Roots, top: &Top) {
-    let matched = top.entries.iter().filter(|entry| entry.is_match()).count();
-    outline.open(Row::heading(title, format!("{matched} of {} targets match", top.entries.len())));
-    let tried = top.entries.iter().map(|entry| (&entry.block, verdict_words(entry.verdict), None));
-    let dropped = top.dropped.iter().map(|(block, why)| (block, ("not used", Tone::Doubtful), Some(*why)));
+    let entries = top.entries();
+    let matched = entries.iter().filter(|entry| entry.is_match()).count();
+    outline.open(Row::heading(title, format!("{matched} of {} targets match", entries.len())));
+    let tried = entries.iter().map(|entry| (&entry.block, verdict_words(entry.verdict), None));
+    let dropped = top.dropped().iter().map(|(block, why)| (block, ("not used", Tone::Doubtful), Some(*why)));
     let mut seen = FxHashMap::<String, usize>::default();
     for (block, (note, tone), why_dropped) in tried.chain(dropped) {
         let expression = workspace.label(&block.expression);
@@ -67,7 +68,7 @@ fn listed(workspace: &Workspace, roots: &Roots, block: &Block, name: &Value) -> 
     let names = if glob::is_pattern(&text) { engine.expand_sls(roots, &block.env, &text) } else { vec![text.into()] };
     let mut facts = vec![];
     for sls in names {
-        for (index, found) in roots.all_sls(&engine.sources, &block.env, &sls).enumerate() {
+        for (index, found) in engine.all_sls(roots, &block.env, &sls).enumerate() {
             let (role, tone) = if index == 0 { ("file", Tone::Good) } else { ("shadowed", Tone::Doubtful) };
             facts.push(Fact::new(role, workspace.locate(found.file.start()), "").toned(tone));
         }

@@ -146,7 +146,7 @@ impl Maker<'_> {
         if !url.is_usable(self.renderer.minion.release, is_in_list) {
             return None;
         }
-        let is_folder = || is_in_list && self.engine.listing(roots, env).has_folder(&url.path);
+        let is_folder = || is_in_list && self.engine.listing(roots, env).folders.has(&url.path);
         self.engine.find_file(roots, env, &url.path).map(Leads::File).or_else(|| is_folder().then_some(Leads::Folder))
     }
 
@@ -172,7 +172,7 @@ impl Maker<'_> {
         for url in &job.urls {
             let (env, folder) = (job.env_of(url), url.path.trim_end_matches('/'));
             let listing = engine.listing(roots, env);
-            if has_source && !merges || !folder.is_empty() && !listing.has_folder(folder) {
+            if has_source && !merges || !folder.is_empty() && !listing.folders.has(folder) {
                 continue;
             }
             has_source = true;

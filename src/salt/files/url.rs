@@ -66,17 +66,16 @@ impl Engine {
         let Some(url) = urls.last().filter(|url| !url.written.is_secret()) else { return problem };
         let listing = self.listing(&self.options.file_roots, url.env_or(env));
         let known = if is_folder { &listing.folders } else { &listing.files };
-        if (url.has_third_slash() || !url.is_tidy())
-            && known.contains(&normalize(Path::new(&url.path)).to_string_lossy().into())
-        {
+        if (url.has_third_slash() || !url.is_tidy()) && known.has(&normalize(Path::new(&url.path)).to_string_lossy()) {
             return problem.with_help("Salt does not tidy this path: write it without `..`, `.` or a doubled `/`");
         }
-        if known.contains(&url.path) {
+        if known.has(&url.path) {
             return problem.with_help("it is a link that leads nowhere, or round in a loop");
         }
         // A file of the same name in another folder of the same formula is likelier than a misspelling.
         let (top, last) = (url.path.split('/').next(), url.path.rsplit('/').next());
-        let moved = known.iter().find(|name| name.split('/').next() == top && name.rsplit('/').next() == last);
+        let known = known.resembling(&url.path);
+        let moved = known.iter().copied().find(|name| name.split('/').next() == top && name.rsplit('/').next() == last);
         match moved.or_else(|| suggest::nearest(&url.path, known)) {
             Some(near) => problem.missing(url.path.as_str()).meaning(&url.path, near),
             None => problem.missing(url.path.as_str()),

@@ -80,7 +80,7 @@ fn list_states(scope: &mut Scope, args: Args) -> Result<Value> {
     Ok(Value::list(listing(scope, &environment(scope, saltenv)).states.iter().cloned()))
 }
 
-fn list(scope: &mut Scope, args: Args, function: &str, names: fn(&Listing) -> &Vec<SmolStr>) -> Result<Value> {
+fn list(scope: &mut Scope, args: Args, function: &str, names: fn(&Listing) -> &[SmolStr]) -> Result<Value> {
     let ([], [saltenv, prefix]) = args.bind(function, [], ["saltenv", "prefix"])?;
     let prefix = text_or(&prefix, "prefix", "")?.trim_matches('/');
     let listing = listing(scope, &environment(scope, saltenv));

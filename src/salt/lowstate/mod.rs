@@ -14,6 +14,7 @@ mod resolve;
 mod reuse;
 mod reverse;
 mod table;
+mod trigrams;
 mod verify;
 
 use std::ops::Range;

@@ -6,12 +6,16 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::missing::{Consequence, Wanted};
 use super::order::Rank;
 use super::table::Table;
+use super::trigrams::Trigrams;
 use super::{ChunkId, Edge, Via};
 use crate::salt::highstate::{
     Call, Clause, Declaration, Flaw, Name, Refusal, Requisite, RequisiteKind, includers, malformed, may_be_text,
 };
 use crate::source::{Severity, budget, limits};
 use crate::value::glob;
+
+/// Indexing all names costs about as much as trying this many patterns on them.
+const PATTERNS_BEFORE_INDEX: usize = 32;
 
 /// A chunk while the lowstate is being compiled.
 pub(super) struct Planned<'a> {
@@ -34,6 +38,10 @@ pub(super) struct Resolver<'t, 'a> {
     chain: Vec<(usize, Option<usize>)>,
     /// Built when first needed.
     by_sls: Option<IndexMap<&'a str, Vec<usize>, FxBuildHasher>>,
+    /// How many have been looked up.
+    patterns: usize,
+    /// Of the chunks' IDs and names, if those are all strings. Built when it pays.
+    trigrams: Option<Trigrams>,
     /// What the latest look-up found.
     found: Vec<usize>,
     edges: Vec<Edge>,
@@ -51,7 +59,7 @@ impl<'t, 'a> Resolver<'t, 'a> {
             }
         }
         let edges = Vec::with_capacity(chunks.len());
-        Self { table, chunks, disabled, heads, chain, by_sls: None, found: vec![], edges }
+        Self { table, chunks, disabled, heads, chain, by_sls: None, patterns: 0, trigrams: None, found: vec![], edges }
     }
 
     /// Every edge, in the order in which Salt meets them.
@@ -160,10 +168,17 @@ impl<'t, 'a> Resolver<'t, 'a> {
 
     fn find_matching(&mut self, module: Option<&Name>, wanted: Wanted) {
         budget::blame(wanted.place);
-        budget::spend(self.chunks.len() * budget::ITEM);
         self.found.clear();
+        self.patterns += 1;
+        if self.patterns == PATTERNS_BEFORE_INDEX {
+            self.trigrams = trigrams_of(self.chunks);
+        }
         let pattern = wanted.target.text();
-        for (index, Planned { declaration, call, .. }) in self.chunks.iter().enumerate() {
+        let indexed = self.trigrams.as_ref().and_then(|trigrams| trigrams.candidates(pattern));
+        let candidates = indexed.map_or_else(|| (0..self.chunks.len()).collect(), <[usize]>::to_vec);
+        budget::spend(candidates.len() * budget::ITEM);
+        for index in candidates {
+            let Planned { declaration, call, .. } = &self.chunks[index];
             if module.is_some_and(|module| declaration.module != *module) {
                 continue;
             }
@@ -238,6 +253,15 @@ impl<'t, 'a> Resolver<'t, 'a> {
             }
         }
     }
+}
+
+fn trigrams_of(chunks: &[Planned]) -> Option<Trigrams> {
+    let mut trigrams = Trigrams::default();
+    for (index, Planned { declaration, call, .. }) in chunks.iter().enumerate() {
+        may_be_text(&call.name.value).then_some(())?;
+        [&declaration.id, &call.name].iter().for_each(|name| trigrams.add(name.text(), index));
+    }
+    Some(trigrams)
 }
 
 pub(super) fn acts_as(kind: RequisiteKind, only_requires: bool) -> RequisiteKind {

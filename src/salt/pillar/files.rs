@@ -272,14 +272,9 @@ impl Files<'_, '_> {
     }
 
     fn report_missing(&mut self, sls: &str, named: &Value) {
-        budget::spend(self.top.entries.len() * budget::ITEM);
-        let mut lenient =
-            self.top.entries.iter().filter(|entry| entry.block.ignore_missing && entry.block.env == *self.env);
         if let Some((_, unknown)) = unknown::tokens(sls).next() {
             self.renderer.outcome.gaps.push(Gap { place: named.site, unknown, kind: GapKind::Source });
-        } else if !lenient.any(|entry| entry.block.names().any(|name| name.as_str() == Some(sls)))
-            && !self.roots.folders(self.env).is_empty()
-        {
+        } else if !self.top.is_optional(self.env, sls) && !self.roots.folders(self.env).is_empty() {
             let problem = self.renderer.engine.no_sls_as(self.roots, self.env, sls, named);
             self.renderer.outcome.refuse(problem.at(named.site).doubted(named.marks.in_doubt()));
         }

@@ -186,7 +186,7 @@ impl Engine {
             let data = files::nest(under, if self.options.mask_all { data.all_secret() } else { data });
             Layer { data, source, via: layer.via.clone() }
         };
-        roots.all_sls(&self.sources, env, name).skip(1).map(hidden).collect()
+        self.all_sls(roots, env, name).skip(1).map(hidden).collect()
     }
 }
 

@@ -5,6 +5,7 @@ mod example;
 mod explain;
 mod flaw;
 mod nodegroup;
+mod sieve;
 mod subdict;
 mod term;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use crate::value::{Input, Marks, Unknown, Value, unknown};
 use compound::Node;
 pub use example::Example;
 pub use explain::Part;
+pub use sieve::Sieve;
 use term::{Matcher, Term};
 
 /// What may follow `- match:` in a top file.

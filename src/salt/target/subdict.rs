@@ -83,7 +83,7 @@ impl Search<'_> {
     }
 }
 
-fn lower(text: &str) -> Cow<'_, str> {
+pub fn lower(text: &str) -> Cow<'_, str> {
     let is_lower = text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
     if is_lower { text.into() } else { text.to_lowercase().into() }
 }

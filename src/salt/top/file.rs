@@ -1,6 +1,7 @@
 //! One rendered top file, read into blocks. It is done once for all minions that share the render.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use smol_str::SmolStr;
 
@@ -11,6 +12,8 @@ use crate::value::Value;
 
 #[derive(Default)]
 pub struct TopFile {
+    /// No other has it.
+    pub serial: u64,
     pub includes: Vec<Value>,
     pub sections: Vec<Section>,
     /// Why Salt cannot read it at all.
@@ -83,7 +86,9 @@ impl Reader {
     }
 
     fn file(&self, render: &Render) -> TopFile {
-        let mut file = TopFile { is_empty: !render.data.is_true(), ..TopFile::default() };
+        static READ: AtomicU64 = AtomicU64::new(0);
+        let mut file =
+            TopFile { serial: READ.fetch_add(1, Relaxed), is_empty: !render.data.is_true(), ..TopFile::default() };
         let Some(sections) = render.data.as_map() else {
             let message =
                 format!("a top file must be a mapping of environments, but this is {}", render.data.described());

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::{Item, Merged, Top, file};
+use super::plan::{Merged, Plan};
+use super::{Item, Top, file};
 use crate::salt::{Render, Renderer, Roots, Side};
 use crate::source::{Place, budget};
 
@@ -51,8 +52,22 @@ impl PillarTops {
     }
 
     fn merge_and_match(self, renderer: &mut Renderer, pillarenv: Option<&str>) -> Top {
-        let mut top = Top::default();
-        let mut merged = Merged::default();
+        let plan = Plan::shared(renderer, self.0.iter(), pillarenv, |renderer| self.merge(renderer, pillarenv));
+        Top::matching(plan, renderer, |top, renderer, block, position| {
+            if top.try_block(renderer, block, position) {
+                let names = top.names_in(&block.env);
+                for item in &block.items {
+                    match item {
+                        Item::Name(name) if !names.contains(name) => names.push(name.clone()),
+                        _ => {}
+                    }
+                }
+            }
+        })
+    }
+
+    fn merge(&self, renderer: &Renderer, pillarenv: Option<&str>) -> Plan {
+        let (mut plan, mut merged) = (Plan::default(), Merged::default());
         for render in &self.0 {
             let file = file::read(renderer, render);
             let sections = file.sections.iter();
@@ -60,33 +75,23 @@ impl PillarTops {
                 sections.clone().flat_map(|section| section.blocks.iter().filter(|block| !block.list.is_container()));
             let fatal = file.fatal.iter().chain(sections.flat_map(|section| &section.fatal));
             for problem in fatal.chain(unreadable.flat_map(|block| &block.fatal)) {
-                renderer.outcome.refuse(Box::new(problem.clone()));
+                plan.outcome.refuse(Box::new(problem.clone()));
             }
             for section in &file.sections {
                 merged.add(section, |earlier, later| {
-                    top.dropped.push((earlier.clone(), "a later top file has the same target"));
+                    plan.dropped.push((earlier.clone(), "a later top file has the same target"));
                     later.clone()
                 });
             }
         }
         for (env, mut blocks) in merged.blocks {
             if pillarenv.is_some_and(|only| only != env) {
-                top.dropped.extend(blocks.into_iter().map(|block| (block, "`pillarenv` names another environment")));
+                plan.dropped.extend(blocks.into_iter().map(|block| (block, "`pillarenv` names another environment")));
                 continue;
             }
             blocks.sort_by_key(|block| block.order);
-            for block in &blocks {
-                if top.try_block(renderer, block) {
-                    let names = top.names_in(&env);
-                    for item in &block.items {
-                        match item {
-                            Item::Name(name) if !names.contains(name) => names.push(name.clone()),
-                            _ => {}
-                        }
-                    }
-                }
-            }
+            plan.blocks.extend(blocks);
         }
-        top
+        plan
     }
 }

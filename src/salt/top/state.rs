@@ -5,7 +5,8 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::file::{self, Reader, Section};
-use super::{Block, Item, Merged, Top};
+use super::plan::{Merged, Plan};
+use super::{Block, Item, Top};
 use crate::salt::{Found, Options, Render, Renderer, Side};
 use crate::source::{Place, Problem, Severity, budget};
 use crate::value::Value;
@@ -26,23 +27,25 @@ fn matched(renderer: &mut Renderer) -> Top {
         renderer.outcome.failed = failed_before;
         return Top::default();
     }
-    let mut merge = Merge { renderer, top: Top::default(), merged: Merged::default() };
-    merge.all(&tops);
-    let Merge { mut top, merged, .. } = merge;
-
-    let saltenv = renderer.engine.options.saltenv();
+    let renders = tops.iter().flat_map(|(_, renders)| renders);
+    let plan = Plan::shared(renderer, renders, None, |renderer| merge(renderer, &tops));
     let known = environments(&renderer.engine.options);
-    for (env, blocks) in merged.blocks {
-        for block in blocks {
-            if saltenv.as_ref().is_some_and(|only| *only != env) {
-                block.fatal.iter().for_each(|problem| renderer.outcome.refuse(Box::new(problem.clone())));
-                top.dropped.push((block, "`saltenv` names another environment"));
-            } else {
-                collect(&mut top, renderer, &block, &known);
-            }
+    Top::matching(plan, renderer, |top, renderer, block, position| collect(top, renderer, block, position, &known))
+}
+
+fn merge(renderer: &Renderer, tops: &Tops) -> Plan {
+    let mut merge = Merge { renderer, plan: Plan::default(), merged: Merged::default() };
+    merge.all(tops);
+    let (Merge { mut plan, merged, .. }, saltenv) = (merge, renderer.engine.options.saltenv());
+    for block in merged.blocks.into_values().flatten() {
+        if saltenv.as_ref().is_some_and(|only| *only != block.env) {
+            block.fatal.iter().for_each(|problem| plan.outcome.refuse(Box::new(problem.clone())));
+            plan.dropped.push((block, "`saltenv` names another environment"));
+        } else {
+            plan.blocks.push(block);
         }
     }
-    top
+    plan
 }
 
 /// The environments whose top files are read, and that states may name.
@@ -75,8 +78,8 @@ fn render_tops(renderer: &mut Renderer) -> Tops {
     tops
 }
 
-fn collect(top: &mut Top, renderer: &mut Renderer, block: &Arc<Block>, known: &[SmolStr]) {
-    if !top.try_block(renderer, block) {
+fn collect(top: &mut Top, renderer: &mut Renderer, block: &Arc<Block>, position: usize, known: &[SmolStr]) {
+    if !top.try_block(renderer, block, position) {
         return;
     }
     top.names_in(&block.env);
@@ -87,14 +90,14 @@ fn collect(top: &mut Top, renderer: &mut Renderer, block: &Arc<Block>, known: &[
                 top.names_in(env).push(name.clone())
             }
             Item::InEnvironment(..) => {}
-            Item::Nested(blocks) => blocks.iter().for_each(|nested| collect(top, renderer, nested, known)),
+            Item::Nested(blocks) => blocks.iter().for_each(|nested| collect(top, renderer, nested, position, known)),
         }
     }
 }
 
 struct Merge<'r, 'a> {
-    renderer: &'r mut Renderer<'a>,
-    top: Top,
+    renderer: &'r Renderer<'a>,
+    plan: Plan,
     merged: Merged,
 }
 
@@ -127,12 +130,12 @@ impl Merge<'_, '_> {
     }
 
     fn refuse(&mut self, problem: &Problem) {
-        self.renderer.outcome.failed |= problem.severity == Severity::Error;
-        self.renderer.outcome.report(Box::new(problem.clone()));
+        self.plan.outcome.failed |= problem.severity == Severity::Error;
+        self.plan.outcome.report(Box::new(problem.clone()));
     }
 
     fn drop_section(&mut self, section: &Section, reason: &'static str) {
-        self.top.dropped.extend(section.blocks.iter().map(|block| (block.clone(), reason)));
+        self.plan.dropped.extend(section.blocks.iter().map(|block| (block.clone(), reason)));
     }
 
     fn add(&mut self, section: &Section, concatenate: bool) {
@@ -142,7 +145,7 @@ impl Merge<'_, '_> {
                 let list = concatenated(&earlier.list, &later.list);
                 return Reader::new(self.renderer).block(&section.env, &earlier.expression, &list).into();
             }
-            self.top.dropped.push((earlier.clone(), "a later top file has the same target"));
+            self.plan.dropped.push((earlier.clone(), "a later top file has the same target"));
             later.clone()
         });
     }

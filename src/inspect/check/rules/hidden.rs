@@ -36,7 +36,7 @@ pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Prob
     let mut hidden_by = |roots: &Roots, env: &str, sls: &str, file: FileId| {
         known.get(&file).copied().unwrap_or_else(|| {
             let is_other = |other: &FileId| engine.sources.original(*other) != file && *other != file;
-            let hidden = roots.all_sls(&engine.sources, env, sls).skip(1).map(|found| found.file).find(is_other);
+            let hidden = engine.all_sls(roots, env, sls).skip(1).map(|found| found.file).find(is_other);
             new.push((file, hidden));
             hidden
         })

@@ -133,7 +133,8 @@ fn find(state: State, url: &SaltUrl) -> Option<FileId> {
 }
 
 fn folders(state: State, url: &SaltUrl) -> Vec<FileId> {
-    state.workspace.engine.options.file_roots.candidates(url.env_or(env_of(state)), &url.path)
+    let engine = &state.workspace.engine;
+    engine.candidates(&engine.options.file_roots, url.env_or(env_of(state)), &url.path)
 }
 
 fn missing_source(state: State, key: Place, source: &Value) -> Option<Problem> {
@@ -141,7 +142,7 @@ fn missing_source(state: State, key: Place, source: &Value) -> Option<Problem> {
     let is_folder = |url: &SaltUrl| {
         let has_files = folders(state, url).into_iter().any(|folder| !engine.sources.list(folder).is_empty());
         let listed = || engine.listing(&engine.options.file_roots, url.env_or(env_of(state)));
-        url.path.is_empty() || has_files || listed().has_folder(url.path.trim_end_matches('/'))
+        url.path.is_empty() || has_files || listed().folders.has(url.path.trim_end_matches('/'))
     };
     let wants_folder = (state.module(), state.function()) == ("file", "recurse");
     let exists = |url: &SaltUrl| match wants_folder {

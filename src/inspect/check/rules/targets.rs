@@ -1,12 +1,14 @@
 //! Targets of top files that cannot do what they were written for.
 
+use std::sync::Arc;
+
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use crate::inspect::check::catalogue::{Basis, Rule};
 use crate::inspect::{Compiled, Workspace};
 use crate::salt::Side;
-use crate::salt::top::{Block, Item, TopEntry};
+use crate::salt::top::{Block, Item, Top};
 use crate::source::{Problem, Severity};
 use crate::value::{Value, glob};
 
@@ -47,27 +49,36 @@ const UNMATCHED: Rule = Rule {
 #[derive(Default)]
 struct Flaws(RwLock<FxHashMap<u64, Option<Box<Problem>>>>);
 
-pub fn entries(compiled: &Compiled) -> impl Iterator<Item = (Side, &TopEntry)> {
+pub fn tops(compiled: &Compiled) -> impl Iterator<Item = (Side, &Top)> {
     let of_states = compiled.highstate.iter().flat_map(|highstate| &highstate.top).map(|top| (Side::Minion, top));
-    let tops = [(Side::Master, &compiled.pillar.top)].into_iter().chain(of_states);
-    tops.flat_map(|(side, top)| top.entries.iter().map(move |entry| (side, entry)))
+    [(Side::Master, &compiled.pillar.top)].into_iter().chain(of_states)
 }
 
 pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
-    let flaws = &workspace.engine.kept_for_view.get::<Flaws>().0;
-    let (known, mut new) = (flaws.read(), vec![]);
-    for (side, TopEntry { block, .. }) in entries(compiled) {
-        let flaw = known.get(&block.id).cloned().unwrap_or_else(|| {
+    struct Outermost(Vec<Problem>);
+    for (side, top) in tops(compiled) {
+        let outermost = top.derived(|| Outermost(flaws(workspace, side, top.outermost().iter())));
+        problems.extend(outermost.0.iter().cloned());
+        problems.extend(flaws(workspace, side, top.nested()));
+    }
+}
+
+fn flaws<'b>(workspace: &Workspace, side: Side, blocks: impl Iterator<Item = &'b Arc<Block>>) -> Vec<Problem> {
+    let all = &workspace.engine.kept_for_view.get::<Flaws>().0;
+    let (known, mut new) = (all.read(), vec![]);
+    let flaw_of = |block: &Arc<Block>| {
+        known.get(&block.id).cloned().unwrap_or_else(|| {
             let flaw = flaw(workspace, side, block);
             new.push((block.id, flaw.clone()));
             flaw
-        });
-        problems.extend(flaw.map(|flaw| *flaw));
-    }
+        })
+    };
+    let found = blocks.filter_map(flaw_of).map(|flaw| *flaw).collect();
     drop(known);
     if !new.is_empty() {
-        flaws.write().extend(new);
+        all.write().extend(new);
     }
+    found
 }
 
 fn flaw(workspace: &Workspace, side: Side, block: &Block) -> Option<Box<Problem>> {

@@ -15,7 +15,7 @@ impl View<'_> {
             let typed = self.text().get(string.start..offset).filter(|_| offset <= string.end())?;
             if tag.template().is_some_and(|tokens| tokens[0].start == word.start) {
                 let listing = self.workspace.engine.listing(self.home.roots, self.home.env);
-                return Some((string.start, paths(typed, &listing.files)));
+                return Some((string.start, paths(typed, listing.files.iter())));
             }
         }
         if let Some(lookup) = cursor.lookup() {

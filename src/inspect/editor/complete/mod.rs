@@ -80,7 +80,7 @@ impl View<'_> {
         let roots = &self.workspace.site.options.file_roots;
 
         let listing = self.workspace.engine.listing(roots, self.env_of_urls());
-        Some((offset - typed.len(), paths(typed, listing.files.iter().chain(&listing.folders))))
+        Some((offset - typed.len(), paths(typed, listing.files.iter().chain(listing.folders.iter()))))
     }
 
     fn keys(&self, kind: OfferKind, parts: &[(Value, Value)]) -> Vec<Offer> {

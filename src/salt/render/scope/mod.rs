@@ -178,6 +178,7 @@ impl<'a> Scope<'a> {
     pub fn find_file(&mut self, roots: &Roots, env: &str, name: &str) -> Option<FileId> {
         let search = self.engine.search(roots, env, name);
         self.record.files.extend(&search.tried);
+        self.record.listed |= search.listed;
         search.found
     }
 

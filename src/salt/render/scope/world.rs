@@ -24,7 +24,7 @@ impl World for Scope<'_> {
         if roots.refuses(name) {
             return problem.with_help("Salt takes `..` only at the start of a name, as in `../lib/map.jinja`");
         }
-        problem.suggesting(name, &self.listing(&roots, &env).files)
+        problem.suggesting(name, self.listing(&roots, &env).files.resembling(name))
     }
 
     fn data(&mut self, template: &Arc<Template>, load: &dyn Fn() -> Result<Document>) -> Result<Value> {

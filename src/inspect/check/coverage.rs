@@ -1,0 +1,56 @@
+//! Which targets of the top files some minion has matched so far.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::rules::targets::tops;
+use crate::inspect::Compiled;
+use crate::salt::Side;
+use crate::salt::top::{Block, TopEntry};
+
+#[derive(Default)]
+pub struct Coverage {
+    targets: IndexMap<u64, Tried, FxBuildHasher>,
+    /// Those whose outermost blocks are all among the targets.
+    tops: FxHashSet<u64>,
+}
+
+pub struct Tried {
+    pub block: Arc<Block>,
+    pub side: Side,
+    is_matched: bool,
+}
+
+impl Coverage {
+    /// The targets that no earlier minion tried, and those that this one is the first to match.
+    pub fn news(&self, compiled: &Compiled) -> Self {
+        let mut news = Self::default();
+        for (side, top) in tops(compiled) {
+            let entries = if self.tops.contains(&top.id()) { top.tried() } else { &top.entries() };
+            let is_news = |entry: &&TopEntry| {
+                self.targets.get(&entry.block.id).is_none_or(|known| entry.is_match() && !known.is_matched)
+            };
+            for entry in entries.iter().filter(is_news) {
+                news.add(Tried { block: entry.block.clone(), side, is_matched: entry.is_match() });
+            }
+            news.tops.insert(top.id());
+        }
+        news
+    }
+
+    pub fn absorb(&mut self, news: Self) {
+        news.targets.into_values().for_each(|tried| self.add(tried));
+        self.tops.extend(news.tops);
+    }
+
+    pub fn unmatched(&self) -> impl Iterator<Item = &Tried> {
+        self.targets.values().filter(|tried| !tried.is_matched)
+    }
+
+    fn add(&mut self, tried: Tried) {
+        let is_matched = tried.is_matched;
+        self.targets.entry(tried.block.id).or_insert(tried).is_matched |= is_matched;
+    }
+}
