@@ -5,8 +5,8 @@ use minijinja::value::ValueKind;
 use num_bigint::BigInt;
 use smol_str::format_smolstr;
 
+use super::lowering::Lowering;
 use super::rewrite::{CALL, DISGUISE};
-use super::statements::Lowering;
 use super::{strings, syntax_error, unknown_filter, unknown_test};
 use crate::jinja::ast::{Applied, Argument, Call, Comparison, Expr, Form, Name, Passing};
 use crate::jinja::operators::Arithmetic;

@@ -3,6 +3,7 @@
 
 mod draft;
 mod expressions;
+mod lowering;
 mod names;
 mod nesting;
 mod rewrite;
@@ -18,7 +19,7 @@ use super::{Syntax, filters, predicates};
 use crate::source::{Place, Problem, Result, limits};
 use crate::value::{Run, Text};
 use draft::Source;
-use statements::Lowering;
+use lowering::Lowering;
 
 pub struct Template {
     pub(super) body: Body,
@@ -96,6 +97,10 @@ pub(super) fn unknown_test(name: &str) -> Box<Problem> {
 
 fn too_nested() -> Box<Problem> {
     limits::exceeded(limits::JINJA_BRACKETS, "nested blocks and brackets")
+}
+
+fn too_many_operations() -> Box<Problem> {
+    limits::exceeded(limits::JINJA_NESTING, "nested operations in an expression")
 }
 
 fn syntax_error(message: impl Into<String>, place: Place) -> Box<Problem> {

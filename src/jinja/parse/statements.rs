@@ -1,138 +1,23 @@
-//! Lowers minijinja's statements to ours.
+//! Lowers minijinja's statements to ours. A tag that was respelt for minijinja is told by the word in the source.
 
 use std::sync::Arc;
 
 use minijinja::machinery::{Span, ast as parsed};
-use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::draft::{Draft, Source};
 use super::expressions::undisguised;
-use super::names::Names;
+use super::lowering::Lowering;
 use super::syntax_error;
-use crate::jinja::Syntax;
 use crate::jinja::ast::{
     Action, Argument, Block, Body, Expr, For, Form, Imported, Macro, Name, Passing, Statement, Target,
 };
-use crate::source::{Place, Result, limits};
+use crate::source::{Place, Result};
 
-pub struct Lowering<'a> {
-    source: &'a Source<'a>,
-    pub draft: &'a Draft<'a>,
-    pub syntax: &'a Syntax,
-    pub blocks: Vec<Arc<Block>>,
-    block_names: FxHashSet<SmolStr>,
-    pub newer_filters: Vec<(SmolStr, Place)>,
-    pub names: Names,
-    /// Directly inside an `if`, an unknown filter is an error only once it is reached.
-    pub is_conditional: bool,
-    /// The body of the `set` or `filter` block whose filters are being lowered.
-    pub captured: Option<Expr>,
-    depth: usize,
-    /// The first `include … without context` in the innermost of what Jinja compiles to a function of its own.
-    bare_include: Option<Place>,
-    /// The `set`s so far in the innermost loop.
-    loop_sets: Option<Vec<(Name, Place, usize)>>,
-}
-
-impl<'a> Lowering<'a> {
-    pub fn new(source: &'a Source<'a>, draft: &'a Draft<'a>, syntax: &'a Syntax) -> Self {
-        Self {
-            source,
-            draft,
-            syntax,
-            blocks: vec![],
-            block_names: FxHashSet::default(),
-            newer_filters: vec![],
-            names: Names::default(),
-            is_conditional: false,
-            captured: None,
-            depth: 0,
-            bare_include: None,
-            loop_sets: None,
-        }
-    }
-
-    pub fn place(&self, offset: u32) -> Place {
-        self.source.place(self.draft.before_edits(offset as usize))
-    }
-
-    /// The source from an offset on, as it was before the rewrite.
-    pub fn written(&self, offset: u32) -> &'a str {
-        self.source.text().get(self.draft.before_edits(offset as usize)..).unwrap_or_default()
-    }
-
-    pub fn deeper<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth > limits::JINJA_NESTING {
-            let problem = limits::exceeded(limits::JINJA_NESTING, "nested operations in an expression");
-            return Err(problem.at(self.place(span.start_offset)));
-        }
-        self.depth += 1;
-        let lowered = lower(self);
-        self.depth -= 1;
-        lowered
-    }
-
-    pub fn conditionally<T>(&mut self, is_conditional: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let was = std::mem::replace(&mut self.is_conditional, is_conditional);
-        let lowered = lower(self);
-        self.is_conditional = was;
-        lowered
-    }
-
-    fn body(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
+impl Lowering<'_> {
+    pub fn body(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
         let mut body = Vec::with_capacity(statements.len());
         statements.iter().try_for_each(|statement| self.statement(statement, &mut body))?;
         Ok(body.into())
-    }
-
-    /// Lowers what Jinja gives a frame of its own.
-    fn inner<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.names.enter();
-        let lowered = self.conditionally(false, lower);
-        self.names.leave(outer);
-        lowered
-    }
-
-    /// The body of a template or a block, which knows nothing of the names around it.
-    pub fn top_level(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
-        let outer = std::mem::take(&mut self.names);
-        let (body, _) = self.function(|this| this.scope(&[], statements));
-        if let Some((name, place)) = std::mem::replace(&mut self.names, outer).unmentioned() {
-            let message = format!("Jinja fails on `{}` here, since nothing around this block mentions it", name.text);
-            return Err(
-                syntax_error(message, place).with_help("apply the filter in a `set` of its own, after `endset`")
-            );
-        }
-        body
-    }
-
-    /// Lowers what Jinja compiles to a function, and finds the include that makes that a generator.
-    fn function<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (T, Option<Place>) {
-        let outer = self.bare_include.take();
-        (lower(self), std::mem::replace(&mut self.bare_include, outer))
-    }
-
-    /// A body in a frame of its own, which starts with the names `given`.
-    fn framed(&mut self, given: &[&Name], statements: &[parsed::Stmt]) -> Result<Body> {
-        self.inner(|this| {
-            given.iter().for_each(|name| this.names.declare(name));
-            this.whole_body(statements)
-        })
-    }
-
-    /// All the statements of the current frame.
-    fn whole_body(&mut self, statements: &[parsed::Stmt]) -> Result<Body> {
-        let body = self.body(statements)?;
-        Ok(self.names.hiding().chain(body).collect())
-    }
-
-    /// The same for a body that is not that of a loop.
-    fn scope(&mut self, given: &[&Name], statements: &[parsed::Stmt]) -> Result<Body> {
-        let loop_sets = self.loop_sets.take();
-        let body = self.framed(given, statements);
-        self.loop_sets = loop_sets;
-        body
     }
 
     fn statement(&mut self, statement: &parsed::Stmt, body: &mut Vec<Statement>) -> Result<()> {
@@ -152,16 +37,11 @@ impl<'a> Lowering<'a> {
                 body.push(Statement { place, action: Action::Do(self.expression(&profile.expr)?) });
                 return profile.true_body.iter().try_for_each(|child| self.statement(child, body));
             }
-            Stmt::Do(print) if tag.starts_with("print") => {
-                let printed = self.arguments(&print.call.args)?;
-                body.extend(
-                    printed.into_iter().map(|argument| Statement { place, action: Action::Print(argument.value) }),
-                );
-                return Ok(());
-            }
-            Stmt::Do(done) => {
-                let values = self.arguments(&done.call.args)?;
-                body.extend(values.into_iter().map(|argument| Statement { place, action: Action::Do(argument.value) }));
+            // The rewrite has made the expressions of `do` and `print` the arguments of a call.
+            Stmt::Do(wrapped) => {
+                let action = if tag.starts_with("print") { Action::Print } else { Action::Do };
+                let values = self.arguments(&wrapped.call.args)?;
+                body.extend(values.into_iter().map(|argument| Statement { place, action: action(argument.value) }));
                 return Ok(());
             }
             Stmt::EmitExpr(print) => Action::Print(self.expression(&print.expr)?),
@@ -169,77 +49,23 @@ impl<'a> Lowering<'a> {
             Stmt::ForLoop(each) => self.deeper(span, |this| this.for_loop(each))?,
             Stmt::Break(_) => Action::Break,
             Stmt::Continue(_) => Action::Continue,
-            Stmt::Set(set) => {
-                let value = self.expression(&set.expr)?;
-                self.set(&set.target, value, place)?
-            }
-            Stmt::SetBlock(set) => {
-                let value = match loader(tag.strip_prefix("load")) {
-                    Some(loader) => self.loaded(loader, &set.body, place)?,
-                    None => self.capture(&set.body, set.filter.as_ref(), place)?,
-                };
-                self.set(&set.target, value, place)?
-            }
-            Stmt::WithBlock(block) if tag.starts_with("block") => {
-                let name = block.assignments.first().map(|(name, _)| self.name(name)).transpose()?;
-                self.block(name.map(|name| name.text).unwrap_or_default(), false, &block.body, tag, place)?
-            }
-            Stmt::WithBlock(with) => {
-                let lower = |(target, value): &(_, _)| Ok((self.target(target)?, self.expression(value)?));
-                let assignments: Box<[_]> = with.assignments.iter().map(lower).collect::<Result<_>>()?;
-                let given: Vec<_> = assignments.iter().flat_map(|(target, _)| target.names()).collect();
-                let body = self.scope(&given, &with.body)?;
-                Action::With(assignments, body)
-            }
+            Stmt::Set(set) => self.expression(&set.expr).and_then(|value| self.set(&set.target, value, place))?,
+            Stmt::SetBlock(block) => self.set_block(block, tag, place)?,
+            Stmt::WithBlock(block) if tag.starts_with("block") => self.block_in_macro(block, tag, place)?,
+            Stmt::WithBlock(block) => self.with(block)?,
             Stmt::AutoEscape(block) => {
                 Action::Autoescape(self.expression(&block.enabled)?, self.scope(&[], &block.body)?)
             }
-            Stmt::FilterBlock(block) => {
-                let filtered = self.capture(&block.body, Some(&block.filter), place)?;
-                // Jinja counts the names in these filters for the scope around the block too.
-                filtered.each_variable(&mut |name| self.names.declare(name));
-                Action::Emit(filtered)
-            }
-            Stmt::Macro(definition) => {
-                let (name, value) = (Name::new(undisguised(definition.name)), self.macro_(definition, place)?);
-                self.note_set(&name);
-                Action::Set(Target::Name(name), value)
-            }
-            Stmt::CallBlock(block) => {
-                let mut args = self.arguments(&block.call.args)?.into_vec();
-                let value = self.macro_(&block.macro_decl, place)?;
-                args.push(Argument { passing: Passing::ByName("caller".into()), value });
-                Action::Emit(self.call(&block.call.expr, args.into())?)
-            }
+            Stmt::FilterBlock(block) => self.filter_block(block, place)?,
+            Stmt::Macro(definition) => self.named_macro(definition, place)?,
+            Stmt::CallBlock(block) => self.call_block(block, place)?,
             Stmt::Block(block) => {
                 self.block(undisguised(block.name).into(), block.required, &block.body, tag, place)?
             }
             Stmt::Extends(extends) => Action::Extends(self.expression(&extends.name)?),
-            Stmt::Include(include) => {
-                let (template, with_context) = (self.expression(&include.name)?, self.shares_context(span, true));
-                self.bare_include = self.bare_include.or((!with_context).then_some(place));
-                Action::Include { template, with_context, ignore_missing: include.ignore_missing }
-            }
-            Stmt::Import(import) => {
-                let (template, name) = (self.expression(&import.expr)?, self.name(&import.name)?);
-                self.note_set(&name);
-                let imported = match loader(tag.strip_prefix("import")) {
-                    Some(loader) => Imported::Data(name, loader),
-                    None => Imported::Module(name),
-                };
-                Action::Import { template, with_context: self.shares_context(span, false), imported }
-            }
-            Stmt::FromImport(import) => {
-                let template = self.expression(&import.expr)?;
-                let lower = |(name, alias): &(parsed::Expr, Option<_>)| {
-                    let place = self.place(name.span().start_offset);
-                    Ok((self.name(name)?, place, self.name(alias.as_ref().unwrap_or(name))?))
-                };
-                let names: Box<[_]> = import.names.iter().map(lower).collect::<Result<_>>()?;
-                names.iter().for_each(|(.., alias)| self.note_set(alias));
-                let imported = Imported::Names(names);
-                Action::Import { template, with_context: self.shares_context(span, false), imported }
-            }
+            Stmt::Include(include) => self.include(include, span, place)?,
+            Stmt::Import(import) => self.import(import, span, tag)?,
+            Stmt::FromImport(import) => self.import_names(import, span)?,
         };
         body.push(Statement { place, action });
         Ok(())
@@ -292,8 +118,31 @@ impl<'a> Lowering<'a> {
         Ok(Action::Set(target, value))
     }
 
+    fn set_block(&mut self, block: &parsed::SetBlock, tag: &str, place: Place) -> Result<Action> {
+        let value = match loader(tag.strip_prefix("load")) {
+            Some(loader) => self.loaded(loader, &block.body, place)?,
+            None => self.capture(&block.body, block.filter.as_ref(), place)?,
+        };
+        self.set(&block.target, value, place)
+    }
+
     fn note_set(&mut self, name: &Name) {
         if self.is_conditional { self.names.declare(name) } else { self.names.set(name) }
+    }
+
+    fn with(&mut self, block: &parsed::WithBlock) -> Result<Action> {
+        let lower = |(target, value): &(_, _)| Ok((self.target(target)?, self.expression(value)?));
+        let assignments: Box<[_]> = block.assignments.iter().map(lower).collect::<Result<_>>()?;
+        let given: Vec<_> = assignments.iter().flat_map(|(target, _)| target.names()).collect();
+        let body = self.scope(&given, &block.body)?;
+        Ok(Action::With(assignments, body))
+    }
+
+    fn filter_block(&mut self, block: &parsed::FilterBlock, place: Place) -> Result<Action> {
+        let filtered = self.capture(&block.body, Some(&block.filter), place)?;
+        // Jinja counts the names in these filters for the scope around the block too.
+        filtered.each_variable(&mut |name| self.names.declare(name));
+        Ok(Action::Emit(filtered))
     }
 
     /// The filters run in the scope of the body, and so see what it has set.
@@ -318,7 +167,20 @@ impl<'a> Lowering<'a> {
         self.filter(loader, text, Box::default(), place)
     }
 
-    fn macro_(&mut self, definition: &parsed::Macro, place: Place) -> Result<Expr> {
+    fn named_macro(&mut self, definition: &parsed::Macro, place: Place) -> Result<Action> {
+        let (name, value) = (Name::new(undisguised(definition.name)), self.macro_value(definition, place)?);
+        self.note_set(&name);
+        Ok(Action::Set(Target::Name(name), value))
+    }
+
+    fn call_block(&mut self, block: &parsed::CallBlock, place: Place) -> Result<Action> {
+        let mut args = self.arguments(&block.call.args)?.into_vec();
+        let value = self.macro_value(&block.macro_decl, place)?;
+        args.push(Argument { passing: Passing::ByName("caller".into()), value });
+        Ok(Action::Emit(self.call(&block.call.expr, args.into())?))
+    }
+
+    fn macro_value(&mut self, definition: &parsed::Macro, place: Place) -> Result<Expr> {
         let required = definition.args.len().saturating_sub(definition.defaults.len());
         let mut parameters: Vec<(Name, _)> = vec![];
         for (index, parameter) in definition.args.iter().enumerate() {
@@ -359,6 +221,43 @@ impl<'a> Lowering<'a> {
         }
         self.blocks.push(block.clone());
         Ok(Action::Block(block))
+    }
+
+    /// The rewrite has respelt it as `with name=0`.
+    fn block_in_macro(&mut self, block: &parsed::WithBlock, tag: &str, place: Place) -> Result<Action> {
+        let name = block.assignments.first().map(|(name, _)| self.name(name)).transpose()?;
+        self.block(name.map(|name| name.text).unwrap_or_default(), false, &block.body, tag, place)
+    }
+
+    fn include(&mut self, include: &parsed::Include, span: Span, place: Place) -> Result<Action> {
+        let (template, with_context) = (self.expression(&include.name)?, self.shares_context(span, true));
+        self.bare_include = self.bare_include.or((!with_context).then_some(place));
+        Ok(Action::Include { template, with_context, ignore_missing: include.ignore_missing })
+    }
+
+    fn import(&mut self, import: &parsed::Import, span: Span, tag: &str) -> Result<Action> {
+        let (template, name) = (self.expression(&import.expr)?, self.name(&import.name)?);
+        self.note_set(&name);
+        let imported = match loader(tag.strip_prefix("import")) {
+            Some(loader) => Imported::Data(name, loader),
+            None => Imported::Module(name),
+        };
+        Ok(Action::Import { template, with_context: self.shares_context(span, false), imported })
+    }
+
+    fn import_names(&mut self, import: &parsed::FromImport, span: Span) -> Result<Action> {
+        let template = self.expression(&import.expr)?;
+        let lower = |(name, alias): &(parsed::Expr, Option<_>)| {
+            let place = self.place(name.span().start_offset);
+            Ok((self.name(name)?, place, self.name(alias.as_ref().unwrap_or(name))?))
+        };
+        let names: Box<[_]> = import.names.iter().map(lower).collect::<Result<_>>()?;
+        names.iter().for_each(|(.., alias)| self.note_set(alias));
+        Ok(Action::Import {
+            template,
+            with_context: self.shares_context(span, false),
+            imported: Imported::Names(names),
+        })
     }
 
     /// minijinja parses `with context` and `without context`, and then forgets them.

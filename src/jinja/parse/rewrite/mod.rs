@@ -10,7 +10,7 @@ use minijinja::syntax::SyntaxConfig;
 
 use super::draft::{Draft, Edit, Source};
 use super::nesting::Nesting;
-use super::{syntax_error, too_nested};
+use super::{syntax_error, too_many_operations, too_nested};
 use crate::jinja::Syntax;
 use crate::jinja::python::strings::is_word;
 use crate::source::{Result, limits};
@@ -180,8 +180,7 @@ impl<'a> Rewriter<'a> {
                 ));
             }
             _ if self.chain > limits::JINJA_NESTING * 4 => {
-                let problem = limits::exceeded(limits::JINJA_NESTING, "nested operations in an expression");
-                return Err(problem.at(self.source.place(offset)));
+                return Err(too_many_operations().at(self.source.place(offset)));
             }
             _ => {}
         }
