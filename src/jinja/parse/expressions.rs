@@ -1,5 +1,6 @@
 //! Lowers minijinja's expressions to ours. Each is placed at the word that an error about it should point to.
 
+use minijinja::machinery::Span;
 use minijinja::machinery::ast::{self as parsed, BinOpKind, CompareOpKind};
 use minijinja::value::ValueKind;
 use num_bigint::BigInt;
@@ -75,8 +76,9 @@ impl Lowering<'_> {
     pub fn filter(&mut self, name: &str, input: Expr, args: Box<[Argument]>, place: Place) -> Result<Expr> {
         let found = filters::filter(name, &Settings::default());
         if found.is_none() && !self.is_conditional {
-            filters::filter(name, &Settings { entries_filters: true, ..Settings::default() })
-                .ok_or_else(|| unknown_filter(name).at(place))?;
+            if !filters::names().any(|known| known == name) {
+                return Err(unknown_filter(name).at(place));
+            }
             self.newer_filters.push((name.into(), place));
         }
         Ok(Expr { place, form: Form::Filter(Box::new(Applied { name: name.into(), found, input, args })) })
@@ -85,6 +87,7 @@ impl Lowering<'_> {
     fn lower(&mut self, expression: &parsed::Expr) -> Result<Expr> {
         use parsed::Expr as Parsed;
         let span = expression.span();
+        // What falls through is placed at its start.
         let form = match expression {
             Parsed::Const(constant) => Form::Constant(self.constant(constant)?),
             Parsed::Var(variable) => {
@@ -98,73 +101,84 @@ impl Lowering<'_> {
                 let lower = |(key, value)| Ok((self.expression(key)?, self.expression(value)?));
                 Form::Dict(map.keys.iter().zip(&map.values).map(lower).collect::<Result<_>>()?)
             }
-            Parsed::GetAttr(dotted) => {
-                let form = Form::Attribute(self.expression(&dotted.expr)?.into(), undisguised(dotted.name).into());
-                return Ok(Expr { place: self.place(span.end_offset.saturating_sub(dotted.name.len() as u32)), form });
-            }
-            Parsed::GetItem(item) => {
-                let parts = self.pair(&item.expr, &item.subscript_expr)?;
-                return Ok(Expr { place: parts[1].place, form: Form::Item(parts) });
-            }
-            Parsed::Slice(slice) => {
-                let owner = self.expression(&slice.expr)?;
-                let bounds = [self.optional(&slice.start)?, self.optional(&slice.stop)?, self.optional(&slice.step)?];
-                return Ok(Expr { place: owner.place, form: Form::Slice(Box::new((owner, bounds))) });
-            }
-            Parsed::UnaryOp(unary) => {
-                let operand = Box::new(self.expression(&unary.expr)?);
-                match unary.op {
-                    parsed::UnaryOpKind::Not => return Ok(Expr { place: operand.place, form: Form::Not(operand) }),
-                    parsed::UnaryOpKind::Neg if self.written(span.start_offset).starts_with('+') => {
-                        Form::Positive(operand)
-                    }
-                    parsed::UnaryOpKind::Neg => Form::Negative(operand),
-                }
-            }
-            Parsed::BinOp(binary) => {
-                let sides = self.pair(&binary.left, &binary.right)?;
-                return Ok(Expr { place: sides[0].place, form: binary_form(&binary.op, sides) });
-            }
-            Parsed::Compare(chain) => {
-                let first = Box::new(self.expression(&chain.expr)?);
-                let lower = |link: &parsed::CompareOp| Ok((comparison(&link.op), self.expression(&link.expr)?));
-                let rest = chain.ops.iter().map(lower).collect::<Result<_>>()?;
-                return Ok(Expr { place: first.place, form: Form::Compare(first, rest) });
-            }
-            Parsed::IfExpr(choice) => {
-                return self.conditionally(true, |this| {
-                    let (then, condition) = (this.expression(&choice.true_expr)?, this.expression(&choice.test_expr)?);
-                    let (place, otherwise) = (condition.place, this.optional(&choice.false_expr)?);
-                    Ok(Expr { place, form: Form::Choice(Box::new((condition, then, otherwise))) })
-                });
-            }
-            Parsed::Call(call) => {
-                let args = self.arguments(&call.args)?;
-                return self.call(&call.expr, args);
-            }
-            Parsed::Filter(filter) => {
-                let input = self.optional(&filter.expr)?.or_else(|| self.captured.take());
-                let place = self.place(span.start_offset);
-                let input = input.ok_or_else(|| syntax_error("this filter has no input", place))?;
-                let args = self.arguments(&filter.args)?;
-                if filter.name == CALL {
-                    return Ok(Expr {
-                        place,
-                        form: Form::Call(Box::new(Call { callee: input, args, function: None })),
-                    });
-                }
-                return self.filter(undisguised(filter.name), input, args, place);
-            }
-            Parsed::Test(test) => {
-                let (input, name) = (self.expression(&test.expr)?, undisguised(test.name));
-                let found = predicates::test(name);
-                if found.is_none() && !self.is_conditional {
-                    return Err(unknown_test(name).at(self.place(span.start_offset)));
-                }
-                Form::Test(Box::new(Applied { name: name.into(), found, input, args: self.arguments(&test.args)? }))
-            }
+            Parsed::Test(test) => self.test(test, span)?,
+            Parsed::GetAttr(dotted) => return self.attribute(dotted, span),
+            Parsed::GetItem(item) => return self.item(item),
+            Parsed::Slice(slice) => return self.slice(slice),
+            Parsed::UnaryOp(unary) => return self.unary(unary, span),
+            Parsed::BinOp(binary) => return self.binary(binary),
+            Parsed::Compare(chain) => return self.comparisons(chain),
+            Parsed::IfExpr(choice) => return self.conditionally(true, |this| this.choice(choice)),
+            Parsed::Call(call) => return self.arguments(&call.args).and_then(|args| self.call(&call.expr, args)),
+            Parsed::Filter(filter) => return self.piped(filter, span),
         };
         Ok(Expr { place: self.place(span.start_offset), form })
+    }
+
+    fn test(&mut self, test: &parsed::Test, span: Span) -> Result<Form> {
+        let (input, name) = (self.expression(&test.expr)?, undisguised(test.name));
+        let found = predicates::test(name);
+        if found.is_none() && !self.is_conditional {
+            return Err(unknown_test(name).at(self.place(span.start_offset)));
+        }
+        Ok(Form::Test(Box::new(Applied { name: name.into(), found, input, args: self.arguments(&test.args)? })))
+    }
+
+    fn attribute(&mut self, dotted: &parsed::GetAttr, span: Span) -> Result<Expr> {
+        let form = Form::Attribute(self.expression(&dotted.expr)?.into(), undisguised(dotted.name).into());
+        Ok(Expr { place: self.place(span.end_offset.saturating_sub(dotted.name.len() as u32)), form })
+    }
+
+    fn item(&mut self, item: &parsed::GetItem) -> Result<Expr> {
+        let parts = self.pair(&item.expr, &item.subscript_expr)?;
+        Ok(Expr { place: parts[1].place, form: Form::Item(parts) })
+    }
+
+    fn slice(&mut self, slice: &parsed::Slice) -> Result<Expr> {
+        let owner = self.expression(&slice.expr)?;
+        let bounds = [self.optional(&slice.start)?, self.optional(&slice.stop)?, self.optional(&slice.step)?];
+        Ok(Expr { place: owner.place, form: Form::Slice(Box::new((owner, bounds))) })
+    }
+
+    fn unary(&mut self, unary: &parsed::UnaryOp, span: Span) -> Result<Expr> {
+        let operand = Box::new(self.expression(&unary.expr)?);
+        let form = match unary.op {
+            parsed::UnaryOpKind::Not => return Ok(Expr { place: operand.place, form: Form::Not(operand) }),
+            // minijinja has no unary `+`, so the rewrite has respelt it as `-`.
+            parsed::UnaryOpKind::Neg if self.written(span.start_offset).starts_with('+') => Form::Positive(operand),
+            parsed::UnaryOpKind::Neg => Form::Negative(operand),
+        };
+        Ok(Expr { place: self.place(span.start_offset), form })
+    }
+
+    fn binary(&mut self, binary: &parsed::BinOp) -> Result<Expr> {
+        let sides = self.pair(&binary.left, &binary.right)?;
+        Ok(Expr { place: sides[0].place, form: binary_form(&binary.op, sides) })
+    }
+
+    fn comparisons(&mut self, chain: &parsed::Compare) -> Result<Expr> {
+        let first = Box::new(self.expression(&chain.expr)?);
+        let lower = |link: &parsed::CompareOp| Ok((comparison(&link.op), self.expression(&link.expr)?));
+        let rest = chain.ops.iter().map(lower).collect::<Result<_>>()?;
+        Ok(Expr { place: first.place, form: Form::Compare(first, rest) })
+    }
+
+    fn choice(&mut self, choice: &parsed::IfExpr) -> Result<Expr> {
+        let (then, condition) = (self.expression(&choice.true_expr)?, self.expression(&choice.test_expr)?);
+        let (place, otherwise) = (condition.place, self.optional(&choice.false_expr)?);
+        Ok(Expr { place, form: Form::Choice(Box::new((condition, then, otherwise))) })
+    }
+
+    /// What follows a `|`: a filter, or a call that the rewrite has respelt as one.
+    fn piped(&mut self, filter: &parsed::Filter, span: Span) -> Result<Expr> {
+        let input = self.optional(&filter.expr)?.or_else(|| self.captured.take());
+        let place = self.place(span.start_offset);
+        let input = input.ok_or_else(|| syntax_error("this filter has no input", place))?;
+        let args = self.arguments(&filter.args)?;
+        if filter.name == CALL {
+            return Ok(Expr { place, form: Form::Call(Box::new(Call { callee: input, args, function: None })) });
+        }
+        self.filter(undisguised(filter.name), input, args, place)
     }
 
     fn each(&mut self, expressions: &[parsed::Expr]) -> Result<Box<[Expr]>> {
