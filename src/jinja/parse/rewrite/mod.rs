@@ -33,7 +33,7 @@ struct Word<'a> {
 struct Bracket {
     closer: &'static str,
     offset: usize,
-    /// The length of the chain that it is part of.
+    /// [`Rewriter::chain`] where it opens, from which each item inside it starts again.
     chain: usize,
     role: Role,
     has_comma: bool,
@@ -109,6 +109,15 @@ fn ends_in_test(words: &[Word]) -> bool {
     }
 }
 
+/// Whether a `[` after these words starts a subscript, as opposed to a list.
+fn takes_subscript(words: &[Word]) -> bool {
+    match words {
+        _ if ends_in_test(words) => false,
+        [tag] if tag.is("include") => false,
+        _ => words.last().is_some_and(Word::ends_operand),
+    }
+}
+
 impl Word<'_> {
     fn is(&self, name: &str) -> bool {
         matches!(self.token, Token::Ident(word) if word == name)
@@ -134,33 +143,13 @@ impl<'a> Rewriter<'a> {
         self.chain += 1;
         match token {
             Token::BraceOpen if rest.starts_with("{{") || rest.starts_with("{%") => return Err(self.tag_in_tag(offset)),
-            Token::ParenOpen => {
-                let is_call = before.last().is_some_and(|last| last.ends_filter);
-                self.edits
-                    .extend(is_call.then_some([(offset..offset, "|"), (offset..offset, CALL)]).into_iter().flatten());
-                let is_filter = matches!(before, [.., Word { token: Token::Pipe, .. }, _]) || ends_in_test(before);
-                self.open(")", offset, if is_call || is_filter { Role::FilterArguments } else { Role::Other })?;
-            }
+            Token::ParenOpen => self.open_parenthesis(offset, before)?,
             Token::BraceOpen => self.open("}", offset, Role::Other)?,
-            Token::BracketOpen => {
-                let is_subscript = match before {
-                    _ if ends_in_test(before) => false,
-                    [tag] if tag.is("include") => false,
-                    _ => before.last().is_some_and(Word::ends_operand),
-                };
-                self.open("]", offset, if is_subscript { Role::Subscript } else { Role::Other })?;
+            Token::BracketOpen if takes_subscript(before) => self.open("]", offset, Role::Subscript)?,
+            Token::BracketOpen => self.open("]", offset, Role::Other)?,
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => {
+                ends_filter = self.close(text, range.clone(), before)? == Role::FilterArguments;
             }
-            Token::ParenClose | Token::BracketClose | Token::BraceClose => match self.brackets.pop() {
-                Some(bracket) if bracket.closer == text => {
-                    (self.chain, ends_filter) = (bracket.chain, bracket.role == Role::FilterArguments);
-                    let is_empty = before.last().is_some_and(|last| last.range.start == bracket.offset);
-                    if bracket.role == Role::Subscript && (bracket.has_comma || is_empty) {
-                        self.refuse_final_comma(before)?;
-                        self.edits.extend([(bracket.offset..bracket.offset + 1, "[("), (range.clone(), ")]")]);
-                    }
-                }
-                bracket => return Err(self.mismatch(bracket, text, offset)),
-            },
             Token::Comma => match self.brackets.last_mut() {
                 Some(bracket) => (self.chain, bracket.has_comma) = (bracket.chain, true),
                 None => self.chain = 0,
@@ -193,6 +182,31 @@ impl<'a> Rewriter<'a> {
         }
         self.brackets.push(Bracket { closer, offset, chain: self.chain, role, has_comma: false });
         Ok(())
+    }
+
+    fn open_parenthesis(&mut self, offset: usize, before: &[Word]) -> Result<()> {
+        let is_second_call = before.last().is_some_and(|last| last.ends_filter);
+        if is_second_call {
+            self.edits.extend([(offset..offset, "|"), (offset..offset, CALL)]);
+        }
+        let is_filter = matches!(before, [.., Word { token: Token::Pipe, .. }, _]) || ends_in_test(before);
+        self.open(")", offset, if is_second_call || is_filter { Role::FilterArguments } else { Role::Other })
+    }
+
+    /// Closes the innermost bracket, and says what it was for.
+    fn close(&mut self, closer: &str, range: Range<usize>, before: &[Word]) -> Result<Role> {
+        let bracket = match self.brackets.pop() {
+            Some(bracket) if bracket.closer == closer => bracket,
+            other => return Err(self.mismatch(other, closer, range.start)),
+        };
+        self.chain = bracket.chain;
+        // In `x[a, b]` and `x[]` the key is a tuple.
+        let is_empty = before.last().is_some_and(|last| last.range.start == bracket.offset);
+        if bracket.role == Role::Subscript && (bracket.has_comma || is_empty) {
+            self.refuse_final_comma(before)?;
+            self.edits.extend([(bracket.offset..bracket.offset + 1, "[("), (range, ")]")]);
+        }
+        Ok(bracket.role)
     }
 
     /// Jinja drops the blanks before a line comment and keeps the newline after it. minijinja does the opposite.
@@ -258,6 +272,7 @@ impl<'a> Rewriter<'a> {
             }
             ("endload", _) => self.edits.push((range.clone(), "endset")),
             ("endprofile", _) => self.edits.push((range.clone(), "endif")),
+            // minijinja's `do` takes only a call, and it has no `print`.
             ("do" | "print", [_, ..]) => self.edits.extend([(range.clone(), "do _("), (end..end, ")")]),
             ("else", [word, ..]) if word.is("if") => {
                 let problem = syntax_error("Jinja has no `else if`", self.source.place(range.start));
@@ -310,6 +325,7 @@ impl<'a> Rewriter<'a> {
                 }
                 // A sign after a test is an operator, not the start of its argument.
                 (Token::Plus | Token::Minus, before) if ends_in_test(before) => self.edits.push((start..start, "()")),
+                // minijinja has no unary `+`. After a dot, even a word such as `in` ends an operand.
                 (Token::Plus, [.., dot, _]) if matches!(dot.token, Token::Dot) => {}
                 (Token::Plus, before) if !before.last().is_some_and(Word::ends_operand) => {
                     self.edits.push((word.range.clone(), " -"));
