@@ -133,7 +133,6 @@ fn calculate(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value>
     }
     let words = |number: &Value| number.as_big_int().map_or(0, |number| number.bits() as usize / 32);
     budget::spend(words(left) * words(right));
-    let too_large = || limits::exceeded(limits::INTEGER_BITS, "bits in one number");
     let result = match (operator, left.as_big_int().zip(right.as_big_int())) {
         (Add, Some((a, b))) => a + b,
         (Sub, Some((a, b))) => a - b,
@@ -143,17 +142,18 @@ fn calculate(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value>
             return numbers::ratio(&a, &b).map(Value::from);
         }
         (Rem, Some((a, b))) => numbers::floor_division(&a, &b).1,
+        // For 0, 1 and -1, all that matters of an exponent is whether it is zero, odd or even.
         (Pow, Some((a, b))) if !b.is_negative() && a.bits() <= 1 => {
             a.pow(if b.is_zero() { 0 } else { 2 - u32::from(b.bit(0)) })
         }
         (Pow, Some((a, b))) if !b.is_negative() => {
             let fits = |exponent: &u32| u64::from(*exponent) * (a.bits() - 1) <= limits::INTEGER_BITS;
-            a.pow(b.to_u32().filter(fits).ok_or_else(too_large)?)
+            a.pow(b.to_u32().filter(fits).ok_or_else(numbers::too_many_bits)?)
         }
         _ => return calculate_floats(operator, numbers::real(left)?, numbers::real(right)?).map(Value::from),
     };
     budget::spend((result.bits() as usize / 64).pow(2));
-    if result.bits() > limits::INTEGER_BITS { Err(too_large()) } else { Ok(result.into()) }
+    if result.bits() > limits::INTEGER_BITS { Err(numbers::too_many_bits()) } else { Ok(result.into()) }
 }
 
 fn calculate_floats(operator: Arithmetic, a: f64, b: f64) -> Result<f64> {

@@ -87,7 +87,7 @@ fn from_bytes(mut call: Call) -> Result<Value> {
     let ([source], [byteorder, signed]) = call.bind(["bytes"], ["byteorder", "signed"])?;
     let Kind::Bytes(bytes) = &source.kind else { return Err(wrong_type("bytes", &source)) };
     if bytes.len() as u64 * 8 > limits::INTEGER_BITS {
-        return Err(limits::exceeded(limits::INTEGER_BITS, "bits in one number"));
+        return Err(numbers::too_many_bits());
     }
     let mut bytes = bytes.to_vec();
     reorder(&mut bytes, &byteorder)?;

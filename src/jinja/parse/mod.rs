@@ -111,7 +111,7 @@ fn syntax_error(message: impl Into<String>, place: Place) -> Box<Problem> {
 fn reworded(error: &minijinja::Error, syntax: &Syntax) -> String {
     error
         .detail()
-        .unwrap_or("this string has an escape that is not valid")
+        .unwrap_or(strings::INVALID_ESCAPE)
         .replace("end of variable block", &format!("`{}`", syntax.variable[1]))
         .replace("end of block", &format!("`{}`", syntax.block[1]))
         .replace("unexpected identifier", "unexpected name")

@@ -1,8 +1,11 @@
 //! String literals as Jinja decodes them, which is by Python's `unicode-escape`.
 
-use std::fmt::Write;
 use std::iter::Peekable;
 use std::str::Chars;
+
+use crate::jinja::python::strings::backslashed;
+
+pub const INVALID_ESCAPE: &str = "this string has an escape that is not valid";
 
 /// The value of one or more adjacent literals, quotes and all; or what is wrong with an escape.
 pub fn decode(literals: &str, newline: &str) -> Result<String, &'static str> {
@@ -22,8 +25,7 @@ pub fn decode(literals: &str, newline: &str) -> Result<String, &'static str> {
 }
 
 fn escape(rest: &mut Peekable<Chars>, decoded: &mut String) -> Result<(), &'static str> {
-    const INVALID: &str = "this string has an escape that is not valid";
-    let letter = rest.next().ok_or(INVALID)?;
+    let letter = rest.next().ok_or(INVALID_ESCAPE)?;
     let mut hexadecimal = |digits| (0..digits).try_fold(0, |code: u32, _| Some(code << 4 | rest.next()?.to_digit(16)?));
     let code = match letter {
         '\n' => return Ok(()),
@@ -39,7 +41,7 @@ fn escape(rest: &mut Peekable<Chars>, decoded: &mut String) -> Result<(), &'stat
         'u' => hexadecimal(4),
         'U' => hexadecimal(8),
         'N' => {
-            rest.next_if_eq(&'{').ok_or(INVALID)?;
+            rest.next_if_eq(&'{').ok_or(INVALID_ESCAPE)?;
             let name: String = std::iter::from_fn(|| rest.next_if(|next| !matches!(next, '}' | '\'' | '"'))).collect();
             rest.next_if_eq(&'}').and_then(|_| character_called(&name)).map(u32::from)
         }
@@ -49,16 +51,12 @@ fn escape(rest: &mut Peekable<Chars>, decoded: &mut String) -> Result<(), &'stat
         }
         // Jinja first turns all that is not ASCII into escapes, whose backslash this one then escapes.
         _ => {
-            let written = match u32::from(letter) {
-                ..0x80 => write!(decoded, "\\{letter}"),
-                code @ ..0x100 => write!(decoded, "\\x{code:02x}"),
-                code @ ..0x10000 => write!(decoded, "\\u{code:04x}"),
-                code => write!(decoded, "\\U{code:08x}"),
-            };
-            return written.map_err(|_| INVALID);
+            decoded.extend(letter.is_ascii().then_some('\\'));
+            decoded.push_str(&backslashed(letter.encode_utf8(&mut [0; 4])));
+            return Ok(());
         }
     };
-    decoded.push(code.and_then(char::from_u32).ok_or(INVALID)?);
+    decoded.push(code.and_then(char::from_u32).ok_or(INVALID_ESCAPE)?);
     Ok(())
 }
 

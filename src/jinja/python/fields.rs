@@ -1,7 +1,7 @@
 //! `str.format`: fields in braces, looked up as Jinja's sandbox does.
 
 use super::compose::{escaped, is_markup, joined, rewritten, without_markup};
-use super::{percent, spec};
+use super::{percent, spec, strings};
 use crate::jinja::Runtime;
 use crate::source::Result;
 use crate::value::{Marks, Value, exception};
@@ -37,6 +37,11 @@ fn split_name<'a>(field: &'a str, ends: &[char]) -> (&'a str, &'a str) {
     field.split_at(end.unwrap_or(field.len()))
 }
 
+/// Splits where the next `.name` or `[key]` starts.
+fn split_step(path: &str) -> (&str, &str) {
+    path.split_at(path.find(['.', '[']).unwrap_or(path.len()))
+}
+
 fn index_in(name: &str) -> Option<usize> {
     name.parse().ok().filter(|_| !name.starts_with('+'))
 }
@@ -58,12 +63,7 @@ impl Formatter<'_> {
                 return Err(unpaired());
             }
             let (name, after) = split_name(after, &['!', ':', '}']);
-            let mut open = 1;
-            let end = after.find(|character| {
-                open += i32::from(character == '{') - i32::from(character == '}');
-                open == 0
-            });
-            let end = end.ok_or_else(unpaired)?;
+            let end = strings::end_of_bracket(after, '{', '}').ok_or_else(unpaired)?;
             parts.extend([rewritten(self.template, &rest[..at]), self.field(name, &after[..end], depth)?]);
             rest = &after[end + 1..];
         }
@@ -91,7 +91,7 @@ impl Formatter<'_> {
     }
 
     fn look_up(&mut self, name: &str) -> Result<Value> {
-        let (first, mut path) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
+        let (first, mut path) = split_step(name);
         let index = if name.is_empty() { Some(self.automatic) } else { index_in(first) };
         self.automatic += usize::from(name.is_empty());
         self.has_numbered |= index_in(name).is_some();
@@ -105,14 +105,13 @@ impl Formatter<'_> {
         })?;
         while !path.is_empty() {
             let (key, attribute) = (path.strip_prefix('[').and_then(|key| key.split_once(']')), path.strip_prefix('.'));
-            (value, path) =
-                match (key, attribute.map(|name| name.split_at(name.find(['.', '[']).unwrap_or(name.len())))) {
-                    (Some((key, rest)), _) if !key.is_empty() => {
-                        (self.runtime.item(&value, &index_in(key).map_or_else(|| key.into(), Value::from))?, rest)
-                    }
-                    (_, Some((name, rest))) if !name.is_empty() => (self.runtime.attribute(&value, name)?, rest),
-                    _ => return Err(exception("only `.name` and `[key]` can follow the name of a field")),
-                };
+            (value, path) = match (key, attribute.map(split_step)) {
+                (Some((key, rest)), _) if !key.is_empty() => {
+                    (self.runtime.item(&value, &index_in(key).map_or_else(|| key.into(), Value::from))?, rest)
+                }
+                (_, Some((name, rest))) if !name.is_empty() => (self.runtime.attribute(&value, name)?, rest),
+                _ => return Err(exception("only `.name` and `[key]` can follow the name of a field")),
+            };
         }
         Ok(value)
     }

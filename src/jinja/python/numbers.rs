@@ -7,11 +7,15 @@ use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use super::strings::is_space;
 use super::wrong_type;
-use crate::source::Result;
+use crate::source::{Problem, Result, limits};
 use crate::value::{Kind, Value, exception};
 
 /// Python refuses longer numbers, since reading them takes quadratic time.
 const MOST_DIGITS: usize = 4300;
+
+pub fn too_many_bits() -> Box<Problem> {
+    limits::exceeded(limits::INTEGER_BITS, "bits in one number")
+}
 
 /// `int(text, base)`. Base 0 goes by the prefix.
 pub fn parse_int(text: &str, base: u32) -> Option<Value> {

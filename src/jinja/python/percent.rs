@@ -78,11 +78,7 @@ fn fill(template: &Value, arguments: &Value, output: Output) -> Result<Value> {
 
 fn take_key<'a>(rest: &mut &'a str) -> Result<Option<&'a str>> {
     let Some(inner) = rest.strip_prefix('(') else { return Ok(None) };
-    let mut depth = 1;
-    let end = inner.find(|character| {
-        depth += i32::from(character == '(') - i32::from(character == ')');
-        depth == 0
-    });
+    let end = strings::end_of_bracket(inner, '(', ')');
     let end = end.ok_or_else(|| exception("a `%(` in this format string is never closed"))?;
     *rest = &inner[end + 1..];
     Ok(Some(&inner[..end]))

@@ -72,6 +72,15 @@ pub fn center(text: &str, width: usize, fill: char) -> Result<String> {
     padded(text, width, fill, |missing| missing / 2 + (missing & width & 1))
 }
 
+/// The offset of the `close` that ends a bracket which opened just before `text`.
+pub fn end_of_bracket(text: &str, open: char, close: char) -> Option<usize> {
+    let mut depth = 1;
+    text.find(|character| {
+        depth += i32::from(character == open) - i32::from(character == close);
+        depth == 0
+    })
+}
+
 /// What `ascii()` does to a `repr`.
 pub fn backslashed(text: &str) -> String {
     let escape = |character: char| match u32::from(character) {

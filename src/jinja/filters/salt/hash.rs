@@ -1,11 +1,12 @@
 //! Salt's filters that hash and encode.
 
-use crate::jinja::{FilterFn, Needs, Runtime};
+use crate::jinja::filters::Table;
+use crate::jinja::{Needs, Runtime};
 use crate::source::Result;
 use crate::value::digest::{base64, bytes_of, digest, from_base64, hex, hmac_sha256};
 use crate::value::{Args, Value};
 
-pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
+pub const FILTERS: Table = &[
     ("md5", |_, value, args| hash("md5", &value, args), Needs::All),
     ("sha1", |_, value, args| hash("sha1", &value, args), Needs::All),
     ("sha256", |_, value, args| hash("sha256", &value, args), Needs::All),

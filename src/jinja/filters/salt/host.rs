@@ -2,7 +2,8 @@
 //! their input settles the answer.
 
 use super::twister::Twister;
-use crate::jinja::{FilterFn, Needs, Runtime};
+use crate::jinja::filters::Table;
+use crate::jinja::{Needs, Runtime};
 use crate::source::Result;
 use crate::value::digest::bytes_of;
 use crate::value::{Args, Kind, Value, exception, path};
@@ -13,7 +14,7 @@ macro_rules! asks_host {
     };
 }
 
-pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
+pub const FILTERS: Table = &[
     asks_host!("dns_check"),
     asks_host!("file_hashsum"),
     asks_host!("gen_mac"),

@@ -1,11 +1,12 @@
 //! The filters that Salt takes from Python's `itertools`, and `zip`.
 
+use crate::jinja::filters::Table;
 use crate::jinja::python::collections::nesting;
-use crate::jinja::{FilterFn, Needs, Runtime};
+use crate::jinja::{Needs, Runtime};
 use crate::source::{Result, limits};
 use crate::value::{Args, Sequence, Value, exception};
 
-pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
+pub const FILTERS: Table = &[
     ("zip", zip, Needs::Shape),
     ("zip_longest", zip_longest, Needs::Shape),
     ("compress", compress, Needs::All),

@@ -1,11 +1,12 @@
 //! Salt's filters on IP and MAC addresses.
 
-use crate::jinja::{FilterFn, Needs, Runtime};
+use crate::jinja::filters::Table;
+use crate::jinja::{Needs, Runtime};
 use crate::source::{Problem, Result, limits};
 use crate::value::address::Address;
 use crate::value::{Args, Kind, Sequence, Value, exception};
 
-pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
+pub const FILTERS: Table = &[
     ("is_ip", |_, value, args| is_ip("is_ip", &value, args, &[4, 6]), Needs::All),
     ("is_ipv4", |_, value, args| is_ip("is_ipv4", &value, args, &[4]), Needs::All),
     ("is_ipv6", |_, value, args| is_ip("is_ipv6", &value, args, &[6]), Needs::All),

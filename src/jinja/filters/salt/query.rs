@@ -11,6 +11,7 @@ use crate::jinja::operators::{self, Arithmetic, arithmetic};
 use crate::jinja::python::{collections, compose, numbers, string};
 use crate::jinja::{Needs, Runtime};
 use crate::source::{Result, limits, marked};
+use crate::value::data::position;
 use crate::value::{Args, Entries, Kind, Marks, Text, Value, exception};
 use crate::yaml::json;
 
@@ -76,9 +77,7 @@ fn run(query: &Ast, value: &Value) -> Result<Value> {
         Ast::Field { name, .. } => value.get(name).into(),
         Ast::Subexpr { lhs, rhs, .. } => run(rhs, &run(lhs, value)?)?,
         Ast::Index { idx, .. } => {
-            let position =
-                |length: usize| usize::try_from(*idx).ok().or(length.checked_sub(idx.unsigned_abs() as usize));
-            value.as_list().and_then(|list| list.get(position(list.len())?)).into()
+            value.as_list().and_then(|list| list.get(position((*idx).into(), || list.len())?)).into()
         }
         Ast::Slice { start, stop, step, .. } if value.as_list().is_some() => {
             operators::slice(value, [*start, *stop, Some(*step)].map(|bound| bound.map(Value::from)))?

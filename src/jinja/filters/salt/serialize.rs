@@ -1,13 +1,14 @@
 //! Salt's filters that write data as YAML or JSON, and read it back.
 
+use crate::jinja::filters::Table;
 use crate::jinja::python::flag_or;
-use crate::jinja::{FilterFn, Needs, Runtime};
+use crate::jinja::{Needs, Runtime};
 use crate::source::Result;
 use crate::value::{Args, Kind, Marks, Text, Value, exception};
 use crate::yaml::{self, DumpOptions, LoadOptions, json};
 
 /// All pass each node through with its own marks, and an unknown as its token.
-pub const FILTERS: &[(&str, FilterFn, Needs)] = &[
+pub const FILTERS: Table = &[
     ("yaml", to_yaml, Needs::Shape),
     ("json", to_json, Needs::Shape),
     ("tojson", tojson, Needs::Shape),

@@ -1,11 +1,12 @@
 //! Salt's `xml` filter: scalars in a mapping become attributes, and lists and mappings become elements.
 
 use super::serialize::undefined_in;
-use crate::jinja::{FilterFn, Needs, Runtime};
+use crate::jinja::filters::Table;
+use crate::jinja::{Needs, Runtime};
 use crate::source::{Problem, Result, limits};
 use crate::value::{Args, Kind, Marks, Value, exception};
 
-pub const FILTERS: &[(&str, FilterFn, Needs)] = &[("xml", xml, Needs::All)];
+pub const FILTERS: Table = &[("xml", xml, Needs::All)];
 
 fn xml(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     args.bind("xml", [], [])?;
