@@ -3,6 +3,7 @@
 mod apply;
 mod calls;
 mod doubt;
+mod effects;
 mod expressions;
 mod globals;
 mod lookup;
