@@ -1,11 +1,13 @@
 //! The evaluator: it walks a template with Jinja2's sandboxed semantics, and passes origins and marks along.
 
 mod apply;
+mod blocks;
 mod calls;
 mod doubt;
 mod effects;
 mod expressions;
 mod globals;
+mod loader;
 mod lookup;
 mod loops;
 mod macros;
@@ -40,7 +42,7 @@ pub fn render(
         context,
         main: template,
         scopes: scope::Scopes::new(),
-        loader: modules::Loader::default(),
+        loader: loader::Loader::default(),
         loops: vec![],
         out: Text::with_capacity(template.bytes),
         past_buffers: None,
@@ -71,7 +73,7 @@ struct Evaluator<'a> {
     context: Entries,
     main: &'a Template,
     scopes: scope::Scopes,
-    loader: modules::Loader,
+    loader: loader::Loader,
     loops: Vec<loops::Progress>,
     /// The text being written: the result, or what a macro or a block is capturing.
     out: Text,
