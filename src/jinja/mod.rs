@@ -2,6 +2,7 @@
 //! It knows nothing of pillar or states, and asks a [`World`] for files and functions.
 
 mod ast;
+mod derived;
 mod eval;
 mod filters;
 mod methods;

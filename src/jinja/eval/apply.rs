@@ -1,10 +1,10 @@
 //! Applies filters and tests. It deals with undefined and unknown input and passes marks on, so that they need not.
 
 use super::Evaluator;
-use super::calls::{computed, summary};
 use super::expressions::{about, as_text};
 use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Applied;
+use crate::jinja::derived::{computed, summary};
 use crate::jinja::parse::{unknown_filter, unknown_test};
 use crate::jinja::python::collections;
 use crate::jinja::{Filter, Foreign, Needs, Runtime, Settings, TestFn, filters, predicates};

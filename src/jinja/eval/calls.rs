@@ -6,6 +6,7 @@ use super::Evaluator;
 use super::expressions::about;
 use super::objects::{Native, is_foreign, native};
 use crate::jinja::ast::{Argument, Call, Form, Passing};
+use crate::jinja::derived::{computed, summary};
 use crate::jinja::{Foreign, methods};
 use crate::source::{Place, Problem, Result, budget};
 use crate::value::{Args, Input, Keyword, Kind, Marks, ReadLog, SecretNames, Value, exception};
@@ -179,21 +180,4 @@ fn spread(entries: &Value, args: &mut Args, log: &ReadLog) -> Result<()> {
         args.named.push((Keyword { text: name.into(), is_secret: key.is_secret() }, value.clone().marked(marks)));
     }
     Ok(())
-}
-
-/// A stand-in with the marks and the best origin of some inputs, which can then be given away.
-pub fn summary<'a>(inputs: impl IntoIterator<Item = &'a Value>) -> Value {
-    inputs.into_iter().fold(Value::NONE, Value::derived_from)
-}
-
-/// A new value that was made from `inputs`. All that is in a list or mapping made from a secret is secret.
-pub fn computed(result: Value, inputs: &Value) -> Value {
-    if inputs.is_secret() && result.is_container() {
-        return result.all_secret().derived_from(&Value {
-            marks: inputs.marks - Marks::SECRET,
-            kind: Kind::None,
-            ..*inputs
-        });
-    }
-    result.derived_from(inputs)
 }

@@ -7,6 +7,7 @@ use super::doubt::Truth;
 use super::objects::{Closure, Native, explain_method, is_foreign, native};
 use super::output::Autoescape;
 use crate::jinja::ast::{Comparison, Expr, Form};
+use crate::jinja::derived::kept_under;
 use crate::jinja::{Foreign, operators};
 use crate::source::{Result, budget};
 use crate::value::{Entries, Kind, List, Map, Mapping, Marks, Sequence, Value, exception, secret};
@@ -212,11 +213,6 @@ impl Evaluator<'_> {
             None => operators::contains(container, item),
         }
     }
-}
-
-/// A value as a mapping holds it under `key`. A list or mapping stays the same object, so it is left unmarked.
-pub fn kept_under(key: &Value, value: Value) -> Value {
-    if value.is_container() { value } else { secret::under_key(key, value) }
 }
 
 /// Whether it is made of literals alone, so that nothing else can hold a part of its value.

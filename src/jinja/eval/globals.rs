@@ -3,10 +3,10 @@
 use smol_str::SmolStr;
 
 use super::Evaluator;
-use super::calls::summary;
-use super::expressions::{about, kept_under};
+use super::expressions::about;
 use super::objects::Native;
 use crate::jinja::ast::Name;
+use crate::jinja::derived::{kept_under, summary};
 use crate::source::{Problem, Result, limits};
 use crate::value::{Args, Entries, Kind, Map, Mapping, Marks, Sequence, Unknown, Value, exception};
 

@@ -24,7 +24,6 @@ use std::sync::Arc;
 use super::{Guess, Rendering, Settings, Template, World};
 use crate::source::{Place, Problem, Result, budget, limits};
 use crate::value::{Entries, Marks, ReadLog, Run, Text, Undefined, Value};
-pub use calls::{computed, summary};
 pub use objects::salt_object;
 
 /// Renders a template. `context` is both its variables and the globals that every imported template sees.

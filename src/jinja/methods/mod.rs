@@ -11,7 +11,7 @@ mod text;
 use num_bigint::BigInt;
 
 use super::Runtime;
-use super::eval::{computed, summary};
+use super::derived::{computed, summary};
 use super::python::string;
 use crate::source::{Result, budget};
 use crate::value::{Args, Kind, Mapping, Marks, Sequence, Value, exception};

@@ -1,7 +1,7 @@
 //! The methods of `str`, and of Markup, which stays Markup and escapes what is put into it.
 
 use super::Call;
-use crate::jinja::eval::summary;
+use crate::jinja::derived::summary;
 use crate::jinja::python::compose::{self, escaped, is_markup};
 use crate::jinja::python::strings::{self, is_space, is_word};
 use crate::jinja::python::{
