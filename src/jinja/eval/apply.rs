@@ -105,11 +105,7 @@ impl Evaluator<'_> {
                 checked => checked?,
             };
             inputs = args.values().fold(inputs, Value::derived_from);
-            let unknown_in = |value: &Value| match (filter.needs, &value.kind) {
-                (Needs::All, _) | (_, Kind::Unknown(_)) => value.first_unknown(),
-                _ => None,
-            };
-            if let Some(unknown) = unknown_in(&input).or_else(|| args.values().find_map(unknown_in)) {
+            if let Some(unknown) = needed_unknown(filter.needs, &input, &args) {
                 return Ok(unknown.derived_from(&inputs));
             }
         }
@@ -166,6 +162,15 @@ impl Evaluator<'_> {
     }
 }
 
+/// The first unknown in what a filter must know.
+fn needed_unknown(needs: Needs, input: &Value, args: &Args) -> Option<Value> {
+    let unknown_in = |value: &Value| match (needs, &value.kind) {
+        (Needs::All, _) | (_, Kind::Unknown(_)) => value.first_unknown(),
+        _ => None,
+    };
+    unknown_in(input).or_else(|| args.values().find_map(unknown_in))
+}
+
 impl Runtime for Evaluator<'_> {
     fn settings(&self) -> &Settings {
         &self.settings
@@ -203,7 +208,7 @@ impl Runtime for Evaluator<'_> {
     }
 
     fn undefined(&self, reason: &str) -> Value {
-        self.missing_because(reason.into(), !self.settings.allow_undefined)
+        self.missing_because(reason.into())
     }
 
     fn warn(&mut self, problem: Box<Problem>) {

@@ -10,7 +10,7 @@ use crate::jinja::ast::{Comparison, Expr, Form};
 use crate::jinja::derived::kept_under;
 use crate::jinja::{Foreign, operators};
 use crate::source::{Result, budget};
-use crate::value::{Entries, Kind, List, Map, Mapping, Marks, Sequence, Value, exception, secret};
+use crate::value::{Entries, Kind, List, Map, Mapping, Marks, Sequence, Undefined, Value, exception, secret};
 
 impl Evaluator<'_> {
     pub fn evaluate(&mut self, expression: &Expr) -> Result<Value> {
@@ -140,7 +140,10 @@ impl Evaluator<'_> {
         let value = match taken {
             Some(taken) => self.doubting(marks, |this| this.evaluate(taken))?,
             // This one prints as nothing, whatever `allow_undefined` says.
-            None => self.missing_because("this `if` is false and has no `else`".into(), false),
+            None => {
+                let reason = Some("this `if` is false and has no `else`".into());
+                Undefined { name: Value::NONE, owner: None, reason, strict: false, place: self.place }.into()
+            }
         };
         Ok(value.marked(marks))
     }

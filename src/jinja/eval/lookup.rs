@@ -8,7 +8,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::Evaluator;
 use super::expressions::about;
 use super::globals::Global;
-use super::objects::{Native, explain_method, is_foreign, native};
+use super::objects::{Native, is_foreign, method_help, native};
 use crate::jinja::ast::Name;
 use crate::jinja::python::collections;
 use crate::jinja::{Foreign, methods};
@@ -107,7 +107,7 @@ impl Evaluator<'_> {
     }
 
     /// A function, unless it is known not to exist.
-    pub fn salt_function(&mut self, name: SmolStr) -> Result<Option<Value>> {
+    fn salt_function(&mut self, name: SmolStr) -> Result<Option<Value>> {
         let exists = self.world.has_function(&name, self.place)?;
         Ok((exists.is_true() || exists.is_unknown()).then(|| Native::SaltFunction(name).into()))
     }
@@ -119,19 +119,19 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The undefined value for a key or attribute that `owner` does not have.
     fn lacking(&mut self, owner: &Value, key: Value) -> Value {
         let reason = match (native(owner), &key.kind) {
             (_, Kind::Undefined(_)) => return key,
             (Some(Native::Salt), _) => format!("there is no function `{}`", key.named()),
             (Some(Native::SaltModule(module)), _) => format!("there is no function `{module}.{}`", key.named()),
             (Some(Native::Module { name, .. }), _) => format!("`{name}` does not export `{}`", key.named()),
-            (Some(Native::Method { .. }), _) => {
-                let help = explain_method(exception(""), owner).help.unwrap_or_default();
-                format!("there is no `{}` here, since {help}", key.named())
+            (Some(Native::Method { receiver, name }), _) => {
+                format!("there is no `{}` here, since {}", key.named(), method_help(receiver, name))
             }
             _ => return self.missing(key, Some(owner)),
         };
-        self.missing_because(reason, !self.settings.allow_undefined).marked(owner.marks & Marks::SOFT)
+        self.missing_because(reason).marked(owner.marks & Marks::SOFT)
     }
 
     /// What a loop over `value` would see. It uses up a generator. An unknown has no items, which is a guess.

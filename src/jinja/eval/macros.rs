@@ -20,10 +20,10 @@ impl Evaluator<'_> {
                 for (name, default) in defaulted.into_iter().map(|index| &definition.parameters[index]) {
                     let value = match default {
                         Some(default) => this.evaluate(default)?,
-                        None => this.missing_because(
-                            format!("`{}` was called without its argument `{}`", definition.name, name.text),
-                            !this.settings.allow_undefined,
-                        ),
+                        None => this.missing_because(format!(
+                            "`{}` was called without its argument `{}`",
+                            definition.name, name.text
+                        )),
                     };
                     this.bind(name, value);
                 }
@@ -50,8 +50,7 @@ impl Evaluator<'_> {
         let refuse = |message: String| exception(message).with_note(definition.place, "the macro is defined here");
         if definition.takes_caller {
             let reason = || format!("`{}` uses `caller`, but was not called with `{{% call %}}`", definition.name);
-            let caller =
-                args.take("caller").unwrap_or_else(|| self.missing_because(reason(), !self.settings.allow_undefined));
+            let caller = args.take("caller").unwrap_or_else(|| self.missing_because(reason()));
             self.bind(&Name::new("caller"), caller);
         }
         if definition.takes_kwargs {

@@ -130,7 +130,8 @@ impl Evaluator<'_> {
         Value::from(Undefined { name, owner, reason: None, strict, place: self.place }).marked(doubt)
     }
 
-    fn missing_because(&self, reason: String, strict: bool) -> Value {
+    fn missing_because(&self, reason: String) -> Value {
+        let strict = !self.settings.allow_undefined;
         Undefined { name: Value::NONE, owner: None, reason: Some(reason), strict, place: self.place }.into()
     }
 

@@ -75,13 +75,16 @@ pub fn is_foreign(value: &Value) -> bool {
 /// Explains a problem with `value` if that is a method which was taken for data.
 pub fn explain_method(problem: Box<Problem>, value: &Value) -> Box<Problem> {
     match native(value) {
-        Some(Native::Method { receiver, name }) if receiver.as_map().is_some() => problem.with_help(format!(
-            "`.{name}` is a method of every mapping: write `['{name}']` for the key, or `.{name}()` to call it"
-        )),
-        Some(Native::Method { name, .. }) => {
-            problem.with_help(format!("`.{name}` is a method: call it as `.{name}()`"))
-        }
+        Some(Native::Method { receiver, name }) => problem.with_help(method_help(receiver, name)),
         _ => problem,
+    }
+}
+
+pub fn method_help(receiver: &Value, name: &str) -> String {
+    if receiver.as_map().is_some() {
+        format!("`.{name}` is a method of every mapping: write `['{name}']` for the key, or `.{name}()` to call it")
+    } else {
+        format!("`.{name}` is a method: call it as `.{name}()`")
     }
 }
 

@@ -88,16 +88,8 @@ impl Printer<'_> {
                     self.glue(if index == 0 { "" } else { ", " }, inner);
                     self.write(item, inner, Within::Sequence)?;
                 }
-                self.glue(
-                    if is_list {
-                        "]"
-                    } else if items.len() == 1 {
-                        ",)"
-                    } else {
-                        ")"
-                    },
-                    inner,
-                );
+                let end_of_tuple = if items.len() == 1 { ",)" } else { ")" };
+                self.glue(if is_list { "]" } else { end_of_tuple }, inner);
             }
             Kind::Str(_) if yamlex::is_own(value) => self.node(&yamlex::printed(value)?.to_text(), value, marks),
             _ if within == Within::Nothing => self.out.push_value(as_text(value), self.site, marks),

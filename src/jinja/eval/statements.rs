@@ -6,7 +6,7 @@ use super::expressions::is_written_out;
 use super::objects::{Native, native};
 use super::scope::Variable;
 use super::{Evaluator, lookup};
-use crate::jinja::ast::{Action, Body, Expr, Statement, Target};
+use crate::jinja::ast::{Action, Body, Expr, Name, Statement, Target};
 use crate::source::{Result, limits};
 use crate::value::{Kind, Marks, Run, Value, exception, secret};
 
@@ -60,36 +60,19 @@ impl Evaluator<'_> {
             Action::Break => return Ok(Flow::Break),
             Action::Continue => return Ok(Flow::Continue),
             Action::Set(target, expression) => {
-                let mut value = self.evaluate(expression)?.marked(self.doubt.current);
+                let value = self.evaluate(expression)?.marked(self.doubt.current);
                 if let Some(flow) = self.escaping.take() {
                     return Ok(flow);
                 }
-                if let Target::Name(name) | Target::Attribute(_, name) = target
-                    && value.marks.contains(Marks::LITERAL)
-                    && secret::is_credential(&name.text.clone().into(), &value)
-                    && (value.as_str().is_some() || value.is_container() && is_written_out(expression))
-                {
-                    value = secret::under_key(&name.text.clone().into(), value);
-                }
                 self.locate(*place);
-                self.assign(target, value)?;
+                self.assign(target, kept_as(target, expression, value))?;
             }
             Action::Hide(name, is_mentioned_outside) => {
                 self.place = *place;
-                let is_given = !self.scopes.is_local(name) && !self.variable(name).is_undefined();
-                if is_given && !is_mentioned_outside.load(Relaxed) {
-                    let reason = format!("`{}` is set further down, which hides it from inner scopes", name.text);
-                    self.bind(name, self.missing_because(reason, !self.settings.allow_undefined));
-                }
+                self.hide(name, is_mentioned_outside.load(Relaxed));
             }
             Action::With(assignments, body) => return self.with(assignments, body),
-            Action::Autoescape(argument, body) => {
-                let (outer, is_on) = (self.autoescape, self.evaluate(argument)?.strictly_defined()?.is_true());
-                self.autoescape = outer.within(argument, is_on);
-                let flow = self.in_scope(self.scopes.current, |this| this.run(body));
-                self.autoescape = outer;
-                return flow;
-            }
+            Action::Autoescape(argument, body) => return self.with_autoescape(argument, body),
             Action::Include { template, with_context, ignore_missing } => {
                 self.include(template, *with_context, *ignore_missing)?;
             }
@@ -134,6 +117,23 @@ impl Evaluator<'_> {
         })
     }
 
+    fn with_autoescape(&mut self, argument: &Expr, body: &Body) -> Result<Flow> {
+        let (outer, is_on) = (self.autoescape, self.evaluate(argument)?.strictly_defined()?.is_true());
+        self.autoescape = outer.within(argument, is_on);
+        let flow = self.in_scope(self.scopes.current, |this| this.run(body));
+        self.autoescape = outer;
+        flow
+    }
+
+    /// See [`Action::Hide`].
+    fn hide(&mut self, name: &Name, is_mentioned_outside: bool) {
+        let is_given = !self.scopes.is_local(name) && !self.variable(name).is_undefined();
+        if is_given && !is_mentioned_outside {
+            let reason = format!("`{}` is set further down, which hides it from inner scopes", name.text);
+            self.bind(name, self.missing_because(reason));
+        }
+    }
+
     pub fn assign(&mut self, target: &Target, value: Value) -> Result<()> {
         match target {
             Target::Name(name) => self.bind(name, value),
@@ -163,4 +163,16 @@ impl Evaluator<'_> {
         }
         Ok(())
     }
+}
+
+/// A literal that is set under the name of a credential is a secret, as it would be under such a key.
+fn kept_as(target: &Target, expression: &Expr, value: Value) -> Value {
+    if let Target::Name(name) | Target::Attribute(_, name) = target
+        && value.marks.contains(Marks::LITERAL)
+        && secret::is_credential(&name.text.clone().into(), &value)
+        && (value.as_str().is_some() || value.is_container() && is_written_out(expression))
+    {
+        return secret::under_key(&name.text.clone().into(), value);
+    }
+    value
 }
