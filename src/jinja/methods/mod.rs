@@ -49,19 +49,9 @@ pub fn property(owner: &Value, name: &str) -> Option<Value> {
     match (&owner.kind, name) {
         (Kind::List(group), "grouper") if is_group => group.get(0),
         (Kind::List(group), "list") if is_group => group.get(1),
-        (Kind::List(range), "start" | "stop" | "step") => {
-            let [start, stop, step] = range.bounds()?;
-            Some(
-                BigInt::from(if name == "start" {
-                    start
-                } else if name == "stop" {
-                    stop
-                } else {
-                    step
-                })
-                .into(),
-            )
-        }
+        (Kind::List(range), "start") => Some(BigInt::from(range.bounds()?[0]).into()),
+        (Kind::List(range), "stop") => Some(BigInt::from(range.bounds()?[1]).into()),
+        (Kind::List(range), "step") => Some(BigInt::from(range.bounds()?[2]).into()),
         (Kind::Object(_), _) => date::property(owner.as_date()?, name),
         (Kind::Float(_), "real") => Some(owner.clone()),
         (Kind::Float(_), "imag") => Some(0.0.into()),

@@ -80,32 +80,8 @@ pub(super) fn compose(mut call: Call) -> Result<Value> {
 /// The methods that need all of the text.
 pub(super) fn call(mut call: Call, text: &str) -> Result<Value> {
     let (name, markup) = (call.name, call.receiver.marks & Marks::MARKUP);
-    let piece = |piece: &str| Value::from(piece).marked(markup);
     let changed = match name {
-        "split" | "rsplit" => {
-            let ([], [separator, most]) = call.bind([], ["sep", "maxsplit"])?;
-            let pieces =
-                usize::try_from(integer_or(&most, -1)?).map_or(limits::ITEMS, |most| most.min(limits::ITEMS)) + 1;
-            let pieces = split(text, given(&separator).map(separator_in).transpose()?, pieces, name == "rsplit");
-            limits::check_items(pieces.len())?;
-            return Ok(Value::list(pieces.into_iter().map(piece)));
-        }
-        "splitlines" => {
-            let keeps_ends = strict_flag(&call.bind([], ["keepends"])?.1[0])?;
-            limits::check_items(strings::lines(text).count())?;
-            let lines =
-                strings::lines(text).map(|(line, end)| &text[line.start..if keeps_ends { end } else { line.end }]);
-            return Ok(Value::list(lines.map(piece)));
-        }
-        "partition" | "rpartition" => {
-            let separator = call.only("sep")?;
-            let separator = separator_in(&separator)?;
-            let (found, whole) = match name {
-                "partition" => (text.split_once(separator), [text, "", ""]),
-                _ => (text.rsplit_once(separator), ["", "", text]),
-            };
-            return Ok(Value::tuple(found.map_or(whole, |(before, after)| [before, separator, after]).map(piece)));
-        }
+        "split" | "rsplit" | "splitlines" | "partition" | "rpartition" => return cut(call, text),
         "startswith" | "endswith" | "count" | "find" | "rfind" | "index" | "rindex" => return search(call, text),
         "encode" => {
             let [encoding, errors] = call.codec()?;
@@ -145,7 +121,39 @@ pub(super) fn call(mut call: Call, text: &str) -> Result<Value> {
             }
         }
     };
-    Ok(piece(&changed))
+    Ok(Value::from(changed.as_str()).marked(markup))
+}
+
+/// The methods that give pieces of the text.
+fn cut(mut call: Call, text: &str) -> Result<Value> {
+    let (name, markup) = (call.name, call.receiver.marks & Marks::MARKUP);
+    let piece = |piece: &str| Value::from(piece).marked(markup);
+    match name {
+        "split" | "rsplit" => {
+            let ([], [separator, most]) = call.bind([], ["sep", "maxsplit"])?;
+            let pieces =
+                usize::try_from(integer_or(&most, -1)?).map_or(limits::ITEMS, |most| most.min(limits::ITEMS)) + 1;
+            let pieces = split(text, given(&separator).map(separator_in).transpose()?, pieces, name == "rsplit");
+            limits::check_items(pieces.len())?;
+            Ok(Value::list(pieces.into_iter().map(piece)))
+        }
+        "splitlines" => {
+            let keeps_ends = strict_flag(&call.bind([], ["keepends"])?.1[0])?;
+            limits::check_items(strings::lines(text).count())?;
+            let lines =
+                strings::lines(text).map(|(line, end)| &text[line.start..if keeps_ends { end } else { line.end }]);
+            Ok(Value::list(lines.map(piece)))
+        }
+        _ => {
+            let separator = call.only("sep")?;
+            let separator = separator_in(&separator)?;
+            let (found, whole) = match name {
+                "partition" => (text.split_once(separator), [text, "", ""]),
+                _ => (text.rsplit_once(separator), ["", "", text]),
+            };
+            Ok(Value::tuple(found.map_or(whole, |(before, after)| [before, separator, after]).map(piece)))
+        }
+    }
 }
 
 fn swap_case(character: char) -> String {

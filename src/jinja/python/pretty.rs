@@ -27,6 +27,9 @@ impl Object for Verbatim {
     }
 }
 
+/// An item after its label, which is a mapping's key or nothing.
+type Labelled = (String, Value);
+
 /// Where a value is written.
 #[derive(Clone, Copy, Default)]
 struct Position {
@@ -99,37 +102,16 @@ impl Layout {
     fn write(&self, out: &mut String, value: &Value, at: Position) -> Result<()> {
         let flat = self.flat(value, at.level).repr();
         limits::check_text(out.len() + flat.len())?;
-        let unnamed = |items: &[Value]| items.iter().map(|item| (String::new(), item.clone())).collect();
-        let (brackets, items): (_, Vec<_>) = match &value.kind {
-            _ if flat.chars().count() + at.indent + at.reserved <= self.width || value.is_masked_pillar() => {
-                (None, vec![])
-            }
+        let stays_flat = flat.chars().count() + at.indent + at.reserved <= self.width || value.is_masked_pillar();
+        let parts = match &value.kind {
+            _ if stays_flat => None,
             Kind::Str(text) if !value.marks.contains(Marks::MARKUP) && !text.is_empty() => {
-                let margin = usize::from(at.level == 0);
-                let pieces = string_pieces(text, self.width.saturating_sub(at.indent + margin), at.reserved + margin);
-                let (open, close) = if at.level == 0 && pieces.len() > 1 { ("(", ")") } else { ("", "") };
-                out.extend([open, &pieces.join(&format!("\n{}", " ".repeat(at.indent + margin))), close]);
+                self.write_string(out, text, at);
                 return Ok(());
             }
-            Kind::Map(map) if map.flavour() == Mapping::Plain => (
-                Some(["{", "}"]),
-                self.entries(map).into_iter().map(|(key, value)| (key.repr() + ": ", value)).collect(),
-            ),
-            Kind::Map(map) if !map.is_empty() => {
-                (Some(["OrderedDict(", ")"]), unnamed(&[Value::list(collections::pairs(value)?)]))
-            }
-            Kind::List(list) => match list.flavour() {
-                Sequence::List => (Some(["[", "]"]), unnamed(&list.read())),
-                Sequence::Tuple => (Some(["(", if list.len() == 1 { ",)" } else { ")" }]), unnamed(&list.read())),
-                Sequence::Set if !list.is_empty() => {
-                    let sorted = in_order(list.read().iter().map(|item| (item.clone(), item.clone())).collect());
-                    (Some(["{", "}"]), sorted.into_iter().map(|(item, _)| (String::new(), item)).collect())
-                }
-                _ => (None, vec![]),
-            },
-            _ => (None, vec![]),
+            _ => self.parts(value)?,
         };
-        let Some([open, close]) = brackets else {
+        let Some(([open, close], items)) = parts else {
             out.push_str(&flat);
             return Ok(());
         };
@@ -140,8 +122,37 @@ impl Layout {
         Ok(())
     }
 
-    /// Each item after its label, which is a mapping's key or nothing.
-    fn write_items(&self, out: &mut String, items: &[(String, Value)], at: Position) -> Result<()> {
+    /// The brackets and items of a value that can be broken over lines.
+    fn parts(&self, value: &Value) -> Result<Option<([&'static str; 2], Vec<Labelled>)>> {
+        let unnamed = |items: &[Value]| items.iter().map(|item| (String::new(), item.clone())).collect();
+        Ok(Some(match &value.kind {
+            Kind::Map(map) if map.flavour() == Mapping::Plain => {
+                (["{", "}"], self.entries(map).into_iter().map(|(key, value)| (key.repr() + ": ", value)).collect())
+            }
+            Kind::Map(map) if !map.is_empty() => {
+                (["OrderedDict(", ")"], unnamed(&[Value::list(collections::pairs(value)?)]))
+            }
+            Kind::List(list) => match list.flavour() {
+                Sequence::List => (["[", "]"], unnamed(&list.read())),
+                Sequence::Tuple => (["(", if list.len() == 1 { ",)" } else { ")" }], unnamed(&list.read())),
+                Sequence::Set if !list.is_empty() => {
+                    let sorted = in_order(list.read().iter().map(|item| (item.clone(), item.clone())).collect());
+                    (["{", "}"], sorted.into_iter().map(|(item, _)| (String::new(), item)).collect())
+                }
+                _ => return Ok(None),
+            },
+            _ => return Ok(None),
+        }))
+    }
+
+    fn write_string(&self, out: &mut String, text: &str, at: Position) {
+        let margin = usize::from(at.level == 0);
+        let pieces = string_pieces(text, self.width.saturating_sub(at.indent + margin), at.reserved + margin);
+        let (open, close) = if at.level == 0 && pieces.len() > 1 { ("(", ")") } else { ("", "") };
+        out.extend([open, &pieces.join(&format!("\n{}", " ".repeat(at.indent + margin))), close]);
+    }
+
+    fn write_items(&self, out: &mut String, items: &[Labelled], at: Position) -> Result<()> {
         let new_line = format!(",\n{}", " ".repeat(at.indent));
         // In a compact layout, the columns that the line has used so far.
         let (mut separator, mut used) = ("", 0);
