@@ -44,9 +44,9 @@ const TESTS: &[(&[&str], TestFn)] = &[
     (&["escaped"], plain!(|value| compose::is_markup(value))),
     (&["lower"], plain!(|value| strings::is_lower(&value.strictly_defined()?.to_text()))),
     (&["upper"], plain!(|value| strings::is_upper(&value.strictly_defined()?.to_text()))),
-    (&["odd"], plain!(|value| leaves(value, &2.into(), 1)?)),
-    (&["even"], plain!(|value| leaves(value, &2.into(), 0)?)),
-    (&["divisibleby"], |_, value, args| leaves(value, &only(args, "num")?, 0)),
+    (&["odd"], plain!(|value| has_remainder(value, &2.into(), 1)?)),
+    (&["even"], plain!(|value| has_remainder(value, &2.into(), 0)?)),
+    (&["divisibleby"], |_, value, args| has_remainder(value, &only(args, "num")?, 0)),
     (&["sameas"], |_, value, args| Ok(is_same(value, &only(args, "other")?))),
     (&["in"], |_, value, args| Ok(operators::contains(&only(args, "seq")?, value)?.is_true())),
     (&["<", "lt", "lessthan"], |_, value, args| is_ordered(value, args, Ordering::is_lt)),
@@ -92,7 +92,7 @@ fn is_ordered(value: &Value, args: Args, accepts: fn(Ordering) -> bool) -> Resul
     Ok(value.compare(&only(args, "other")?)?.is_some_and(accepts))
 }
 
-fn leaves(value: &Value, divisor: &Value, remainder: i64) -> Result<bool> {
+fn has_remainder(value: &Value, divisor: &Value, remainder: i64) -> Result<bool> {
     Ok(operators::arithmetic(Arithmetic::Rem, value, divisor)? == remainder.into())
 }
 

@@ -1,7 +1,7 @@
 //! Applies filters and tests. It deals with undefined and unknown input and passes marks on, so that they need not.
 
 use super::Evaluator;
-use super::expressions::{about, as_text};
+use super::expressions::{as_text, blaming};
 use super::objects::{Native, explain_method, is_foreign, native};
 use crate::jinja::ast::Applied;
 use crate::jinja::derived::{computed, summary};
@@ -100,7 +100,7 @@ impl Evaluator<'_> {
         budget::spend(input.text_bytes() * budget::CHARACTER);
         let mut inputs = summary([&input]).marked(input.all_own_marks() & Marks::SOFT);
         if filter.needs != Needs::Nothing {
-            match about(input.strictly_defined(), [&input]) {
+            match blaming(input.strictly_defined(), [&input]) {
                 Err(_) if HAND_ON_UNDEFINED.contains(&name) => return Ok(input),
                 checked => checked?,
             };
@@ -156,7 +156,7 @@ impl Evaluator<'_> {
         };
         let answer = match unknown {
             Some(unknown) => unknown,
-            None => about(test(self, input, args), [input, &inputs])?.into(),
+            None => blaming(test(self, input, args), [input, &inputs])?.into(),
         };
         Ok(answer.derived_from(&inputs))
     }

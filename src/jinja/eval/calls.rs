@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Evaluator;
-use super::expressions::about;
+use super::expressions::blaming;
 use super::objects::{Native, is_foreign, native};
 use crate::jinja::ast::{Argument, Call, Form, Passing};
 use crate::jinja::derived::{computed, summary};
@@ -72,7 +72,7 @@ impl Evaluator<'_> {
     }
 
     pub fn call_value(&mut self, callee: &Value, args: Args) -> Result<Value> {
-        let result = match native(about(callee.defined(), [callee])?) {
+        let result = match native(blaming(callee.defined(), [callee])?) {
             Some(Native::Macro(closure)) => self.call_macro(closure, args),
             Some(Native::SaltFunction(name)) => self.call_function(name, args),
             Some(Native::Method { receiver, name }) => self.call_method(receiver, name, args),
@@ -168,7 +168,7 @@ impl Evaluator<'_> {
 /// `**entries`
 fn spread(entries: &Value, args: &mut Args, log: &ReadLog) -> Result<()> {
     let Some(map) = entries.defined()?.as_map() else {
-        return about(Err(exception(format!("`**` needs a mapping, not {}", entries.described()))), [entries]);
+        return blaming(Err(exception(format!("`**` needs a mapping, not {}", entries.described()))), [entries]);
     };
     let (marks, earlier) = (entries.all_own_marks() & Marks::CONTAGIOUS, args.named.len());
     for (key, value) in map.read().iter() {

@@ -45,7 +45,7 @@ impl Evaluator<'_> {
                     *bound = expression.as_ref().map(|expression| self.evaluate(expression)).transpose()?;
                 }
                 self.locate(*place);
-                about(operators::slice(&owner, bounds), [&owner])
+                blaming(operators::slice(&owner, bounds), [&owner])
             }
             Form::Not(operand) => {
                 let value = self.evaluate(operand)?;
@@ -62,7 +62,7 @@ impl Evaluator<'_> {
             Form::Arithmetic(operator, sides) => {
                 let (left, right) = (self.evaluate(&sides[0])?, self.evaluate(&sides[1])?);
                 self.locate(*place);
-                about(operators::arithmetic(*operator, &left, &right), [&left, &right])
+                blaming(operators::arithmetic(*operator, &left, &right), [&left, &right])
             }
             Form::Concat(sides) => {
                 let (left, right) = (self.evaluate(&sides[0])?, self.evaluate(&sides[1])?);
@@ -153,7 +153,7 @@ impl Evaluator<'_> {
         for (comparison, right) in rest {
             let right = self.evaluate(right)?;
             self.locate(first.place);
-            let answer = about(self.compare(*comparison, &left, &right), [&left, &right])?;
+            let answer = blaming(self.compare(*comparison, &left, &right), [&left, &right])?;
             result = answer.derived_from(&left).derived_from(&right).derived_from(&result);
             if !result.is_true() {
                 break;
@@ -233,8 +233,8 @@ pub fn as_text(value: &Value) -> &Value {
     if let Some(Native::Module { text, .. }) = native(value) { text } else { value }
 }
 
-/// Says what there is to say about the operands of an operation that failed.
-pub fn about<'a, T>(result: Result<T>, operands: impl IntoIterator<Item = &'a Value>) -> Result<T> {
+/// If an operation failed: explains an operand that is a method, and makes the problem a note if one is in doubt.
+pub fn blaming<'a, T>(result: Result<T>, operands: impl IntoIterator<Item = &'a Value>) -> Result<T> {
     result.map_err(|problem| {
         let blame =
             |problem, operand: &Value| explain_method(problem, operand).doubted(operand.all_own_marks().in_doubt());

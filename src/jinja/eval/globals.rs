@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 
 use super::Evaluator;
-use super::expressions::about;
+use super::expressions::blaming;
 use super::objects::Native;
 use crate::jinja::ast::Name;
 use crate::jinja::derived::{kept_under, summary};
@@ -92,7 +92,7 @@ impl Evaluator<'_> {
         }
         let integer = |bound: &Value| {
             let refusal = || exception(format!("`range` needs whole numbers, not {}", bound.shown()));
-            about(bound.defined()?.as_int().map(i128::from).ok_or_else(refusal), [bound])
+            blaming(bound.defined()?.as_int().map(i128::from).ok_or_else(refusal), [bound])
         };
         let (start, stop, step) = match (&args.positional[..], args.named.is_empty()) {
             ([stop], true) => (0, integer(stop)?, 1),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Evaluator;
-use super::expressions::about;
+use super::expressions::blaming;
 use super::scope::FrameId;
 use crate::jinja::Template;
 use crate::jinja::ast::{Expr, Name};
@@ -55,7 +55,7 @@ impl Evaluator<'_> {
     pub fn find_template(&mut self, expression: &Expr) -> Result<(Found, Marks)> {
         let value = self.evaluate(expression)?;
         self.locate(expression.place);
-        let names = match about(value.defined(), [&value])?.as_sequence() {
+        let names = match blaming(value.defined(), [&value])?.as_sequence() {
             Some(_) => self.items_of(&value)?,
             None => vec![value],
         };
@@ -67,7 +67,7 @@ impl Evaluator<'_> {
                 return Ok((Found::Unknown(unknown), doubt));
             }
             let refusal = || exception(format!("the name of a template cannot be {}", name.described()));
-            let name = about(name.as_str().ok_or_else(refusal), [name])?;
+            let name = blaming(name.as_str().ok_or_else(refusal), [name])?;
             match self.nested(|| format!("`{name}` is loaded here"), |this| this.load(name))? {
                 Ok(template) => return Ok((Found::Template(name.into(), template), doubt)),
                 Err(path) => first_path = first_path.or(Some(path)),

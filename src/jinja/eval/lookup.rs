@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Evaluator;
-use super::expressions::about;
+use super::expressions::blaming;
 use super::globals::Global;
 use super::objects::{Native, is_foreign, method_help, native};
 use crate::jinja::ast::Name;
@@ -18,7 +18,7 @@ use crate::value::{Entries, Kind, Map, Marks, Sequence, Unknown, Value, exceptio
 
 impl Evaluator<'_> {
     pub fn get_attribute(&mut self, owner: &Value, name: &str) -> Result<Value> {
-        if let Kind::Unknown(_) = about(owner.defined(), [owner])?.kind {
+        if let Kind::Unknown(_) = blaming(owner.defined(), [owner])?.kind {
             return Ok(part_of_unknown(owner, format_args!(".{name}")));
         }
         let found = match self.own_attribute(owner, name)? {
@@ -30,14 +30,14 @@ impl Evaluator<'_> {
     }
 
     pub fn get_item(&mut self, owner: &Value, key: &Value) -> Result<Value> {
-        let found = match (&about(owner.defined(), [owner])?.kind, key.as_int()) {
+        let found = match (&blaming(owner.defined(), [owner])?.kind, key.as_int()) {
             (Kind::Unknown(_), _) => return Ok(part_of_unknown(owner, format_args!("[{}]", key.shown()))),
             _ if key.is_unknown() => {
                 // Which part is meant is not known, so it might be any of the secret ones.
                 return Ok(key.first_unknown().unwrap_or_else(|| key.clone()).derived_from(owner));
             }
             (Kind::Str(_), _) if owner.is_unknown() && key.as_str().is_none() => owner.first_unknown(),
-            (Kind::Map(map), _) => about(key.strictly_defined(), [key])?.hashable().ok().and_then(|key| map.get(key)),
+            (Kind::Map(map), _) => blaming(key.strictly_defined(), [key])?.hashable().ok().and_then(|key| map.get(key)),
             (Kind::List(list), Some(index)) if list.is_indexed() => {
                 position(index, || list.len()).and_then(|at| list.get(at))
             }
@@ -139,7 +139,7 @@ impl Evaluator<'_> {
         if value.text_bytes() > limits::ITEMS {
             limits::check_items(collections::length(value)?)?;
         }
-        let mut items = match &about(value.strictly_defined(), [value])?.kind {
+        let mut items = match &blaming(value.strictly_defined(), [value])?.kind {
             Kind::List(list) if list.flavour() == Sequence::Generator => collections::advance(list, usize::MAX)?,
             Kind::List(list) => list.read().to_vec(),
             Kind::Map(map) => map.inspect().keys().cloned().collect(),
@@ -161,7 +161,7 @@ impl Evaluator<'_> {
                 if !value.origin.is_none() && !value.origin.same_line(self.place) {
                     problem = problem.with_note(value.origin, "it comes from here");
                 }
-                return about(Err(problem), [value]);
+                return blaming(Err(problem), [value]);
             }
         };
         let marks = value.all_own_marks() & Marks::CONTAGIOUS;

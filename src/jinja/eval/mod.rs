@@ -47,7 +47,7 @@ pub fn render(
         past_buffers: None,
         autoescape: output::Autoescape::Off,
         is_muted: false,
-        escaping: None,
+        pending_flow: None,
         doubt: doubt::Doubt::default(),
         place: Place::NONE,
         steps: 0,
@@ -82,7 +82,7 @@ struct Evaluator<'a> {
     /// After `extends`, a template prints nothing outside its blocks.
     is_muted: bool,
     /// A `break` or `continue` on its way out of a `set` or `filter` block.
-    escaping: Option<statements::Flow>,
+    pending_flow: Option<statements::Flow>,
     doubt: doubt::Doubt,
     /// The operation under way.
     place: Place,

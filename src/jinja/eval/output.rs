@@ -66,7 +66,7 @@ impl Evaluator<'_> {
             self.out.push_slice(&past, 0..past.len());
         }
         let (text, flow) = captured?;
-        self.escaping = (flow != Flow::Onward).then_some(flow);
+        self.pending_flow = (flow != Flow::Onward).then_some(flow);
         Ok(text)
     }
 

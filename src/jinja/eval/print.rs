@@ -1,7 +1,7 @@
 //! `{{ … }}`. Salt prints a mapping of any flavour in braces, so that the result reads as YAML.
 
 use super::Evaluator;
-use super::expressions::{about, as_text};
+use super::expressions::{as_text, blaming};
 use super::objects::{Native, explain_method, native};
 use crate::jinja::python::compose;
 use crate::source::{Place, Problem, Result, limits};
@@ -10,7 +10,7 @@ use crate::yaml::{DumpOptions, Style, dump, yamlex};
 
 impl Evaluator<'_> {
     pub fn print(&mut self, value: &Value, escapes: bool) -> Result<()> {
-        let marks = self.doubt.current | about(value.strictly_defined(), [value])?.marks & Marks::SOFT;
+        let marks = self.doubt.current | blaming(value.strictly_defined(), [value])?.marks & Marks::SOFT;
         if let Some(Native::Method { name, .. }) = native(value) {
             let problem = Problem::warning("jinja-error", format!("this prints the method `{name}`, not a value"));
             self.add_warning(explain_method(problem, value));

@@ -7,7 +7,7 @@ use crate::jinja::ast::{Expr, Form};
 use crate::jinja::probe::NAME;
 use crate::value::{Entries, Map, Value};
 
-const OF_A_LOOP: [&str; 9] =
+const LOOP_ATTRIBUTES: [&str; 9] =
     ["index", "index0", "first", "last", "length", "revindex", "revindex0", "previtem", "nextitem"];
 
 impl Evaluator<'_> {
@@ -24,7 +24,7 @@ impl Evaluator<'_> {
                     label,
                     path: value.as_map().and_then(Map::watched_path),
                     parts: self.parts(&value),
-                    value: Ok(kept(&value)),
+                    value: Ok(snapshot(&value)),
                 },
                 Some(failure) => Sighting { label, value: failure, parts: vec![], path: None },
                 None => Sighting { label, value: Ok(Value::NONE), parts: self.variables(), path: None },
@@ -42,13 +42,13 @@ impl Evaluator<'_> {
                     .map(|(name, held)| (Value::from(name.text.clone()).at(held.set_at), held.value.clone()))
                     .collect()
             }
-            Some(Native::Loop(_)) => OF_A_LOOP
+            Some(Native::Loop(_)) => LOOP_ATTRIBUTES
                 .iter()
                 .map(|name| ((*name).into(), self.get_attribute(owner, name).unwrap_or_default()))
                 .collect(),
             _ => owner.pairs(),
         };
-        parts.into_iter().map(|(key, part)| (key, kept(&lookup::taken_from(owner, part)))).collect()
+        parts.into_iter().map(|(key, part)| (key, snapshot(&lookup::taken_from(owner, part)))).collect()
     }
 
     fn variables(&mut self) -> Vec<(Value, Value)> {
@@ -57,13 +57,13 @@ impl Evaluator<'_> {
         let built_in = globals::NAMES.iter().map(|(name, global)| ((*name).into(), Native::Global(*global).into()));
         let mut innermost = Entries::default();
         for (name, value) in own.chain(given).chain(built_in) {
-            innermost.entry(name).or_insert_with(|| kept(&value));
+            innermost.entry(name).or_insert_with(|| snapshot(&value));
         }
         innermost.into_iter().collect()
     }
 }
 
 /// The value as it is now, whatever the template goes on to do with it.
-fn kept(value: &Value) -> Value {
+fn snapshot(value: &Value) -> Value {
     Value { marks: value.all_own_marks(), ..value.deep_copy() }
 }

@@ -45,7 +45,7 @@ impl Evaluator<'_> {
             }
             Action::Emit(expression) => {
                 let value = self.evaluate(expression)?;
-                if let Some(flow) = self.escaping.take() {
+                if let Some(flow) = self.pending_flow.take() {
                     return Ok(flow);
                 }
                 if value.strictly_defined()?.as_str().is_none() && !value.is_unknown() {
@@ -61,7 +61,7 @@ impl Evaluator<'_> {
             Action::Continue => return Ok(Flow::Continue),
             Action::Set(target, expression) => {
                 let value = self.evaluate(expression)?.marked(self.doubt.current);
-                if let Some(flow) = self.escaping.take() {
+                if let Some(flow) = self.pending_flow.take() {
                     return Ok(flow);
                 }
                 self.locate(*place);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Table;
 use crate::jinja::operators::{self, Arithmetic};
-use crate::jinja::python::collections::{self, as_generator, generator, nesting};
+use crate::jinja::python::collections::{self, as_generator, depth_checked, generator};
 use crate::jinja::python::{compose, flag_or, given, numbers, size, strict_flag, string, wrong_type};
 use crate::jinja::{Needs, Runtime, methods};
 use crate::source::{Result, limits};
@@ -220,6 +220,7 @@ fn map(runtime: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value>
     lazily(runtime, &value, |runtime, item| path.follow(runtime, &item).map(Some))
 }
 
+/// `select` and its kin. It keeps each item for which the answer of the test is `keeps`.
 fn select(runtime: &mut dyn Runtime, value: &Value, mut args: Args, by_attribute: bool, keeps: bool) -> Result<Value> {
     if !value.is_true() {
         return generator(|_| Ok(()));
@@ -299,7 +300,7 @@ fn groupby(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value>
         let members = Value::list(group.iter().map(|(_, item)| item));
         Ok(Value::tuple([path.follow(runtime, &group[0].1)?, members]).marked(Marks::SUBCLASS))
     });
-    nesting(Value::list(groups.collect::<Result<Vec<_>>>()?))
+    depth_checked(Value::list(groups.collect::<Result<Vec<_>>>()?))
 }
 
 fn batch(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
@@ -317,7 +318,7 @@ fn batch(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
         limits::check_items(full)?;
         last.resize(full.max(last.len()), fill.clone());
     }
-    nesting(Value::sequence(Sequence::Generator, batches.into_iter().map(Value::list)))
+    depth_checked(Value::sequence(Sequence::Generator, batches.into_iter().map(Value::list)))
 }
 
 fn slice(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
@@ -333,5 +334,5 @@ fn slice(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
         let fill = given(&fill).filter(|_| !is_long).cloned();
         Value::list(items.by_ref().take(total / count + usize::from(is_long)).chain(fill))
     });
-    nesting(Value::sequence(Sequence::Generator, slices))
+    depth_checked(Value::sequence(Sequence::Generator, slices))
 }

@@ -56,7 +56,7 @@ pub fn take_failure(value: &Value) -> Option<Box<Problem>> {
 }
 
 /// Checks a result that holds its input a level deeper, as a loop could make it do again and again.
-pub fn nesting(result: Value) -> Result<Value> {
+pub fn depth_checked(result: Value) -> Result<Value> {
     Value::NONE.check_can_hold(&result).map(|()| result)
 }
 

@@ -1,7 +1,7 @@
 //! The filters that Salt takes from Python's `itertools`, and `zip`.
 
 use crate::jinja::filters::Table;
-use crate::jinja::python::collections::nesting;
+use crate::jinja::python::collections::depth_checked;
 use crate::jinja::{Needs, Runtime};
 use crate::source::{Result, limits};
 use crate::value::{Args, Sequence, Value, exception};
@@ -17,7 +17,7 @@ pub const FILTERS: Table = &[
 ];
 
 fn generator(items: impl IntoIterator<Item = Value>) -> Result<Value> {
-    nesting(Value::sequence(Sequence::Generator, items))
+    depth_checked(Value::sequence(Sequence::Generator, items))
 }
 
 /// The items of the input and of each positional argument. No other argument may be left.

@@ -22,7 +22,7 @@ pub const FILTERS: Table = &[
     ("exactly_n_true", exactly_n_true, Needs::All),
     ("exactly_one_true", exactly_one_true, Needs::All),
     ("flatten", flatten, Needs::Shape),
-    ("is_iter", is_iterable, Needs::Nothing),
+    ("is_iter", is_iter, Needs::Nothing),
     ("is_list", |_, value, args| ask(value, args, |value| Ok(value.as_list().is_some())), Needs::Nothing),
     ("max", |runtime, value, args| extreme(runtime, &value, args, "max", Ordering::Greater), Needs::All),
     ("min", |runtime, value, args| extreme(runtime, &value, args, "min", Ordering::Less), Needs::All),
@@ -52,19 +52,20 @@ fn is_hashable_type(value: &Value) -> bool {
     }
 }
 
-fn is_iter(value: &Value) -> bool {
+fn is_collection(value: &Value) -> bool {
     value.as_str().is_none() && collections::is_iterable(value)
 }
 
+/// The answer for a value, or the value itself if it is unknown.
 fn ask(value: Value, args: Args, question: fn(&Value) -> Result<bool>) -> Result<Value> {
     args.bind("this filter", [], [])?;
     if let Kind::Unknown(_) = value.kind { Ok(value) } else { question(&value).map(Value::from) }
 }
 
 /// A template cannot name a type, so all that it can do with `ignore` is to turn it off.
-fn is_iterable(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
+fn is_iter(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     match args.bind("is_iter", [], ["ignore"])? {
-        ([], [None]) => ask(value, Args::default(), |value| Ok(is_iter(value.strictly_defined()?))),
+        ([], [None]) => ask(value, Args::default(), |value| Ok(is_collection(value.strictly_defined()?))),
         ([], [Some(ignore)]) if ignore.is_true() => Err(wrong_type("a Python type to ignore", &ignore)),
         _ => ask(value, Args::default(), |value| Ok(collections::is_iterable(value.strictly_defined()?))),
     }
@@ -209,7 +210,7 @@ fn flatten(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value>
         if !keeps_nulls && (item.strictly_defined()?.is_none() || matches!(item.as_str(), Some("None" | "null"))) {
             continue;
         }
-        if !is_iter(&item) || open.len() as f64 > levels()? {
+        if !is_collection(&item) || open.len() as f64 > levels()? {
             // An unknown might be a list.
             doubt.set(Marks::GUESSED, !doubt.is_empty() || matches!(item.kind, Kind::Unknown(_)));
             flat.push(item);

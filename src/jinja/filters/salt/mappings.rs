@@ -51,11 +51,12 @@ fn write_at(runtime: &mut dyn Runtime, root: Value, args: Args, method: &str) ->
         Kind::List(_) => vec![keys.hashable()?.clone()],
         _ => {
             let step = |name: &str| {
-                let step = compose::rewritten(&keys, name);
-                Value {
-                    marks: step.marks - if step.first_unknown().is_none() { Marks::UNKNOWN } else { Marks::empty() },
-                    ..step
+                let mut step = compose::rewritten(&keys, name);
+                // Of a path that is partly unknown, only the steps that hold a token are.
+                if step.first_unknown().is_none() {
+                    step.marks -= Marks::UNKNOWN;
                 }
+                step
             };
             string(&keys)?.split(python::delimiter(&delimiter)?).map(step).collect()
         }

@@ -13,9 +13,9 @@ pub const FILTERS: Table = &[
     ("ipaddr", |runtime, value, args| select(runtime, "ipaddr", &value, args, &[4, 6]), Needs::All),
     ("ipv4", |runtime, value, args| select(runtime, "ipv4", &value, args, &[4]), Needs::All),
     ("ipv6", |runtime, value, args| select(runtime, "ipv6", &value, args, &[6]), Needs::All),
-    ("ip_host", |runtime, value, args| describe(runtime, "ip_host", &value, args, with_prefix), Needs::All),
-    ("network_hosts", |runtime, value, args| describe(runtime, "network_hosts", &value, args, hosts), Needs::All),
-    ("network_size", |runtime, value, args| describe(runtime, "network_size", &value, args, size), Needs::All),
+    ("ip_host", |runtime, value, args| describe_each(runtime, "ip_host", &value, args, with_prefix), Needs::All),
+    ("network_hosts", |runtime, value, args| describe_each(runtime, "network_hosts", &value, args, hosts), Needs::All),
+    ("network_size", |runtime, value, args| describe_each(runtime, "network_size", &value, args, size), Needs::All),
     ("ipwrap", ipwrap, Needs::All),
     ("filter_by_networks", filter_by_networks, Needs::All),
     ("mac_str_to_bytes", mac_str_to_bytes, Needs::All),
@@ -78,7 +78,7 @@ fn select(runtime: &mut dyn Runtime, filter: &str, value: &Value, args: Args, ve
     each_matching(runtime, value, versions, options.as_ref(), |address| Ok(address.to_string().into()))
 }
 
-fn describe(
+fn describe_each(
     runtime: &mut dyn Runtime,
     filter: &str,
     value: &Value,
