@@ -3,6 +3,7 @@
 mod builtins;
 mod errors;
 mod marks;
+mod salt_filters;
 
 use std::sync::Arc;
 

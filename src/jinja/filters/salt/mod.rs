@@ -9,8 +9,6 @@ mod network;
 mod query;
 mod serialize;
 mod strings;
-#[cfg(test)]
-mod tests;
 mod twister;
 mod xml;
 

@@ -1,45 +1,11 @@
 //! Salt's serializing, hashing, network and host filters, against what Salt prints for the same expression.
 
-use std::sync::Arc;
-
-use crate::jinja::{Foreign, Settings, Syntax, Template, World, render};
-use crate::source::{FileId, Place, Problem, Result};
-use crate::value::{Args, Entries, Value, exception};
-use crate::yaml::Document;
-
-/// It has no files, and answers each question to the host with the question's name.
-struct EmptyWorld;
-
-impl World for EmptyWorld {
-    fn template(&mut self, _: &str, _: &Syntax) -> Result<Option<Arc<Template>>> {
-        Ok(None)
-    }
-
-    fn no_template(&mut self, name: &str) -> Box<Problem> {
-        exception(name)
-    }
-
-    fn data(&mut self, _: &Arc<Template>, load: &dyn Fn() -> Result<Document>) -> Result<Value> {
-        Ok(load()?.value)
-    }
-
-    fn call(&mut self, function: &str, _: Args, _: Place) -> Result<Value> {
-        Ok(function.into())
-    }
-
-    fn has_function(&mut self, _: &str, _: Place) -> Result<Value> {
-        Ok(false.into())
-    }
-
-    fn foreign(&mut self, _: &Value, _: Foreign, _: Place) -> Result<Value> {
-        Ok(Value::NONE)
-    }
-}
+use super::rendering;
+use crate::source::Result;
+use crate::value::unknown;
 
 fn printed(source: &str) -> Result<String> {
-    let template = Arc::new(Template::parse(source, FileId::of("/a.sls").start(), &Syntax::default())?);
-    let rendering = render(&template, Entries::default(), Settings::default(), &Arc::default(), &mut EmptyWorld);
-    Ok(rendering.text?.as_str().into())
+    Ok(unknown::readable(rendering(source).text?.as_str()).into())
 }
 
 /// Each expression with what it prints, or `error`.
@@ -129,7 +95,11 @@ fn settled_by_their_input() {
 
 #[test]
 fn the_rest_is_left_to_the_host() {
-    check(&[("'ls'|which", "|which"), ("86400|strftime", "|strftime"), ("[1]|random_shuffle", "|random_shuffle")]);
+    check(&[
+        ("'ls'|which", "<unknown: |which()>"),
+        ("86400|strftime", "<unknown: |strftime()>"),
+        ("[1]|random_shuffle", "<unknown: |random_shuffle()>"),
+    ]);
 }
 
 #[test]
