@@ -51,8 +51,10 @@ impl Path {
             Ok(index) if !name.starts_with(['+', '-']) => index.into(),
             _ => Value::from(name),
         };
+        // A step that finds nothing is quoted where the result is used, long after the filter has returned.
+        let secrecy = attribute.map_or(Marks::empty(), |attribute| attribute.marks & Marks::SECRET);
         let steps = match attribute.and_then(Value::as_str) {
-            Some(path) => path.split('.').map(step).collect(),
+            Some(path) => path.split('.').map(|name| step(name).marked(secrecy)).collect(),
             None => attribute.into_iter().cloned().collect(),
         };
         Self { steps, ..Self::default() }

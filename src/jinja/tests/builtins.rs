@@ -82,6 +82,9 @@ fn errors_do_not_quote_a_secret() {
         "'a'.encode(p)",
         "('{' ~ p ~ '}').format()",
         "1|json_query(p ~ '()')",
+        "[{}]|map(attribute=p)|first",
+        "[{'a': {} }]|map(attribute='a.' ~ p)|first",
+        "[{p: 1}, {}]|selectattr(p)|list",
     ] {
         let problem = rendering(&format!("{{% set p = pillar.db.password %}}{{{{ {expression} }}}}")).text.unwrap_err();
         assert!(!marked::masked(&problem.message).contains("hunter2"), "{expression}");
