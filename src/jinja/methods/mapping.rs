@@ -1,6 +1,7 @@
 //! The methods of `dict` and `OrderedDict`.
 
 use super::Call;
+use crate::jinja::derived::kept_under;
 use crate::jinja::python::{collections, flag_or};
 use crate::source::{Problem, Result};
 use crate::value::{Entries, Map, Mapping, Marks, Sequence, Value, exception, secret};
@@ -83,6 +84,10 @@ fn update(mut call: Call, map: &Map) -> Result<()> {
     let named = std::mem::take(&mut call.args.named);
     let ([], [source]) = call.positional([], ["other"])?;
     let mut pairs = vec![];
+    let entry = |key: Value, value| {
+        let value = kept_under(&key, value);
+        (key, value)
+    };
     if let Some(source) = &source {
         // An undefined value fails when Python asks it for `keys`, even where it could be looped over.
         if let Some(entries) = source.defined()?.as_map() {
@@ -92,13 +97,13 @@ fn update(mut call: Call, map: &Map) -> Result<()> {
         } else {
             for pair in call.items_to_hold(source)? {
                 let pair = <[Value; 2]>::try_from(call.runtime.iterate(&pair)?);
-                pairs.push(
-                    pair.map_err(|_| exception("`update` needs a mapping, or pairs of a key and a value"))?.into(),
-                );
+                let [key, value] =
+                    pair.map_err(|_| exception("`update` needs a mapping, or pairs of a key and a value"))?;
+                pairs.push(entry(key, value));
             }
         }
     }
-    pairs.extend(named.into_iter().map(|(name, value)| (Value::from(name).at(value.site), value)));
+    pairs.extend(named.into_iter().map(|(name, value)| entry(Value::from(name).at(value.site), value)));
     for (key, value) in pairs {
         map.insert(key.hashable()?, call.held(value)?);
     }

@@ -92,6 +92,16 @@ fn errors_do_not_quote_a_secret() {
 }
 
 #[test]
+fn a_credential_is_secret_however_it_is_put_into_a_mapping() {
+    for write in
+        ["d.update(password='abc')", "d.update([('password', 'abc')])", "d|set_dict_key_value('password', 'abc')"]
+    {
+        let template = format!("{{% set d = {{}} %}}{{% do {write} %}}{{{{ d.password }}}}");
+        assert!(rendering(&template).text.unwrap().marks().contains(Marks::SECRET), "{write}");
+    }
+}
+
+#[test]
 fn text_keeps_its_known_parts() {
     for (expression, expected) in [
         ("'a' + u ~ 'b'", "a?b"),

@@ -1,6 +1,7 @@
 //! Salt's filters that read, write and convert nested mappings.
 
 use super::strings::to_number;
+use crate::jinja::derived::kept_under;
 use crate::jinja::filters::Table;
 use crate::jinja::python::{self, codec, collections, compose, flag_or, string, strings, wrong_type};
 use crate::jinja::{Needs, Runtime, methods, operators};
@@ -70,7 +71,7 @@ fn write_at(runtime: &mut dyn Runtime, root: Value, args: Args, method: &str) ->
     }
     if method == "set" {
         parent.check_can_hold(&value)?;
-        collections::mapping(&parent)?.insert(last, value);
+        collections::mapping(&parent)?.insert(&last, kept_under(&last, value));
     } else {
         let new = || if method == "update" { new_mapping() } else { Value::list(Vec::<Value>::new()).at(keys.origin) };
         let target = child_or(&parent, last, |child| !child.is_none(), new)?;
