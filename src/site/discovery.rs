@@ -7,6 +7,7 @@ use super::Choices;
 use super::config::{self, Config};
 use super::decisions::{Decisions, Reason};
 use super::layout::Layout;
+use super::pipe::{self, WithPipe};
 use super::reader::{Authority, Reader, unreadable};
 use super::settings::{self, Settings};
 use super::trust::{self, Consent};
@@ -93,13 +94,16 @@ impl<'a> Discovery<'a> {
         Ok(this)
     }
 
-    /// The path that was typed for an option, or else the setting of the same name.
+    /// The path that was typed for an option, or else the setting of the same name. Only the first may be a pipe.
     pub fn chosen_path(&mut self, option: &'static str, typed: Option<&Path>) -> Result<Option<(PathBuf, Reason)>> {
         let name = option.trim_start_matches('-');
         let (path, reason) = match (typed, self.settings.get(name)) {
             (Some(path), _) => {
                 let path = normalize(&self.cwd.join(path));
                 self.reader.admit(&path, Authority::Typed)?;
+                if pipe::is_users_own(&path, &self.reader.checkout) {
+                    self.reader.store = Arc::new(WithPipe { store: self.reader.store.clone(), pipe: path.clone() });
+                }
                 (path, Reason::Typed(option))
             }
             (None, Some(value)) => (self.reader.path_in(&value, self.settings.folder())?, Reason::Written(value.site)),

@@ -13,6 +13,7 @@ mod master;
 mod minions;
 mod options;
 mod overrides;
+mod pipe;
 mod python;
 mod reader;
 pub mod resources;
@@ -149,6 +150,7 @@ impl Site {
     /// names directly in it.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let mut inputs = self.reader.inputs.clone();
+        inputs.retain(|input| !pipe::is_drained(input));
         inputs.sort_unstable();
         inputs.dedup();
         inputs

@@ -1,9 +1,9 @@
 //! Output of `salt` that was saved to a file, with all that a terminal, a script or a paste adds to it.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
+use super::pipe;
 use super::reader::{unreadable, without_bom};
 use crate::source::{FileId, Problem, Result, Store, limits};
 
@@ -28,9 +28,7 @@ pub fn read_output(store: &dyn Store, path: &Path, most: usize, unit: &str) -> R
 
 /// For a path that the user typed, and that is read only once. A pipe keeps Salt's secrets off the disk.
 pub fn read_output_or_pipe(path: &Path, most: usize, unit: &str) -> Result<String> {
-    let mut bytes = vec![];
-    let read = File::open(path).and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes));
-    cleaned(read.map(|_| bytes), path, most, unit)
+    cleaned(pipe::drain(path, most), path, most, unit)
 }
 
 fn too_large(path: &Path, most: usize, unit: &str) -> Box<Problem> {

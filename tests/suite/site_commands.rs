@@ -34,6 +34,54 @@ fn minions_says_where_each_came_from() {
     );
 }
 
+/// All that is printed by a run whose standard input is a pipe.
+fn with_piped(tree: &Tree, input: &str, arguments: &[&str]) -> String {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(input.as_bytes()).unwrap();
+    drop(writer);
+    let output = saltscope(&tree.path("")).args(arguments).stdin(reader).output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+#[test]
+fn typed_grains_and_stubs_may_come_through_a_pipe() {
+    for (option, input, call) in [
+        ("--grains", r#"{"web1": {"rack": 7}}"#, "grains.rack"),
+        ("--stubs", "- {call: cmd.run, returns: 7}", "salt['cmd.run']('rack')"),
+    ] {
+        let tree = tree(&format!("--- salt/a.sls\n--- pillar/a.sls\nrack: {{{{ {call} }}}}"));
+        let shown = with_piped(&tree, input, &["pillar", "web1", option, "/dev/stdin", "--out", "yaml"]);
+        assert!(shown.starts_with("web1:\n  rack: 7\n"), "{shown}");
+
+        // `diff` opens the site twice.
+        tree.git("", &["init -q", "add -A", "commit -qm first"]);
+        tree.write("pillar/a.sls", &format!("rack: {{{{ {call} + 1 }}}}"));
+        let shown = with_piped(&tree, input, &["diff", "web1", option, "/dev/stdin"]);
+        assert!(shown.contains("7 → 8"), "{shown}");
+    }
+}
+
+#[test]
+fn a_pipe_that_the_checkout_holds_or_names_is_refused() {
+    for name in ["grains", "stubs"] {
+        let (tree, option) = (tree(""), format!("--{name}"));
+        assert!(Command::new("mkfifo").arg(tree.path("fifo")).status().unwrap().success());
+        std::os::unix::fs::symlink("/dev/stdin", tree.path("link")).unwrap();
+        let assert_refused = |arguments: &[&str]| {
+            let shown = with_piped(&tree, "", &[&["minions"], arguments].concat());
+            assert!(shown.contains("not a regular file") || shown.contains("outside the checkout"), "{shown}");
+        };
+        for path in ["fifo", "link"] {
+            assert_refused(&[&option, path]);
+        }
+        for path in ["fifo", "link", "/dev/stdin"] {
+            tree.write(".saltscope.yaml", &format!("{name}: {path}"));
+            assert_refused(&[]);
+            assert_refused(&["--trust"]);
+        }
+    }
+}
+
 #[test]
 fn exported_grains_read_back_without_new_facts() {
     let tree = tree(
