@@ -60,7 +60,9 @@ pub fn saltfile(path: &Path, reader: &mut Reader) -> Result<Map> {
     let settings = Map::default();
     for command in ["salt-call", "salt-run", "salt-ssh", "salt"].into_iter().filter_map(|name| commands.get_str(name)) {
         for name in ["config_dir", "roster_file"] {
-            command.get(name).into_iter().for_each(|value| settings.insert(name, value));
+            if let Some(value) = command.get(name) {
+                settings.insert(name, value);
+            }
         }
     }
     Ok(settings)
@@ -90,6 +92,10 @@ impl Config {
             replace_options(&options, &includes.follow(&patterns, &main));
         }
         Ok(Self { folder, role, authority, reason, options })
+    }
+
+    pub fn main_file(&self) -> PathBuf {
+        self.folder.join(self.role.file_name())
     }
 
     /// The folder that an option such as `cachedir` names. Salt puts it beneath `root_dir`.
@@ -131,10 +137,10 @@ impl Includes<'_> {
         let merged = Map::default();
         self.open.push(from.into());
         for pattern in one_or_many(patterns) {
-            let mut failures = vec![];
-            for path in self.files(&pattern, from).map_err(|problem| failures.push(problem)).unwrap_or_default() {
-                failures.extend(self.merge_file(&path, &merged).err());
-            }
+            let failures = match self.files(&pattern, from) {
+                Ok(paths) => paths.iter().filter_map(|path| self.merge_file(path, &merged).err()).collect(),
+                Err(problem) => vec![problem],
+            };
             self.problems.extend(failures.into_iter().map(|problem| *problem.at(pattern.site)));
         }
         self.open.pop();

@@ -29,69 +29,47 @@ pub struct Discovery<'a> {
     pub decisions: Decisions,
 }
 
+/// What can be seen from the working directory before any file is read.
+struct Surroundings {
+    cwd: PathBuf,
+    work_tree: Option<PathBuf>,
+    settings_file: Option<PathBuf>,
+    saltfile: Option<PathBuf>,
+    /// The folder of `--config-dir`. With it, neither a layout nor the host's configuration is looked for.
+    typed_config: Option<PathBuf>,
+    layout: Option<Layout>,
+    host_config: Option<PathBuf>,
+}
+
+/// A folder of Salt's configuration, with who named it and where.
+type NamedConfig = (PathBuf, Authority, Reason);
+
 impl<'a> Discovery<'a> {
     pub fn new(choices: &'a Choices, store: &Arc<dyn Store>) -> Result<Self> {
-        let real = |path: PathBuf| path.canonicalize().map_err(|error| unreadable(&path, &error));
-        let cwd = real(Path::new(".").join(&choices.cwd))?;
-        let work_tree = cwd.ancestors().find(|folder| folder.join(".git").exists());
-        // What lies above a work tree may be another stranger's, as around a submodule.
-        let nearest = |name: &str| {
-            let folders = cwd.ancestors().take_while(|folder| work_tree.is_none_or(|top| folder.starts_with(top)));
-            folders.map(|folder| folder.join(name)).find(|file| store.is_file(file))
-        };
-        let (settings_file, saltfile) = (nearest(settings::FILE_NAME), nearest("Saltfile"));
-        let typed = choices.config_dir.as_ref().map(|folder| normalize(&cwd.join(folder)));
-        let layout = typed.is_none().then(|| Layout::around(store, &cwd, work_tree)).flatten();
-        let marked = settings_file.as_ref().or(saltfile.as_ref()).and_then(|file| file.parent());
-        let host = typed.is_none().then(config::host_folder).flatten();
-
-        let own_folder = work_tree.or(marked);
-        let (checkout, reason) = match (own_folder, &typed, &layout, &host) {
-            (Some(folder), ..) if work_tree.is_some() => (folder.into(), "the git work tree"),
-            (Some(folder), ..) => (folder.into(), "the folder of the settings"),
-            (_, Some(folder), ..) => (real(folder.clone())?, "the folder of Salt's configuration"),
-            (_, _, Some(layout), _) => (layout.folder.clone(), "the folder in which the tree was found"),
-            (.., Some(folder)) => (folder.clone(), "the folder of Salt's configuration"),
-            _ => (cwd.clone(), "the working directory"),
-        };
+        let around = Surroundings::look(choices, store)?;
+        let (checkout, reason) = around.checkout()?;
         let (mut problems, mut decisions) = (vec![], Decisions::default());
         decisions.add_path("checkout", &checkout, Reason::Because(reason));
         let consent = consent(choices, &checkout, &mut problems, &mut decisions);
-        let mut reader = Reader::new(store.clone(), checkout.clone(), consent.is_some());
+        let mut reader = Reader::new(store.clone(), checkout, consent.is_some());
+        let settings = around.read_settings(&mut reader, &mut problems, &mut decisions)?;
 
-        let beside_config =
-            typed.as_ref().map(|folder| folder.join(settings::FILE_NAME)).filter(|file| store.is_file(file));
-        let settings = match settings_file.clone().or(beside_config) {
-            Some(file) => {
-                reader.admit(file.parent().unwrap_or(&file), Authority::Typed)?;
-                decisions.add_path("settings", &file, Reason::Because("the nearest one"));
-                Settings::read(file, &mut reader, &mut problems)?
-            }
-            None => Settings::default(),
-        };
-        reader.inputs.extend([&cwd, &checkout].map(|folder| folder.join(settings::FILE_NAME)));
-
-        let typed = typed.map(|folder| {
-            // The host's own may well be in a work tree, as it is with etckeeper.
-            let is_in_checkout = own_folder.is_some_and(|checkout| folder.starts_with(checkout))
-                && config::host_folder().as_ref() != Some(&folder);
-            (folder, if is_in_checkout { Authority::Typed } else { Authority::Host }, Reason::Typed("--config-dir"))
-        });
-        let (config, roster) = (None, None);
-        let mut this =
-            Self { choices, cwd: cwd.clone(), reader, consent, settings, config, layout, roster, problems, decisions };
+        let typed = around.config_as_typed();
+        let Surroundings { cwd, saltfile, layout, host_config, .. } = around;
+        let mut found =
+            Self { choices, cwd, reader, consent, settings, config: None, layout, roster: None, problems, decisions };
         let named = match typed {
             Some(typed) => Some(typed),
-            None => this.named_config(saltfile.as_deref())?,
+            None => found.named_config(saltfile.as_deref())?,
         };
-        this.config = match (named, host) {
-            (Some((folder, authority, reason)), _) => Some(this.read_config(folder, authority, reason)?),
-            (None, host) => this.unnamed_config(host)?,
+        found.config = match named {
+            Some((folder, authority, reason)) => Some(found.read_config(folder, authority, reason)?),
+            None => found.unnamed_config(host_config)?,
         };
-        if let Some(config) = &this.config {
-            this.decisions.add_path("config", &config.folder.join(config.role.file_name()), config.reason);
+        if let Some(config) = &found.config {
+            found.decisions.add_path("config", &config.main_file(), config.reason);
         }
-        Ok(this)
+        Ok(found)
     }
 
     /// The path that was typed for an option, or else the setting of the same name. Only the first may be a pipe.
@@ -131,7 +109,7 @@ impl<'a> Discovery<'a> {
     }
 
     /// The configuration that the settings or a `Saltfile` name.
-    fn named_config(&mut self, saltfile: Option<&Path>) -> Result<Option<(PathBuf, Authority, Reason)>> {
+    fn named_config(&mut self, saltfile: Option<&Path>) -> Result<Option<NamedConfig>> {
         let mut named = self.settings.get("config_dir").map(|value| (value, self.settings.folder().to_path_buf()));
         let at_home = || Some(std::env::home_dir()?.join(".salt/Saltfile")).filter(|file| file.is_file());
         let at_home = (saltfile.is_none() && self.layout.is_none()).then(at_home).flatten();
@@ -174,6 +152,71 @@ impl<'a> Discovery<'a> {
     fn read_config(&mut self, folder: PathBuf, authority: Authority, reason: Reason) -> Result<Config> {
         Config::read(folder, authority, reason, &mut self.reader, &mut self.problems)
     }
+}
+
+impl Surroundings {
+    fn look(choices: &Choices, store: &Arc<dyn Store>) -> Result<Self> {
+        let cwd = real(&Path::new(".").join(&choices.cwd))?;
+        let work_tree = cwd.ancestors().find(|folder| folder.join(".git").exists());
+        // What lies above a work tree may be another stranger's, as around a submodule.
+        let nearest = |name: &str| {
+            let folders = cwd.ancestors().take_while(|folder| work_tree.is_none_or(|top| folder.starts_with(top)));
+            folders.map(|folder| folder.join(name)).find(|file| store.is_file(file))
+        };
+        let (settings_file, saltfile) = (nearest(settings::FILE_NAME), nearest("Saltfile"));
+        let typed_config = choices.config_dir.as_ref().map(|folder| normalize(&cwd.join(folder)));
+        let (layout, host_config) = match typed_config {
+            Some(_) => (None, None),
+            None => (Layout::around(store, &cwd, work_tree), config::host_folder()),
+        };
+        let work_tree = work_tree.map(PathBuf::from);
+        Ok(Self { cwd, work_tree, settings_file, saltfile, typed_config, layout, host_config })
+    }
+
+    /// The folder that git, the settings or a `Saltfile` marks as a checkout.
+    fn marked_checkout(&self) -> Option<&Path> {
+        self.work_tree.as_deref().or_else(|| self.settings_file.as_ref().or(self.saltfile.as_ref())?.parent())
+    }
+
+    /// The checkout, and why it is that folder.
+    fn checkout(&self) -> Result<(PathBuf, &'static str)> {
+        Ok(match (self.marked_checkout(), &self.typed_config, &self.layout, &self.host_config) {
+            (Some(folder), ..) if self.work_tree.is_some() => (folder.into(), "the git work tree"),
+            (Some(folder), ..) => (folder.into(), "the folder of the settings"),
+            (_, Some(folder), ..) => (real(folder)?, "the folder of Salt's configuration"),
+            (_, _, Some(layout), _) => (layout.folder.clone(), "the folder in which the tree was found"),
+            (.., Some(folder)) => (folder.clone(), "the folder of Salt's configuration"),
+            _ => (self.cwd.clone(), "the working directory"),
+        })
+    }
+
+    fn read_settings(
+        &self,
+        reader: &mut Reader,
+        problems: &mut Vec<Problem>,
+        decisions: &mut Decisions,
+    ) -> Result<Settings> {
+        reader.inputs.extend([&self.cwd, &reader.checkout].map(|folder| folder.join(settings::FILE_NAME)));
+        let beside_config = self.typed_config.as_ref().map(|folder| folder.join(settings::FILE_NAME));
+        let Some(file) = self.settings_file.clone().or(beside_config.filter(|file| reader.store.is_file(file))) else {
+            return Ok(Settings::default());
+        };
+        reader.admit(file.parent().unwrap_or(&file), Authority::Typed)?;
+        decisions.add_path("settings", &file, Reason::Because("the nearest one"));
+        Settings::read(file, reader, problems)
+    }
+
+    fn config_as_typed(&self) -> Option<NamedConfig> {
+        let folder = self.typed_config.clone()?;
+        // The host's own may well be in a work tree, as it is with etckeeper.
+        let is_in_checkout = self.marked_checkout().is_some_and(|checkout| folder.starts_with(checkout))
+            && config::host_folder().as_ref() != Some(&folder);
+        Some((folder, if is_in_checkout { Authority::Typed } else { Authority::Host }, Reason::Typed("--config-dir")))
+    }
+}
+
+fn real(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().map_err(|error| unreadable(path, &error))
 }
 
 fn consent(

@@ -54,6 +54,9 @@ use stubs::Stubs;
 /// The name of the one minion of a site that names none.
 const PLACEHOLDER: &str = "example";
 
+/// Folders that another store stands in for.
+type Mounts = Vec<(PathBuf, Arc<dyn Store>)>;
+
 pub struct Site {
     pub options: Arc<Options>,
     /// What is wrong with the configuration, short of making it useless.
@@ -65,7 +68,7 @@ pub struct Site {
     /// Where the configuration's relative paths start.
     config_dir: PathBuf,
     reader: Reader,
-    mounts: Vec<(PathBuf, Arc<dyn Store>)>,
+    mounts: Mounts,
     master: Option<Arc<MasterCache>>,
     inventory: Inventory,
     host: Arc<SiteHost>,
@@ -84,22 +87,13 @@ impl Site {
         let (file_roots, pillar_roots) = (found.roots(Tree::States)?, found.roots(Tree::Pillar)?);
         let (master_options, minion_options) = options::configured(&mut found)?;
         let mut mounts = made_up_tops(&mut found, [&file_roots, &pillar_roots]);
-        let has_root = [&file_roots, &pillar_roots]
-            .iter()
-            .flat_map(|roots| roots.values().flatten())
-            .any(|root| root.exists() || store.is_folder(root) || root.to_string_lossy().contains("__env__"));
-        if !has_root && !["gitfs_remotes", "ext_pillar"].iter().any(|name| master_options.get(name).is_some()) {
+        if !has_anything_to_compile(&*store, [&file_roots, &pillar_roots], &master_options) {
             return Err(no_tree(found));
         }
 
         let master = MasterCache::open(&mut found).map(Arc::new);
         let inventory = Inventory::open(&mut found, master.as_ref())?;
-        let stubs = match found.chosen_path("--stubs", choices.stubs.as_deref())? {
-            Some((path, reason)) => {
-                Stubs::read(&path, &mut found.reader).map_err(|problem| problem.at(reason.place()))?
-            }
-            None => Stubs::default(),
-        };
+        let stubs = chosen_stubs(&mut found)?;
         let gpg = choices.decrypt.then(|| gpg::keyring(&mut found, &master_options).map(Gpg::new)).transpose()?;
         let mine = master.clone().map(|cache| Mine::new(cache, &master_options));
 
@@ -109,13 +103,7 @@ impl Site {
         let mut options = Options::new(master_options, minion_options, finder.with_gitfs(file_roots)?, pillar_roots);
         let externals = finder.externals(&options);
         options.pillar_override = overrides::read("--pillar", &choices.pillar, &found.settings, &mut found.decisions)?;
-        options.mask_all = match found.chosen_word("--mask", choices.mask_all.then_some("all")) {
-            Some(word) if !["all", "secrets"].contains(&&*word.to_text()) => {
-                return Err(Problem::error("bad-setting", "`mask` must be `all` or `secrets`").at(word.site));
-            }
-            word => word.is_some_and(|word| word.to_text() == "all"),
-        };
-
+        options.mask_all = options::masks_all(&mut found)?;
         found.problems.extend(options::unknown_environments(choices, &options));
 
         let Discovery { reader, consent, settings, config, problems, decisions, .. } = found;
@@ -209,10 +197,9 @@ impl Site {
     pub fn decisions(&self) -> Vec<Decision> {
         let mut decisions = self.decisions.clone();
         for name in ["ignore", "extensions", "paths", "clones", "python_timeout"] {
-            self.settings
-                .get(name)
-                .into_iter()
-                .for_each(|value| decisions.add(name, &value, Reason::Written(value.site)));
+            if let Some(value) = self.settings.get(name) {
+                decisions.add(name, &value, Reason::Written(value.site));
+            }
         }
         let minion_options = self.settings.mapping("minion_options").unwrap_or_default();
         let master_options = self.options.master.as_map().cloned().unwrap_or_default();
@@ -228,7 +215,7 @@ impl Site {
     }
 }
 
-fn made_up_tops(found: &mut Discovery, trees: [&Environments; 2]) -> Vec<(PathBuf, Arc<dyn Store>)> {
+fn made_up_tops(found: &mut Discovery, trees: [&Environments; 2]) -> Mounts {
     let Some(made_up) = found.layout.as_ref().and_then(|layout| layout.made_up.clone()) else { return vec![] };
     let in_use = |roots: &Environments| roots.values().flatten().any(|root| root.starts_with(&made_up.folder));
     if in_use(trees[0]) {
@@ -238,13 +225,27 @@ fn made_up_tops(found: &mut Discovery, trees: [&Environments; 2]) -> Vec<(PathBu
     if trees.into_iter().any(in_use) { vec![(made_up.folder.clone(), made_up)] } else { vec![] }
 }
 
+fn has_anything_to_compile(store: &dyn Store, trees: [&Environments; 2], master_options: &Value) -> bool {
+    let may_exist =
+        |root: &PathBuf| root.exists() || store.is_folder(root) || root.to_string_lossy().contains("__env__");
+    trees.iter().flat_map(|roots| roots.values().flatten()).any(may_exist)
+        || ["gitfs_remotes", "ext_pillar"].iter().any(|name| master_options.get(name).is_some())
+}
+
+fn chosen_stubs(found: &mut Discovery) -> Result<Stubs> {
+    let Some((path, reason)) = found.chosen_path("--stubs", found.choices.stubs.as_deref())? else {
+        return Ok(Stubs::default());
+    };
+    Stubs::read(&path, &mut found.reader).map_err(|problem| problem.at(reason.place()))
+}
+
 fn no_tree(found: Discovery) -> Box<Problem> {
     if let Some(refused) = found.problems.iter().find(|problem| problem.severity == Severity::Error) {
         return Box::new(refused.clone());
     }
     let message = match &found.config {
         Some(config) => {
-            format!("none of the roots of `{}` exists", config.folder.join(config.role.file_name()).display())
+            format!("none of the roots of `{}` exists", config.main_file().display())
         }
         None => format!("there is no Salt tree in or above `{}`", found.cwd.display()),
     };

@@ -34,6 +34,16 @@ pub fn configured(found: &mut Discovery) -> Result<(Value, Value)> {
     Ok((master.into(), minion.into()))
 }
 
+/// Whether every pillar value is to be hidden, and not only the secrets.
+pub fn masks_all(found: &mut Discovery) -> Result<bool> {
+    let Some(word) = found.chosen_word("--mask", found.choices.mask_all.then_some("all")) else { return Ok(false) };
+    match &*word.to_text() {
+        "all" => Ok(true),
+        "secrets" => Ok(false),
+        _ => Err(Problem::error("bad-setting", "`mask` must be `all` or `secrets`").at(word.site)),
+    }
+}
+
 /// Salt compiles nothing in an environment that it does not have, which would pass for an answer.
 pub fn unknown_environments(choices: &Choices, options: &Options) -> Vec<Problem> {
     // An external pillar may have environments of its own.

@@ -107,11 +107,11 @@ impl Reader {
             return Ok(None);
         }
         self.admit(path, Authority::Checkout)?;
-        self.sources().read(FileId::of(path)).map_err(|problem| {
-            match std::fs::File::open(path.parent().unwrap_or(path)) {
-                Err(error) => unreadable(path.parent().unwrap_or(path), &error),
-                Ok(_) => problem,
-            }
+        // A folder that is closed to us is the better explanation, and has advice to go with it.
+        let folder = path.parent().unwrap_or(path);
+        self.sources().read(FileId::of(path)).map_err(|problem| match std::fs::File::open(folder) {
+            Err(error) => unreadable(folder, &error),
+            Ok(_) => problem,
         })
     }
 

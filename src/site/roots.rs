@@ -41,6 +41,7 @@ impl Discovery<'_> {
         if !typed.is_empty() {
             return self.typed_roots(tree, typed);
         }
+        // `file_root: [a]` in the settings is short for `file_roots: {base: [a]}`.
         let short = self.settings.list(tree.option().trim_end_matches('s'));
         let short = (!short.is_empty()).then(|| Value::map([("base", Value::list(short))]));
         if let Some(written) = short.or(self.settings.master.get_str(tree.option())) {
@@ -127,12 +128,13 @@ impl Discovery<'_> {
         let checkout = self.reader.checkout.clone();
         // A checkout's configuration names the paths that it has on the master: `/srv/salt` is `srv/salt` or `salt`.
         let is_on_master = by == Authority::Checkout && path == Path::new(written) && !path.starts_with(&checkout);
-        let tails =
-            (1..path.iter().count()).map(|skipped| checkout.join(path.iter().skip(skipped).collect::<PathBuf>()));
-        for tail in tails.filter(|_| is_on_master && (self.consent.is_none() || !path.exists())).collect::<Vec<_>>() {
-            let found = self.reader.expand(&tail, by).unwrap_or_default();
-            if found.iter().any(|folder| self.reader.store.is_folder(folder)) {
-                return Ok(found);
+        if is_on_master && (self.consent.is_none() || !path.exists()) {
+            for skipped in 1..path.iter().count() {
+                let tail = checkout.join(path.iter().skip(skipped).collect::<PathBuf>());
+                let found = self.reader.expand(&tail, by).unwrap_or_default();
+                if found.iter().any(|folder| self.reader.store.is_folder(folder)) {
+                    return Ok(found);
+                }
             }
         }
         self.reader.expand(&path, by)

@@ -8,10 +8,10 @@ mod remote;
 mod stack;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Mounts;
 use super::config::Role;
 use super::discovery::Discovery;
 use super::python::Python;
@@ -20,7 +20,7 @@ use super::shape::one_or_many;
 use super::stubs::Stubs;
 use crate::salt::pillar::{Layer, Source};
 use crate::salt::{External, Options, Plugin, Renderer, Scope, Side};
-use crate::source::{Place, Problem, Result, Store};
+use crate::source::{Place, Problem, Result};
 use crate::value::{Args, Value};
 use git_pillar::{Asked, GitPillar};
 pub use stack::Traverse;
@@ -30,8 +30,6 @@ const SECRET_STORES: [&str; 4] = ["vault", "nacl", "sdb", "secret"];
 
 /// Where each path in the settings of an external pillar is on this machine, if it may be read.
 type Paths = FxHashMap<String, PathBuf>;
-
-type Mounts = Vec<(PathBuf, Arc<dyn Store>)>;
 
 #[derive(Default)]
 pub struct Externals {
