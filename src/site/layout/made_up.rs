@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::super::roots::Tree;
+use crate::site::roots::Tree;
 use crate::source::{Entry, Stamp, Store};
 
 const HEADER: &str = "# Made up by saltscope, since this tree has no top file.\n";
@@ -12,15 +12,20 @@ const HEADER: &str = "# Made up by saltscope, since this tree has no top file.\n
 pub struct MadeUp {
     store: Arc<dyn Store>,
     pub folder: PathBuf,
-    /// Each target with its state and its pillar.
-    targets: Vec<(String, String, Option<String>)>,
+    assignments: Vec<Assignment>,
     /// The name of a pillar SLS, and the real file that it stands for.
     examples: Vec<(String, PathBuf)>,
 }
 
+struct Assignment {
+    target: String,
+    state: String,
+    pillar: Option<String>,
+}
+
 impl MadeUp {
     pub(super) fn new(store: Arc<dyn Store>, tree: &Path) -> Self {
-        Self { store, folder: tree.join("(made up)"), targets: vec![], examples: vec![] }
+        Self { store, folder: tree.join("(made up)"), assignments: vec![], examples: vec![] }
     }
 
     pub(super) fn root(&self, tree: Tree) -> PathBuf {
@@ -37,19 +42,20 @@ impl MadeUp {
         });
         let is_plain = |name: &String| name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter));
         for state in states.into_iter().filter(is_plain) {
-            if !self.targets.iter().any(|(_, known, _)| *known == state) {
-                self.targets.push((if is_alone { "*".into() } else { state.clone() }, state, pillar.clone()));
+            if self.assignments.iter().all(|known| known.state != state) {
+                let target = if is_alone { "*".into() } else { state.clone() };
+                self.assignments.push(Assignment { target, state, pillar: pillar.clone() });
             }
         }
     }
 
     fn top(&self, path: &Path) -> Option<String> {
         let tree = [Tree::States, Tree::Pillar].into_iter().find(|tree| path == self.root(*tree).join("top.sls"))?;
-        let entry = |(target, state, pillar): &(String, String, Option<String>)| {
+        let entry = |Assignment { target, state, pillar }: &Assignment| {
             let sls = if tree == Tree::States { state } else { pillar.as_ref()? };
             Some(format!("  '{target}':\n    - '{sls}'\n"))
         };
-        let entries: String = self.targets.iter().filter_map(entry).collect();
+        let entries: String = self.assignments.iter().filter_map(entry).collect();
         Some(format!("{HEADER}base:{}\n{entries}", if entries.is_empty() { " {}" } else { "" }))
     }
 }
