@@ -10,10 +10,9 @@ mod this_host;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use smol_str::SmolStr;
 
-use super::config::Role;
+use super::config::{Role, replace_options};
 use super::decisions::Reason;
 use super::discovery::Discovery;
 use super::master::MasterCache;
@@ -24,6 +23,7 @@ use crate::value::{Entries, Map, Mapping, Value, data};
 use assumed::System;
 use dump::Dump;
 use folder::Folder;
+use named::Roster;
 pub use named::in_top_file;
 use this_host::ThisHost;
 
@@ -62,8 +62,7 @@ enum Grains {
 
 pub struct Inventory {
     grains: Grains,
-    /// Each minion of a salt-ssh roster, with the grains that it adds.
-    roster: IndexMap<SmolStr, (Place, Map)>,
+    roster: Roster,
     system: System,
     overrides: Value,
     release: Option<Release>,
@@ -97,7 +96,7 @@ impl Inventory {
             (None, None) if masterless => ThisHost::open(found)?.map_or(Grains::Unknown, Grains::ThisHost),
             (None, None) => Grains::Unknown,
         };
-        let roster = if file.is_none() { named::roster(found) } else { IndexMap::new() };
+        let roster = if file.is_none() { named::roster(found) } else { Roster::new() };
         let system = System::named(found.chosen_word("--os", choices.os.as_deref()), &mut found.decisions)?;
         let overrides = overrides::read("--grain", &choices.grain, &found.settings, &mut found.decisions)?;
         let installed = match &grains {
@@ -138,9 +137,9 @@ impl Inventory {
             Grains::ThisHost(host) => vec![plain(&host.id, Evidence::ThisHost)],
             Grains::Unknown => vec![],
         };
-        let mut roster = self.roster.clone();
-        known.iter().for_each(|known| drop(roster.swap_remove(&known.id)));
-        let listed = self.roster.iter().filter(|(id, _)| roster.contains_key(*id));
+        let mut others = self.roster.clone();
+        known.iter().for_each(|known| drop(others.swap_remove(&known.id)));
+        let listed = self.roster.iter().filter(|(id, _)| others.contains_key(*id));
         known.extend(listed.map(|(id, (place, _))| Known { place: *place, ..plain(id, Evidence::Roster) }));
         Ok(known)
     }
@@ -166,9 +165,8 @@ impl Inventory {
             Grains::Folder(folder) => folder.grains(id)?,
             Grains::Master(master) => master.grains(id)?,
             Grains::ThisHost(host) if host.id == id => {
-                let release = self.release.or(self.installed).unwrap_or_default();
                 // The core grains that were not read are unknown, as those of an assumed minion are.
-                return self.finish(id, &host.grains(release)?, true);
+                return self.finish(id, &host.grains(self.site_release())?, true);
             }
             Grains::ThisHost(_) | Grains::Unknown => None,
         };
@@ -181,9 +179,14 @@ impl Inventory {
     /// A minion of the assumed system, with `given` grains on top.
     pub fn made_up(&self, id: &str, given: &Map) -> Result<Minion> {
         let hints = [self.overrides.clone(), given.clone().into()];
-        let grains = self.system.grains(&hints, self.release.or(self.installed).unwrap_or_default())?;
-        super::config::replace_options(&grains, given);
+        let grains = self.system.grains(&hints, self.site_release())?;
+        replace_options(&grains, given);
         self.finish(id, &grains, true)
+    }
+
+    /// The release of a minion whose grains do not tell.
+    fn site_release(&self) -> Release {
+        self.release.or(self.installed).unwrap_or_default()
     }
 
     fn finish(&self, id: &str, own: &Map, assumed: bool) -> Result<Minion> {
@@ -200,6 +203,14 @@ impl Inventory {
         let release = self.release.or_else(told).or(self.installed).unwrap_or_default();
         Ok(Minion::new(id.into(), grains, assumed, release))
     }
+}
+
+/// The key that starts `text` in quotes, and all that follows its colon.
+fn split_quoted_key(text: &str) -> Option<(&str, &str)> {
+    let mut characters = text.chars();
+    let quote = characters.next()?;
+    let (key, rest) = characters.as_str().split_once(quote)?;
+    Some((key, rest.strip_prefix(':')?))
 }
 
 /// The release whose rules are nearest to those of a version such as `3006.9`.

@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use smol_str::SmolStr;
 
-use super::{Evidence, Known};
+use super::{Evidence, Known, split_quoted_key};
 use crate::site::decisions::Reason;
 use crate::site::discovery::Discovery;
 use crate::source::{Place, Problem, Result, SourceFile};
@@ -14,7 +14,8 @@ use crate::yaml::Schema;
 
 const ROSTER_FILES: [&str; 5] = ["roster", "salt-config/roster", "etc/salt/roster", "config/roster", "etc/roster"];
 
-type Roster = IndexMap<SmolStr, (Place, Map)>;
+/// Each minion of a salt-ssh roster, with its place and the grains that it adds.
+pub type Roster = IndexMap<SmolStr, (Place, Map)>;
 
 /// A roster that cannot be read costs only its names, so it gives a note.
 pub fn roster(found: &mut Discovery) -> Roster {
@@ -95,9 +96,7 @@ pub fn in_top_file(file: &SourceFile) -> Vec<Known> {
 fn target_of(line: &str) -> Option<(&str, &str)> {
     let text = line.strip_prefix(' ')?.trim_start();
     let (target, rest) = match text.chars().next()? {
-        quote @ ('"' | '\'') => {
-            text[1..].split_once(quote).and_then(|(key, rest)| Some((key, rest.strip_prefix(':')?)))?
-        }
+        '"' | '\'' => split_quoted_key(text)?,
         '-' | '#' | '{' => return None,
         _ => text.split_once(':').filter(|(_, rest)| rest.is_empty() || rest.starts_with(' '))?,
     };

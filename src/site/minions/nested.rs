@@ -54,6 +54,7 @@ pub fn parse(record: &str, start: Place) -> Result<Value> {
     Ok(secret::mark_by_look(&block(&lines.collect::<Vec<_>>(), "", start, 0)?))
 }
 
+/// `grain` is the name that decides the types within, and `owner` the place of the line above.
 fn block(lines: &[Line], grain: &str, owner: Place, depth: usize) -> Result<Value> {
     let Some(first) = lines.first() else {
         // An empty string and an empty list both print nothing.
@@ -69,12 +70,8 @@ fn block(lines: &[Line], grain: &str, owner: Place, depth: usize) -> Result<Valu
         for item in items.skip(1) {
             let not_a_key = || Problem::error("bad-grains", "this should be a key, ending in `:`").at(item[0].place);
             let key = item[0].text.strip_suffix(':').ok_or_else(not_a_key)?;
-            let value = block(
-                &item[1..],
-                if depth == 0 || STRINGS.contains(&key) { key } else { grain },
-                item[0].place,
-                depth + 1,
-            )?;
+            let grain = if depth == 0 || STRINGS.contains(&key) { key } else { grain };
+            let value = block(&item[1..], grain, item[0].place, depth + 1)?;
             map.insert(Value::from(key).at(item[0].place), value);
         }
         map.into()

@@ -11,7 +11,7 @@ use crate::site::discovery::Discovery;
 use crate::site::reader::{self, Authority};
 use crate::site::shape::mapping_of;
 use crate::source::platform::{self, kernel};
-use crate::source::{Disk, Place, Result, SourceFile};
+use crate::source::{Disk, Result, SourceFile};
 use crate::value::{Map, Value};
 use crate::yaml::Schema;
 
@@ -56,13 +56,9 @@ impl ThisHost {
             remembered.as_ref().and_then(|file| Some(reader::without_bom(file.line(1)?).trim().to_string()));
         let id = config.options.get_str("id").filter(Value::is_true).map(|id| id.to_text().into_owned());
         let id = id.or(remembered.filter(|id| !id.is_empty())).or_else(|| kernel("hostname"));
-        let mut anywhere = reader::Reader::new(Arc::new(Disk), "/".into(), true);
-        let mut installed =
-            INSTALLATIONS.iter().flat_map(|pattern| anywhere.expand(Path::new(pattern), Authority::Host));
-        let release = installed.find_map(|found| super::release_of(found.first()?.file_name()?.to_str()?.get(5..)?));
         Ok(Some(Self {
             id: id.as_deref().unwrap_or("localhost").into(),
-            release,
+            release: installed_release(),
             custom: None,
             file: found.reader.read(&config.folder.join("grains"))?,
             configured: mapping_of(&config.options.get_str("grains").unwrap_or_default(), "`grains`")?,
@@ -81,6 +77,12 @@ impl ThisHost {
         layers.into_iter().flatten().chain([&self.configured]).for_each(|layer| replace_options(&grains, layer));
         Ok(grains)
     }
+}
+
+fn installed_release() -> Option<Release> {
+    let mut anywhere = reader::Reader::new(Arc::new(Disk), "/".into(), true);
+    let mut installed = INSTALLATIONS.iter().flat_map(|pattern| anywhere.expand(Path::new(pattern), Authority::Host));
+    installed.find_map(|found| super::release_of(found.first()?.file_name()?.to_str()?.strip_prefix("salt-")?))
 }
 
 fn core_grains() -> Map {
@@ -109,7 +111,9 @@ fn core_grains() -> Map {
         ("init", platform::runs_systemd().then(|| "systemd".into())),
     ];
     for (name, value) in found {
-        value.into_iter().for_each(|value| grains.insert(name, value.at(Place::NONE)));
+        if let Some(value) = value {
+            grains.insert(name, value);
+        }
     }
     grains
 }
@@ -136,7 +140,9 @@ fn distribution(os_release: &str) -> Map {
         grains.insert("osrelease", version);
         grains.insert("osrelease_info", Value::tuple(version.split('.').map(part)));
         grains.insert("osfinger", format!("{name}-{}", if ["Ubuntu", "Pop"].contains(os) { version } else { major }));
-        field("VERSION_CODENAME").into_iter().for_each(|codename| grains.insert("oscodename", codename));
+        if let Some(codename) = field("VERSION_CODENAME") {
+            grains.insert("oscodename", codename);
+        }
     }
     grains
 }

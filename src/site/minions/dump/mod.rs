@@ -2,6 +2,8 @@
 //!
 //! A dump is only scanned for where each minion starts. A minion is parsed when it is asked for.
 
+mod scan;
+
 use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -47,6 +49,13 @@ enum Form {
     Silent,
 }
 
+/// What Salt says in place of grains.
+enum Excuse {
+    Silent,
+    /// A resource, which is no minion.
+    Resource,
+}
+
 impl Dump {
     pub fn open(reader: &Reader, path: &Path) -> Result<Self> {
         Self::scan(FileId::of(path), read(&*reader.store, reader.boundary.as_ref(), path)?)
@@ -61,17 +70,18 @@ impl Dump {
             return Err(problem.with_help("save them with `--out=yaml` or `--out=json`").at(file.start()));
         }
         let scanned = match first.trim_start().chars().next() {
-            None => Some(Ok(Records::default())),
-            Some('{') => dump.scan_json(),
-            Some(_) => dump.scan_lines(),
+            None => Some(Records::default()),
+            Some('{') => scan::json(file, &dump.text),
+            Some(_) => scan::lines(file, &dump.text),
         };
-        dump.records = scanned.unwrap_or_else(|| dump.parse_whole())?;
+        dump.records = scanned.map_or_else(|| dump.parse_whole(), Ok)?;
         if dump.records.is_empty() {
             let problem = Problem::error("bad-grains", "this file has no minions in it");
             return Err(problem.with_help("save the output of `salt '*' grains.items --out=yaml`").at(file.start()));
         }
         // `salt-call` calls its minion `local`.
-        if let (1, Some(grains)) = (dump.records.len(), dump.grains("local")?)
+        if dump.records.len() == 1
+            && let Some(grains) = dump.grains("local")?
             && let Some(id) = grains.get_str("id")
         {
             let record = Record { place: dump.records[0].place, form: Form::Parsed(grains) };
@@ -133,85 +143,6 @@ impl Dump {
         mapping_of(&value, &format!("the grains of `{id}`")).map(Some)
     }
 
-    /// Block YAML and nested output both start each minion in the first column. `None` if it is not that simple.
-    fn scan_lines(&self) -> Option<Result<Records>> {
-        let mut starts = vec![];
-        let ends = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
-        for (index, start) in std::iter::once(0).chain(ends).enumerate() {
-            if self.text.as_bytes().get(start).is_some_and(|first| !b" \t\r\n#".contains(first)) {
-                starts.push((start, Place::new(self.file, index as u32 + 1, 1)));
-            }
-        }
-        let mut records = Records::with_capacity_and_hasher(starts.len(), FxBuildHasher);
-        for (index, (start, place)) in starts.iter().copied().enumerate() {
-            let range = start..starts.get(index + 1).map_or(self.text.len(), |(next, _)| *next);
-            let text = &self.text[range.clone()];
-            if ["---", "..."].contains(&text.split('#').next()?.trim_end()) || is_remark(text) {
-                continue;
-            }
-            let (id, rest) = split_key(text)?;
-            let (beside, body) = (rest.lines().next().unwrap_or_default().trim(), rest.trim_start());
-            let below = body.lines().next().unwrap_or_default();
-            let form = if body.starts_with(nested::RULE) {
-                Some(Form::Nested(range))
-            } else if let Some(form) = excuse(below) {
-                form
-            } else if beside.is_empty() || beside.starts_with(['{', '&', '*', '#']) {
-                Some(Form::Yaml(range))
-            } else {
-                return None;
-            };
-            form.into_iter().for_each(|form| add(&mut records, id, Record { place, form }));
-        }
-        (!records.is_empty()).then_some(Ok(records))
-    }
-
-    /// One object, or a stream of them. `None` if it is not JSON after all, but YAML in flow style.
-    fn scan_json(&self) -> Option<Result<Records>> {
-        let (text, bytes) = (&self.text, self.text.as_bytes());
-        let (mut records, mut depth, mut at) = (Records::default(), 0usize, 0);
-        let (mut placed, mut place) = (0, self.file.start());
-        let mut place_of = |offset: usize| {
-            place = place.after(&text[std::mem::replace(&mut placed, offset)..offset]);
-            place
-        };
-        // The minion whose value is being passed, and where that value starts once the colon is behind.
-        let (mut name, mut value) = (None::<(String, Place)>, None::<(usize, Place)>);
-        while let Some(&byte) = bytes.get(at) {
-            match byte {
-                b'"' if depth > 0 => {
-                    let end = end_of_string(bytes, at)?;
-                    if depth == 1 && value.is_none() {
-                        name = Some((serde_json::from_str(&text[at..=end]).ok()?, place_of(at)));
-                    }
-                    at = end;
-                }
-                b':' if depth == 1 => value = name.as_ref().map(|_| (at + 1, place_of(at + 1))),
-                b',' | b'}' if depth == 1 => {
-                    if let (Some((id, place)), Some((start, value_place))) = (name.take(), value.take()) {
-                        let written = text[start..at].trim_start();
-                        let form = Some(Form::Json(start..at, value_place));
-                        let form = if written.starts_with('{') { form } else { excuse(written)? };
-                        form.into_iter().for_each(|form| add(&mut records, &id, Record { place, form }));
-                    }
-                    depth -= usize::from(byte == b'}');
-                }
-                b'{' => depth += 1,
-                b'[' if depth > 0 => depth += 1,
-                b'}' | b']' => depth = depth.checked_sub(1)?,
-                _ if byte.is_ascii_whitespace() => {}
-                _ if depth == 0 => {
-                    text.get(at..).filter(|rest| is_remark(rest))?;
-                    at += memchr::memchr(b'\n', &bytes[at..]).unwrap_or(bytes.len());
-                }
-                _ if depth == 1 && value.is_none() => return None,
-                _ => {}
-            }
-            at += 1;
-        }
-        (depth == 0).then_some(Ok(records))
-    }
-
     fn parse_whole(&self) -> Result<Records> {
         let (text, mut records) = (Text::literal(&self.text, self.file.start()), Records::default());
         let options = LoadOptions { schema: Schema::Stock, ..LoadOptions::default() };
@@ -223,11 +154,14 @@ impl Dump {
         // `jq --slurp` makes a list of a stream.
         for document in documents?.iter().flat_map(Value::items_or_itself) {
             for (id, grains) in mapping_of(&document, "a grains file")?.read().iter() {
-                let form = match mapping_of(grains, "") {
-                    Ok(grains) => Some(Form::Parsed(grains)),
-                    Err(_) => excuse(&grains.to_text()).ok_or_else(|| not_grains(id, grains))?,
-                };
-                form.into_iter().for_each(|form| add(&mut records, &id.to_text(), Record { place: id.site, form }));
+                let name = id.to_text();
+                match mapping_of(grains, "") {
+                    Ok(grains) => add(&mut records, &name, id.site, Form::Parsed(grains)),
+                    Err(_) => {
+                        let excuse = Excuse::of(&grains.to_text()).ok_or_else(|| not_grains(id, grains))?;
+                        excuse.add_to(&mut records, &name, id.site);
+                    }
+                }
             }
         }
         Ok(records)
@@ -235,19 +169,27 @@ impl Dump {
 }
 
 /// A minion that answered one run and not the next keeps its answer.
-fn add(records: &mut Records, id: &str, record: Record) {
-    if !matches!(record.form, Form::Silent) || !records.contains_key(id) {
-        records.insert(id.into(), record);
+fn add(records: &mut Records, id: &str, place: Place, form: Form) {
+    if !matches!(form, Form::Silent) || !records.contains_key(id) {
+        records.insert(id.into(), Record { place, form });
     }
 }
 
-/// What Salt says in place of grains: of a silent minion, or of a resource, which is no minion.
-fn excuse(said: &str) -> Option<Option<Form>> {
-    let said = said.trim_start_matches(['"', '\'']);
-    if said.starts_with("Minion did not return") || said.starts_with("The minion function caused an exception") {
-        return Some(Some(Form::Silent));
+impl Excuse {
+    fn of(said: &str) -> Option<Self> {
+        let said = said.trim_start_matches(['"', '\'']);
+        if said.starts_with("Minion did not return") || said.starts_with("The minion function caused an exception") {
+            return Some(Self::Silent);
+        }
+        (said.starts_with("Function ") && said.contains("is not supported for")).then_some(Self::Resource)
     }
-    (said.starts_with("Function ") && said.contains("is not supported for")).then_some(None)
+
+    fn add_to(self, records: &mut Records, id: &str, place: Place) {
+        match self {
+            Self::Silent => add(records, id, place, Form::Silent),
+            Self::Resource => {}
+        }
+    }
 }
 
 fn not_grains(id: &Value, value: &Value) -> Box<Problem> {
@@ -255,30 +197,6 @@ fn not_grains(id: &Value, value: &Value) -> Box<Problem> {
         format!("`{}` should be a minion with a mapping of grains, but has {}", id.named(), value.described());
     let help = "put each minion's grains under its name, or pass a folder that has a file for each minion";
     Problem::error("bad-grains", message).with_help(help).at(id.site)
-}
-
-/// The key that a record starts with, if it is written simply, and all that follows its colon.
-fn split_key(record: &str) -> Option<(&str, &str)> {
-    let (key, rest) = match record.chars().next()? {
-        quote @ ('"' | '\'') => {
-            record[1..].split_once(quote).and_then(|(key, rest)| Some((key, rest.strip_prefix(':')?)))?
-        }
-        first if first.is_alphanumeric() || first == '_' => record.split_once(':')?,
-        _ => return None,
-    };
-    let is_simple = !key.contains(['\n', '\\', '#']) && rest.chars().next().is_none_or(char::is_whitespace);
-    is_simple.then_some((key.trim_end(), rest))
-}
-
-fn end_of_string(bytes: &[u8], start: usize) -> Option<usize> {
-    let mut at = start + 1;
-    loop {
-        at += memchr::memchr2(b'"', b'\\', bytes.get(at..)?)?;
-        if bytes[at] == b'"' {
-            return Some(at);
-        }
-        at += 2;
-    }
 }
 
 /// A real fleet's grains are far larger than any SLS, so they have a limit of their own.
@@ -301,6 +219,7 @@ mod tests {
     fn one_broken_minion_does_not_spoil_the_others() {
         let dump = scan("web1:\n  os: [Debian\nweb2:\n  os: Rocky\n").unwrap();
         assert!(dump.grains("web1").is_err());
+        assert!(scan("local:\n  os: [Debian\nweb2:\n  os: Rocky\n").is_ok());
         let os = dump.grains("web2").unwrap().unwrap().get_str("os").unwrap();
         assert_eq!((os.as_str(), os.origin.line(), os.origin.column()), (Some("Rocky"), 4, 7));
     }
