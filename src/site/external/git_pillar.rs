@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Finder;
-use super::remote::{Copy, Remote};
+use super::remote::{LocalCopy, Remote};
 use crate::salt::pillar::{self, Merger};
 use crate::salt::{External, Gap, GapKind, Renderer, Roots, Side};
 use crate::source::{Problem, Result};
@@ -41,7 +41,7 @@ impl Finder<'_, '_> {
             let siblings: Vec<_> = alike.map(|other| asked.branch_and_env(other).0).collect();
             match self.check_out(remote, &branch, &siblings) {
                 Ok(Some(root)) => {
-                    self.decide(remote, &env, &root);
+                    self.record_root(remote, &env, &root);
                     checkouts.push(Checkout { root, env, is_mounted: remote.text("mountpoint").is_some() });
                 }
                 Ok(None) => {}
@@ -78,22 +78,21 @@ impl Finder<'_, '_> {
                 // A user's clone may simply not have fetched it.
                 return if copy.is_mapped || copy.branches.is_empty() { Err(problem) } else { Ok(None) };
             };
-            // Salt's own checkout is what it reads, unless it has fetched since and not yet caught up.
-            let salts_own = copy
-                .repository
-                .as_ref()
-                .filter(|_| self.cachedir.as_ref().is_some_and(|cache| copy.folder.starts_with(cache)));
-            let is_current =
-                salts_own.is_some_and(|clone| clone.commit("HEAD").ok().is_some_and(|head| head == object));
-            (!is_current).then_some(object)
+            (!self.is_salts_checkout_of(&copy, &object)).then_some(object)
         };
         let [folder, mountpoint] = ["root", "mountpoint"].map(|option| remote.text(option).unwrap_or_default());
-        Ok(Some(self.root(&copy, branch, object, &folder, &mountpoint)))
+        Ok(Some(self.mounted_root(&copy, branch, object, &folder, &mountpoint)))
+    }
+
+    /// Salt's own checkout is what it reads, unless it has fetched since and not yet caught up.
+    fn is_salts_checkout_of(&self, copy: &LocalCopy, commit: &str) -> bool {
+        self.cachedir.as_ref().is_some_and(|cache| copy.folder.starts_with(cache))
+            && copy.repository.as_ref().is_some_and(|clone| clone.commit("HEAD").is_ok_and(|head| head == commit))
     }
 }
 
 /// The branch that a work tree stands for. On one that Salt does not read, it holds a change to the first that it does.
-fn edited_branch(remote: &Remote, copy: &Copy, siblings: &[String]) -> Option<String> {
+fn edited_branch(remote: &Remote, copy: &LocalCopy, siblings: &[String]) -> Option<String> {
     let reads_any = remote.branch_and_url().0 == Some(ANY_BRANCH) && remote.text("all_saltenvs").is_none();
     let first = || if reads_any { Some(remote.base()) } else { siblings.first().cloned() };
     copy.is_edited().then(|| copy.checked_out().filter(|name| reads_any || siblings.contains(name)).or_else(first))?
@@ -106,9 +105,14 @@ pub struct Asked<'a> {
     pub saltenv: Option<&'a str>,
 }
 
-impl Asked<'_> {
+impl<'a> Asked<'a> {
+    /// What `__env__` stands for.
+    pub fn env(self) -> &'a str {
+        self.pillarenv.or(self.saltenv).unwrap_or("base")
+    }
+
     fn branch_and_env(self, remote: &Remote) -> (String, String) {
-        let (base, wanted) = (remote.base(), self.pillarenv.or(self.saltenv).unwrap_or("base"));
+        let (base, wanted) = (remote.base(), self.env());
         let mut branch =
             remote.branch_and_url().0.map(String::from).or(remote.text("branch")).unwrap_or_else(|| "master".into());
         if branch == ANY_BRANCH {

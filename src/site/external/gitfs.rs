@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Finder;
-use super::remote::{Copy, Remote, repacked};
+use super::remote::{LocalCopy, Remote, repacked};
 use crate::salt::Environments;
 use crate::site::shape::one_or_many;
 use crate::source::{Problem, Result, Severity};
@@ -36,8 +36,8 @@ impl Finder<'_, '_> {
         Ok(all)
     }
 
-    fn serve(&mut self, remote: &Remote, copy: &Copy, served: &mut Environments) {
-        let mapping = Mapping::new(remote, &self.master);
+    fn serve(&mut self, remote: &Remote, copy: &LocalCopy, served: &mut Environments) {
+        let mapping = EnvMapping::new(remote, &self.master);
         let edited = copy.is_edited().then(|| copy.checked_out().unwrap_or_else(|| mapping.base.clone()));
         for env in mapping.environments(copy, edited.as_deref()) {
             let Some(name) = mapping.reference(&env) else { continue };
@@ -48,8 +48,14 @@ impl Finder<'_, '_> {
             if let Some((name, object)) = locate(name).or_else(|| locate(remote.text("fallback")?)) {
                 let [folder, mountpoint] =
                     ["root", "mountpoint"].map(|option| mapping.text(&env, option).or(remote.text(option)));
-                let root = self.root(copy, &name, object, &folder.unwrap_or_default(), &mountpoint.unwrap_or_default());
-                self.decide(remote, &env, &root);
+                let root = self.mounted_root(
+                    copy,
+                    &name,
+                    object,
+                    &folder.unwrap_or_default(),
+                    &mountpoint.unwrap_or_default(),
+                );
+                self.record_root(remote, &env, &root);
                 served.entry(env).or_default().push(root);
             }
         }
@@ -57,14 +63,14 @@ impl Finder<'_, '_> {
 }
 
 /// How one remote's references and Salt's environments map to each other.
-struct Mapping<'r> {
+struct EnvMapping<'r> {
     remote: &'r Remote,
     base: String,
     /// Options by environment: the remote's own, then those of `gitfs_saltenv`.
     by_env: [Map; 2],
 }
 
-impl<'r> Mapping<'r> {
+impl<'r> EnvMapping<'r> {
     fn new(remote: &'r Remote, master: &Value) -> Self {
         let by_env =
             [remote.option("saltenv"), master.get("gitfs_saltenv")].map(|list| repacked(&list.unwrap_or_default()));
@@ -88,12 +94,11 @@ impl<'r> Mapping<'r> {
         self.remote.text("all_saltenvs").or_else(own).or_else(|| self.maps_every_name().then(|| env.into()))
     }
 
-    fn environments(&self, copy: &Copy, edited: Option<&str>) -> BTreeSet<String> {
+    fn environments(&self, copy: &LocalCopy, edited: Option<&str>) -> BTreeSet<String> {
         let mut envs: BTreeSet<_> = self.by_env.iter().flat_map(Map::names).chain(["base".into()]).collect();
         let taken: Vec<_> = envs.iter().filter_map(|env| self.text(env, "ref")).chain([self.base.clone()]).collect();
-        let kinds =
-            [("branch", &copy.branches), ("tag", &copy.tags)].into_iter().filter(|(kind, _)| self.remote.serves(kind));
-        let names = kinds.flat_map(|(_, names)| names.keys().cloned()).chain(edited.map(String::from));
+        let names =
+            self.remote.references(copy).flat_map(|names| names.keys().cloned()).chain(edited.map(String::from));
         envs.extend(names.filter(|name| self.maps_every_name() && !taken.contains(name)));
         envs.retain(|env| {
             self.is_listed("saltenv_whitelist", env) != Some(false)

@@ -67,7 +67,7 @@ impl<'f, 'd> Finder<'f, 'd> {
     pub fn externals(&mut self, options: &Options) -> Externals {
         let (pillarenv, saltenv) = (options.pillarenv(), options.saltenv());
         let asked = Asked { pillarenv: pillarenv.as_deref(), saltenv: saltenv.as_deref() };
-        let env = asked.pillarenv.or(asked.saltenv).unwrap_or("base");
+        let env = asked.env();
         let excluded = options.names(Side::Master, "exclude_ext_pillar");
         let mut externals = Externals::default();
         for (name, settings) in
@@ -114,17 +114,7 @@ impl Externals {
         python: &Python,
     ) -> Result<Option<External>> {
         let (engine, text, args) = (renderer.engine, name.to_text(), arguments(settings));
-        let whole = |data: Value| match data.as_map() {
-            None if data.is_unknown() => Ok(None),
-            None if data.is_true() => {
-                let message = format!("the external pillar `{text}` gives {}, not a mapping", data.described());
-                Err(Problem::error("malformed-pillar", message).at(data.site))
-            }
-            _ if SECRET_STORES.iter().any(|store| text.contains(store)) => {
-                Ok(Some(External { data: data.all_secret(), layers: vec![] }))
-            }
-            _ => Ok(Some(External { data, layers: vec![] })),
-        };
+        let whole = |data| unlayered(&text, data);
         if let Some(data) = stubs.answer(&renderer.minion.id, &format!("ext_pillar.{text}"), &args) {
             return whole(data);
         }
@@ -153,6 +143,21 @@ impl Externals {
             Ok(answer)
         };
         renderer.scoped(&engine.options.pillar_roots, "base", name.site.file(), compile)
+    }
+}
+
+/// An answer that came as one value. Nothing if it is unknown.
+fn unlayered(name: &str, data: Value) -> Result<Option<External>> {
+    match data.as_map() {
+        None if data.is_unknown() => Ok(None),
+        None if data.is_true() => {
+            let message = format!("the external pillar `{name}` gives {}, not a mapping", data.described());
+            Err(Problem::error("malformed-pillar", message).at(data.site))
+        }
+        _ => {
+            let is_secret = SECRET_STORES.iter().any(|store| name.contains(store));
+            Ok(Some(External { data: if is_secret { data.all_secret() } else { data }, layers: vec![] }))
+        }
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Remote {
 }
 
 /// A clone of a remote, or just a folder that stands for it.
-pub struct Copy {
+pub struct LocalCopy {
     pub folder: PathBuf,
     pub repository: Option<Arc<Repository>>,
     /// It is the user's own, so its files count as they are saved, committed or not.
@@ -79,17 +79,22 @@ impl Remote {
     }
 
     /// Whether it serves a `branch`, a `tag` or a `sha`.
-    pub fn serves(&self, kind: &str) -> bool {
+    fn serves(&self, kind: &str) -> bool {
         self.option("ref_types")
             .is_none_or(|kinds| one_or_many(&kinds).iter().any(|listed| listed.to_text().eq_ignore_ascii_case(kind)))
     }
 
+    /// The branches and then the tags of a copy, as far as it serves their kind.
+    pub fn references<'c>(&self, copy: &'c LocalCopy) -> impl Iterator<Item = &'c BTreeMap<String, String>> {
+        let kinds = [("branch", &copy.branches), ("tag", &copy.tags)];
+        kinds.into_iter().filter(|(kind, _)| self.serves(kind)).map(|(_, names)| names)
+    }
+
     /// The object that a branch, tag or commit id leads to in a copy.
-    pub fn object(&self, copy: &Copy, name: &str) -> Option<String> {
-        let named = [("branch", &copy.branches), ("tag", &copy.tags)].into_iter().filter(|(kind, _)| self.serves(kind));
+    pub fn object(&self, copy: &LocalCopy, name: &str) -> Option<String> {
         let is_id = self.serves("sha") && name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let by_id = || copy.repository.as_ref().filter(|_| is_id)?.commit(name).ok();
-        named.filter_map(|(_, names)| names.get(name).cloned()).next().or_else(by_id)
+        self.references(copy).find_map(|names| names.get(name).cloned()).or_else(by_id)
     }
 
     pub fn absent(&self) -> Box<Problem> {
@@ -103,8 +108,8 @@ impl Remote {
 
 impl Finder<'_, '_> {
     /// The clone that the settings map it to, else Salt's own, else the remote itself if it is a local one.
-    /// `checkout` is the name of the last folder of Salt's.
-    pub fn copy_of(&mut self, remote: &Remote, checkout: &str) -> Result<Option<Copy>> {
+    /// Salt keeps a clone for each `checkout`: `_`, or the branch of a remote on `__env__`.
+    pub fn copy_of(&mut self, remote: &Remote, checkout: &str) -> Result<Option<LocalCopy>> {
         let (clones, base) = (self.found.settings.mapping("clones")?, self.found.settings.folder().to_path_buf());
         if let Some(mapped) = clones.get_str(remote.url()).or_else(|| clones.get_str(&remote.text("name")?)) {
             let folder = self.found.reader.path_in(&mapped, &base)?;
@@ -127,9 +132,9 @@ impl Finder<'_, '_> {
     }
 
     /// The root that shows a folder of a copy, under `mountpoint`: from `object`, or else from the disk.
-    pub fn root(
+    pub fn mounted_root(
         &mut self,
-        copy: &Copy,
+        copy: &LocalCopy,
         label: &str,
         object: Option<String>,
         folder: &str,
@@ -158,7 +163,7 @@ impl Finder<'_, '_> {
         mount
     }
 
-    pub fn decide(&mut self, remote: &Remote, env: &str, root: &Path) {
+    pub fn record_root(&mut self, remote: &Remote, env: &str, root: &Path) {
         self.found.decisions.add_path(format!("{}:{env}", remote.role), root, Reason::Written(remote.id.site));
     }
 
@@ -178,7 +183,7 @@ impl Finder<'_, '_> {
     }
 
     /// Of the `prefixes` under which it has branches, the last wins.
-    fn open(&mut self, folder: PathBuf, is_mapped: bool, prefixes: &[&str]) -> Result<Copy> {
+    fn open(&mut self, folder: PathBuf, is_mapped: bool, prefixes: &[&str]) -> Result<LocalCopy> {
         let repository = Repository::open(&folder);
         let reader = &mut self.found.reader;
         // Git does the reading here, so the boundary must hold for the repository as a whole.
@@ -199,11 +204,11 @@ impl Finder<'_, '_> {
             named.filter(|(name, _)| name != "HEAD").collect()
         };
         let branches = prefixes.iter().flat_map(|prefix| under(prefix)).collect();
-        Ok(Copy { folder, repository, is_mapped, branches, tags: under("refs/tags/").into_iter().collect() })
+        Ok(LocalCopy { folder, repository, is_mapped, branches, tags: under("refs/tags/").into_iter().collect() })
     }
 }
 
-impl Copy {
+impl LocalCopy {
     /// Whether it has files on the disk that the user edits.
     pub fn is_edited(&self) -> bool {
         self.is_mapped && self.repository.as_ref().is_none_or(|repository| repository.work_tree().is_some())

@@ -66,18 +66,11 @@ impl Mine {
             }
             let results = if by_function { Map::default() } else { answer.clone() };
             for (id, mine) in matched.iter() {
-                let Some(mut data) = mine.get(&function.to_text()) else { continue };
-                if data.get("__saltmine_acl__").is_some() {
-                    if let Some(allowed) = data.get("allow_tgt") {
-                        scope.only_for_this_minion();
-                        let allowed = self.matching(&allowed, data.get("allow_tgt_type").as_ref())?;
-                        if allowed.binary_search_by(|(id, _)| id.cmp(&asker)).is_err() {
-                            continue;
-                        }
-                    }
-                    data = data.get("__data__").unwrap_or_default();
+                if let Some(entry) = mine.get(&function.to_text())
+                    && let Some(data) = self.if_allowed(scope, entry)?
+                {
+                    results.insert(id.clone(), data.view());
                 }
-                results.insert(id.clone(), data.view());
             }
             if by_function && !results.is_empty() {
                 answer.insert(function, results);
@@ -89,14 +82,29 @@ impl Mine {
         Ok(Some(Value::from(answer).at(scope.site())))
     }
 
+    /// The data of one entry, unless the minion that sent it keeps it from the one that asks.
+    fn if_allowed(&self, scope: &mut Scope, entry: Value) -> Result<Option<Value>> {
+        if entry.get("__saltmine_acl__").is_none() {
+            return Ok(Some(entry));
+        }
+        if let Some(target) = entry.get("allow_tgt") {
+            scope.only_for_this_minion();
+            let allowed = self.matching(&target, entry.get("allow_tgt_type").as_ref())?;
+            if allowed.binary_search_by(|(id, _)| id.cmp(&scope.minion.id)).is_err() {
+                return Ok(None);
+            }
+        }
+        Ok(Some(entry.get("__data__").unwrap_or_default()))
+    }
+
     fn permits(&self, asker: &str, function: &str) -> Result<bool> {
         let Some(permissions) = &self.permissions else { return Ok(true) };
         let fits = |pattern: &Value, name: &str| {
             regex::compile(&pattern.to_text(), Default::default())?.is_match_at_start(name)
         };
-        for (minions, functions) in permissions.as_map().cloned().unwrap_or_default().read().iter() {
+        for (minions, functions) in permissions.pairs() {
             for pattern in functions.items() {
-                if fits(minions, asker)? && fits(&pattern, function)? {
+                if fits(&minions, asker)? && fits(&pattern, function)? {
                     return Ok(true);
                 }
             }

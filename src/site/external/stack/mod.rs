@@ -1,30 +1,22 @@
 //! The `stack` external pillar: a Jinja file lists YAML files, and each sees and merges into what came before.
 
+mod merge;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{Paths, layer};
 use crate::jinja;
 use crate::salt::{External, GapKind, Roots, Scope, Side};
-use crate::site::reader::{self};
+use crate::site::reader;
 use crate::site::shape::one_or_many;
 use crate::source::{FileId, Problem, Result, SourceFile};
-use crate::value::{Args, Kind, List, Locator, Map, Marks, Object, Sequence, Text, Value, data, unknown};
+use crate::value::{Args, Kind, Locator, Map, Marks, Object, Text, Value, data, unknown};
 use crate::yaml::{self, LoadOptions};
-
-/// The key under which a mapping, or the first item of a list, says how it is merged.
-const STRATEGY: &str = "__";
+use merge::{cleaned, merge};
 
 /// `__stack__['traverse']`.
 pub struct Traverse;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Strategy {
-    MergeLast,
-    MergeFirst,
-    Overwrite,
-    Remove,
-}
 
 impl Object for Traverse {
     fn type_name(&self) -> &'static str {
@@ -145,67 +137,4 @@ fn render(scope: &mut Scope, file: &SourceFile, config: FileId, stack: &Value) -
         ("ymlpath", path(file.id)),
     ];
     scope.render_stock_jinja(file, variables.into_iter().map(|(name, value)| (name.into(), value)).collect())
-}
-
-fn merge(stack: Value, later: Value) -> Result<Value> {
-    match (&stack.kind, &later.kind) {
-        (Kind::Map(held), Kind::Map(added)) => match strategy(added.remove(&STRATEGY.into()))? {
-            Strategy::Overwrite => return Ok(cleaned(later)),
-            Strategy::Remove => added.read().keys().for_each(|key| drop(held.remove(key))),
-            order => {
-                for (key, value) in later.pairs() {
-                    match held.get(&key) {
-                        Some(before) if order == Strategy::MergeFirst => {
-                            held.insert(held.key(&key).unwrap_or(key), merge(cleaned(value), before)?);
-                        }
-                        Some(before) => held.insert(key, merge(before, value)?),
-                        None => held.insert(key, cleaned(value)),
-                    }
-                }
-            }
-        },
-        (Kind::List(held), Kind::List(added)) => {
-            let order = strategy(take_list_strategy(added))?;
-            let (held, added) = (held.read(), added.read());
-            let items = match order {
-                Strategy::Overwrite => added.to_vec(),
-                Strategy::Remove => held.iter().filter(|item| !added.contains(item)).cloned().collect(),
-                Strategy::MergeFirst => [&added[..], &held[..]].concat(),
-                Strategy::MergeLast => [&held[..], &added[..]].concat(),
-            };
-            return Ok(Value { kind: Kind::List(List::new(Sequence::List, items)), ..later });
-        }
-        _ => return Ok(cleaned(later)),
-    }
-    Ok(stack)
-}
-
-fn strategy(written: Option<Value>) -> Result<Strategy> {
-    const NAMES: [(&str, Strategy); 4] = [
-        ("merge-last", Strategy::MergeLast),
-        ("merge-first", Strategy::MergeFirst),
-        ("overwrite", Strategy::Overwrite),
-        ("remove", Strategy::Remove),
-    ];
-    let Some(written) = written else { return Ok(Strategy::MergeLast) };
-    NAMES.iter().find(|(name, _)| written.as_str() == Some(name)).map(|(_, strategy)| *strategy).ok_or_else(|| {
-        let problem = Problem::error("malformed-pillar", format!("there is no merging strategy {}", written.shown()));
-        problem.at(written.site).suggesting(&written.to_text(), NAMES.map(|(name, _)| name))
-    })
-}
-
-fn take_list_strategy(list: &List) -> Option<Value> {
-    let written = list.get(0)?.get(STRATEGY)?;
-    list.write(|items| items.remove(0));
-    Some(written)
-}
-
-/// Drops the strategies from a value that has nothing to be merged with.
-fn cleaned(value: Value) -> Value {
-    if let Some(map) = value.as_map() {
-        map.remove(&STRATEGY.into());
-        map.read().values().for_each(|child| drop(cleaned(child.clone())));
-    }
-    value.as_list().map(take_list_strategy);
-    value
 }
