@@ -32,7 +32,7 @@ class Absent(BaseException):
 
 
 class TimeUp(BaseException):
-    pass
+    """The job has run past its time limit. `except Exception` does not stop it."""
 
 
 class Job:

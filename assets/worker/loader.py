@@ -15,6 +15,9 @@ from .sources import Sources
 
 Function = Callable[..., Any]
 
+# Keeps Python's own finder from looking for a package's modules on the disk.
+IN_TREE = "<tree>"
+
 
 class Tree:
     """The tree's Python files. It comes last among the finders, so none of them hides an installed module."""
@@ -63,10 +66,6 @@ class Tree:
             self.sources.run(module.__spec__.origin, self.files[module.__spec__.origin], module)
 
 
-# Keeps Python's own finder from looking for a package's modules on the disk.
-IN_TREE = "<tree>"
-
-
 class Loader:
     def __init__(self, tree: Tree, dunders: dict[str, Any]) -> None:
         self.tree = tree
@@ -109,7 +108,7 @@ class Loader:
         if isinstance(vars(module).get("__init__"), types.FunctionType):
             with contextlib.suppress(TypeError):
                 vars(module)["__init__"](vars(module)["__opts__"])
-        return {f"{prefix}.{name}": function for prefix in names(module, name) for name, function in offered(module)}
+        return {f"{prefix}.{own}": function for prefix in names(module, name) for own, function in offered(module)}
 
 
 def names(module: types.ModuleType, file_name: str) -> list[str]:

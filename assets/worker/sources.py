@@ -112,7 +112,7 @@ class Sources:
         code, constants, keeps_state = compiled(path, text)
         if of_tree:
             repeated: dict[str, list[Any]] = {
-                text: [] for text in constants.keys() & self.constants.keys() if constants[text] != self.constants[text]
+                key: [] for key in constants.keys() & self.constants.keys() if constants[key] != self.constants[key]
             }
             self.constants.update(constants)
             self.constants.update(repeated)

@@ -45,6 +45,7 @@ pub use master::CachedPillar;
 use master::{MasterCache, Mine};
 use minions::Inventory;
 pub use minions::{Evidence, Known};
+use python::Python;
 use reader::Reader;
 use roots::Tree;
 pub use saved::{is_remark, read_output_or_pipe};
@@ -98,7 +99,8 @@ impl Site {
         let mine = master.clone().map(|cache| Mine::new(cache, &master_options));
 
         let cachedir = master.as_ref().map(|master| master.cachedir.clone());
-        let python = python::set_up(&mut found, [&master_options, &minion_options], cachedir.as_deref())?;
+        python::locate_modules(&mut found, &master_options, &minion_options, cachedir.as_deref());
+        let python = Python::new(&mut found)?;
         let mut finder = Finder::new(&mut found, &master_options, cachedir, &mut mounts);
         let mut options = Options::new(master_options, minion_options, finder.with_gitfs(file_roots)?, pillar_roots);
         let externals = finder.externals(&options);

@@ -25,7 +25,9 @@ impl Site {
         let custom = renderer
             .scoped(&self.options.file_roots, "base", *first, |scope| Ok(self.host.python.grains(scope, &files)))?;
         self.problems.extend(renderer.outcome.all_problems().cloned());
-        self.inventory.this_host().into_iter().for_each(|host| host.custom = Some(custom.clone()));
+        if let Some(host) = self.inventory.this_host() {
+            host.custom = Some(custom);
+        }
         Ok(())
     }
 }
@@ -39,9 +41,10 @@ impl Python {
             scope.set_site(file.start());
             match self.run(scope, "grains", &name, &[path_text(*file).into(), so_far.clone()]).map(Answer::finished) {
                 Ok(results) => {
-                    let results = results.as_ref().and_then(Value::as_list).map(|results| results.read());
-                    for (key, value) in results.iter().flat_map(|results| results.iter()).flat_map(Value::pairs) {
-                        so_far.as_map().into_iter().for_each(|so_far| so_far.insert(&key, value.deep_copy()));
+                    for (key, value) in results.unwrap_or_default().items().iter().flat_map(Value::pairs) {
+                        if let Some(so_far) = so_far.as_map() {
+                            so_far.insert(&key, value.deep_copy());
+                        }
                         custom.insert(key, value);
                     }
                 }

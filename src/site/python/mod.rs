@@ -1,6 +1,7 @@
 //! The tree's own Python, and the parts of an installed Salt that have no copy here. With trust they run in
 //! workers (assets/worker); without it nothing runs, and what they would give is unknown.
 
+mod folders;
 mod grains;
 mod job;
 mod permit;
@@ -17,13 +18,14 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
+use super::discovery::Discovery;
 use crate::jinja::Foreign;
 use crate::salt::{Module, Options, Plugin, Scope, Side, plugins};
 use crate::source::{Changes, FileId, Problem, Result, SourceFile, limits};
 use crate::value::{Args, Entries, Map, Mapping, Marks, Text, Value, exception, secret};
+pub use folders::locate_modules;
 use job::{Answer, Job};
 use permit::Permit;
-pub use permit::set_up;
 use pool::{Pool, Start};
 use process::Process;
 use rehearsal::Script;
@@ -33,7 +35,6 @@ const TEMPLATE_LANGUAGES: [&str; 4] = ["mako", "wempy", "cheetah", "genshi"];
 /// After so many, a function is not tried again until a save: a fleet must not wait for it once per minion.
 const MOST_TIMEOUTS: usize = 2;
 
-#[derive(Default)]
 pub struct Python {
     permit: Option<Permit>,
     pool: Arc<Pool>,
@@ -43,6 +44,11 @@ pub struct Python {
 type Timeouts = Mutex<FxHashMap<String, Vec<Problem>>>;
 
 impl Python {
+    /// No worker starts until one is needed.
+    pub fn new(found: &mut Discovery) -> Result<Self> {
+        Ok(Self { permit: permit::permit(found)?, pool: Arc::default() })
+    }
+
     pub fn is_trusted(&self) -> bool {
         self.permit.is_some()
     }
@@ -142,19 +148,33 @@ impl Python {
         files.iter().any(|file| self.is_trusted() || Module(&file.text).defines(name))
     }
 
-    /// `job` names a `do_` method of the worker.
+    /// `job` names a `do_` method of the worker, and `name` is what a stub or `--allow` would call the code.
     fn run(&self, scope: &mut Scope, job: &str, name: &str, values: &[Value]) -> Result<Answer> {
         let Some(permit) = &self.permit else {
             scope.report_as_is(*untrusted());
             return Ok(Answer::Unknown);
         };
-        let (site, timeouts) = (scope.site(), scope.engine.kept_for_view.get::<Timeouts>());
-        let stands_in_python = matches!(job, "render" | "ext_pillar" | "grains");
+        let timeouts = scope.engine.kept_for_view.get::<Timeouts>();
         let key = if job == "render" { format!("{name} {:?}", scope.file) } else { name.into() };
         if let Some(problem) = timeouts.lock().get(&key).and_then(|seen| seen.get(MOST_TIMEOUTS - 1)) {
             scope.never_reuse();
             return Err(Box::new(problem.clone()));
         }
+        let answer = self.run_in_worker(permit, scope, job, name, values);
+        if let Some(problem) = answer.as_ref().err().filter(|problem| problem.code == "python-timeout") {
+            timeouts.lock().entry(key).or_default().push(Problem::clone(problem));
+        }
+        answer
+    }
+
+    fn run_in_worker(
+        &self,
+        permit: &Permit,
+        scope: &mut Scope,
+        job: &str,
+        name: &str,
+        values: &[Value],
+    ) -> Result<Answer> {
         let interpreter = permit.interpreter.as_deref().ok_or_else(|| no_interpreter("there is no `python3`"))?;
         let not_started = |error| no_interpreter(&format!("{}: {error}", interpreter.display()));
         let (session, start) = self.pool.session(scope, interpreter, permit.time_limit).map_err(not_started)?;
@@ -181,6 +201,7 @@ impl Python {
         let is_template = TEMPLATE_LANGUAGES.iter().any(|language| name.strip_prefix("renderer.") == Some(language));
         let is_outside = job == "render" && !is_template && scope.side == Side::Minion;
         let was_outside = session.outside_templates.fetch_or(is_outside, Relaxed);
+        let (site, stands_in_python) = (scope.site(), matches!(job, "render" | "ext_pillar" | "grains"));
         let made = Provenance { marks: Marks::empty(), site, stands_in_python };
         let job = Job {
             scope,
@@ -195,9 +216,6 @@ impl Python {
         let answer = job.run(request, values);
         session.outside_templates.store(was_outside, Relaxed);
         scope.set_site(site);
-        if let Some(problem) = answer.as_ref().err().filter(|problem| problem.code == "python-timeout") {
-            timeouts.lock().entry(key).or_default().push(Problem::clone(problem));
-        }
         answer
     }
 }

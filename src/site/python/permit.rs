@@ -1,16 +1,14 @@
-//! What the user has let Python do, and where the configuration says that modules are.
+//! What the user has let Python do.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Python;
 use super::process::default_interpreter;
-use crate::salt::Plugin;
 use crate::site::decisions::Reason;
 use crate::site::discovery::Discovery;
-use crate::site::shape::{misshapen, one_or_many};
+use crate::site::shape::misshapen;
 use crate::source::{Problem, Result, limits};
-use crate::value::{Value, glob};
+use crate::value::glob;
 
 /// What the worker's guard refuses unless it is allowed.
 const EFFECTS: [&str; 3] = ["writes", "subprocesses", "connections"];
@@ -34,35 +32,8 @@ impl Permit {
     }
 }
 
-/// Also makes the folders of modules in the master's and the minions' `options` absolute.
-pub fn set_up(found: &mut Discovery, options: [&Value; 2], cachedir: Option<&Path>) -> Result<Python> {
-    for options in options.into_iter().filter_map(Value::as_map) {
-        for name in Plugin::ALL.map(Plugin::option).into_iter().chain(["extension_modules"]) {
-            let Some(written) = options.get_str(name).filter(Value::is_true) else { continue };
-            let mut locate = |folder: &Value| match found.reader.path_in(folder, &found.base_of(folder)) {
-                Ok(path) => Value::from(&*path.to_string_lossy()).at(folder.site),
-                // What is out of bounds is not read, and could not run without trust in any case.
-                Err(_) => folder.clone(),
-            };
-            let located = if written.as_list().is_some() {
-                Value::list(one_or_many(&written).iter().map(locate))
-            } else {
-                locate(&written)
-            };
-            options.insert(name, located.at(written.site));
-        }
-    }
-    if let Some((master, synced)) = options[0].as_map().zip(cachedir.map(|cache| cache.join("extmods")))
-        && master.get_str("extension_modules").is_none()
-        && let Some(config) = &found.config
-        && found.reader.admit(&synced, config.authority).is_ok()
-    {
-        master.insert("extension_modules", &*synced.to_string_lossy());
-    }
-    Ok(Python { permit: permit(found)?, ..Python::default() })
-}
-
-fn permit(found: &mut Discovery) -> Result<Option<Permit>> {
+/// Nothing without trust.
+pub fn permit(found: &mut Discovery) -> Result<Option<Permit>> {
     let seconds = found.settings.get("python_timeout").unwrap_or(limits::PYTHON_SECONDS.into());
     let time_limit =
         seconds.as_float().filter(|seconds| (0.01..=86_400.0).contains(seconds)).map(Duration::from_secs_f64);
@@ -75,7 +46,9 @@ fn permit(found: &mut Discovery) -> Result<Option<Permit>> {
         Some(name) => (Some(name.clone()), Reason::Because("you chose it")),
         None => (default_interpreter(&found.reader.checkout), Reason::Because("Salt's own, or else python3")),
     };
-    interpreter.iter().for_each(|path| found.decisions.add_path("python", path, reason));
+    if let Some(path) = &interpreter {
+        found.decisions.add_path("python", path, reason);
+    }
     Ok(Some(Permit { interpreter, allowed, time_limit }))
 }
 

@@ -50,7 +50,7 @@ pub struct Shared {
     /// What Python can hold but not look into.
     opaque: Vec<Value>,
     outgoing: Vec<Json>,
-    /// They hold for the message that is being read.
+    /// What a rehearsal has cleared of secrecy, for the job that is ending.
     pub innocents: Innocents,
 }
 
@@ -100,7 +100,7 @@ pub fn items(json: &Json) -> &[Json] {
     json.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// While it is held, a write to the container gives that container another.
+/// The content as it is now. A write replaces a snapshot that is held, so comparing pointers finds writes.
 fn snapshot(container: &Value) -> Arc<dyn Any + Send + Sync> {
     match &container.kind {
         Kind::List(list) => list.read(),
@@ -167,8 +167,7 @@ impl Shared {
 
     /// Marks each secret that was sent wherever it shows in `text`.
     pub fn mark_secrets(&self, text: &str) -> String {
-        let mut secrets: Vec<_> = self.secrets().filter(|secret| text.contains(secret)).collect();
-        secrets.sort_unstable();
+        let secrets: Vec<_> = self.secrets().filter(|secret| text.contains(secret)).collect();
         match secrets[..] {
             [] => text.into(),
             [secret] => text.replace(secret, &marked::secret(secret)),
