@@ -119,6 +119,9 @@ fn run(arguments: &Arguments) -> Outcome {
         Some(Command::Trust { yes, revoke }) => trust::run(options, *yes, *revoke),
         Some(Command::Lsp { minion, .. }) => {
             let (choices, mask, poll) = (options.choices()?, options.mask(), arguments.screen.poll);
+            if choices.grains.iter().chain(&choices.stubs).any(|path| path == "/dev/stdin" || path == "/dev/fd/0") {
+                return Err(Problem::error("usage", "`lsp` needs standard input for the editor, not for a file").into());
+            }
             // The protocol asks for status 1 of a server that is left without a shutdown.
             Ok(Status::findings_if(!lsp::serve(lsp::Settings { choices, mask, minion: minion.clone(), poll })?))
         }

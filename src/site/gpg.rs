@@ -79,12 +79,13 @@ impl Gpg {
 
 /// The master's keyring, or else the user's own. A stranger's could start programs through `gpg-agent.conf`.
 pub fn keyring(found: &mut Discovery, options: &Value) -> Result<Option<PathBuf>> {
-    let base = found.config.as_ref().map_or(&found.reader.checkout, |config| &config.folder).clone();
     let (folder, authority, reason) = match (options.get("gpg_keydir"), &found.config) {
-        (Some(named), _) => {
-            (found.reader.locate(&named.to_text(), &base), found.reader.authority_of(&named), named.site)
-        }
-        (None, Some(config)) => (base.join("gpgkeys"), config.authority, Place::NONE),
+        (Some(named), _) => (
+            found.reader.locate(&named.to_text(), &found.base_of(&named)),
+            found.reader.authority_of(&named),
+            named.site,
+        ),
+        (None, Some(config)) => (config.folder.join("gpgkeys"), config.authority, Place::NONE),
         (None, None) => (PathBuf::new(), Authority::Checkout, Place::NONE),
     };
     if !folder.is_dir() {

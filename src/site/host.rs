@@ -19,12 +19,19 @@ pub struct SiteHost {
     pub gpg: Option<Gpg>,
 }
 
-impl Host for SiteHost {
-    fn call(&self, scope: &mut Scope, function: &str, args: &Args) -> Result<Option<Value>> {
+impl SiteHost {
+    /// A render that asks stubs which name minions cannot be shared.
+    fn stubs_for(&self, scope: &mut Scope, function: &str) -> &Stubs {
         if self.stubs.depends_on_minion(function) {
             scope.only_for_this_minion();
         }
-        if let Some(answer) = self.stubs.answer(&scope.minion.id, function, args) {
+        &self.stubs
+    }
+}
+
+impl Host for SiteHost {
+    fn call(&self, scope: &mut Scope, function: &str, args: &Args) -> Result<Option<Value>> {
+        if let Some(answer) = self.stubs_for(scope, function).answer(&scope.minion.id, function, args) {
             return Ok(Some(answer));
         }
         match &self.mine {
@@ -34,12 +41,11 @@ impl Host for SiteHost {
     }
 
     fn has_function(&self, scope: &mut Scope, function: &str) -> Option<bool> {
-        if self.stubs.depends_on_minion(function) {
-            scope.only_for_this_minion();
+        let is_stubbed = self.stubs_for(scope, function).has(&scope.minion.id, function);
+        if is_stubbed || function == "mine.get" && self.mine.is_some() {
+            return Some(true);
         }
-        (self.stubs.has(&scope.minion.id, function) || function == "mine.get" && self.mine.is_some())
-            .then_some(true)
-            .or_else(|| self.python.has_function(scope, function))
+        self.python.has_function(scope, function)
     }
 
     fn foreign(&self, scope: &mut Scope, object: &Value, operation: Foreign) -> Result<Value> {

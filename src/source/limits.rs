@@ -2,6 +2,8 @@
 
 use super::Problem;
 
+const RULE: &str = "limit-exceeded";
+
 /// The size of one file that is read, in bytes.
 pub const FILE_BYTES: usize = 32 << 20;
 /// The size of a dump of grains, in bytes.
@@ -69,7 +71,12 @@ pub const LINKED_FOLDERS: usize = 20_000;
 
 /// The problem for input that goes past a limit, as in "the limit of 200 nested calls".
 pub fn exceeded(limit: impl std::fmt::Display, unit: &str) -> Box<Problem> {
-    Problem::error("limit-exceeded", format!("this goes past the limit of {limit} {unit}"))
+    Problem::error(RULE, format!("this goes past the limit of {limit} {unit}"))
+}
+
+/// Such a problem is ours and not Salt's, so nothing that catches Salt's exceptions may catch it.
+pub fn is_exceeded(problem: &Problem) -> bool {
+    problem.code == RULE
 }
 
 /// The problem for data that nests past [`DATA_DEPTH`].

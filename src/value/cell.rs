@@ -23,6 +23,19 @@ pub trait Content: Clone + 'static {
 pub struct Snapshot<T> {
     content: T,
     fingerprint: OnceLock<u64>,
+    is_plain: OnceLock<bool>,
+}
+
+impl<T> Snapshot<T> {
+    fn new(content: T) -> Self {
+        Self { content, fingerprint: OnceLock::new(), is_plain: OnceLock::new() }
+    }
+
+    /// It forgets what was worked out about the content.
+    fn content_mut(&mut self) -> &mut T {
+        (self.fingerprint, self.is_plain) = Default::default();
+        &mut self.content
+    }
 }
 
 impl<T> Deref for Snapshot<T> {
@@ -35,7 +48,7 @@ impl<T> Deref for Snapshot<T> {
 
 impl<T: Clone> Clone for Snapshot<T> {
     fn clone(&self) -> Self {
-        Self { content: self.content.clone(), fingerprint: OnceLock::new() }
+        Self::new(self.content.clone())
     }
 }
 
@@ -63,7 +76,7 @@ impl<F, T: Content> Drop for Cell<F, T> {
 
 impl<F: Copy, T: Content> Cell<F, T> {
     pub fn new(flavour: F, content: T) -> Arc<Self> {
-        let snapshot = Arc::new(Snapshot { content, fingerprint: OnceLock::new() });
+        let snapshot = Arc::new(Snapshot::new(content));
         Arc::new(Self { flavour, watch: None, state: Mutex::new(State { snapshot, lent: None }), marks: 0.into() })
     }
 
@@ -125,9 +138,7 @@ impl<F: Copy, T: Content> Cell<F, T> {
         }
         let mut state = self.state.lock();
         self.own_children(&mut state);
-        let snapshot = Arc::make_mut(&mut state.snapshot);
-        snapshot.fingerprint.take();
-        edit(&mut snapshot.content)
+        edit(Arc::make_mut(&mut state.snapshot).content_mut())
     }
 
     pub fn marks(&self) -> Marks {
@@ -154,6 +165,13 @@ impl<F: Copy, T: Content> Cell<F, T> {
         of_content ^ u64::from(self.marks().bits())
     }
 
+    /// Whether every key and child [is plain](Value::is_plain). Remembered, so only for a finished cell.
+    pub fn is_plain(&self) -> bool {
+        let snapshot = self.finished();
+        let is_plain = |(key, child): (Option<&Value>, &Value)| key.is_none_or(Value::is_plain) && child.is_plain();
+        *snapshot.is_plain.get_or_init(|| snapshot.children().all(is_plain))
+    }
+
     fn lend(&self, index: usize, key: Option<&Value>, child: &Value) -> Value {
         let watch = self.watch.as_ref().map(|watch| watch.child(key.cloned().unwrap_or_else(|| index.into())));
         child.view_with(watch)
@@ -162,9 +180,8 @@ impl<F: Copy, T: Content> Cell<F, T> {
     fn own_children(&self, state: &mut State<T>) {
         let Some(mut lent) = state.lent.take() else { return };
         if state.snapshot.children().any(|(_, child)| child.is_container()) {
-            let snapshot = Arc::make_mut(&mut state.snapshot);
-            snapshot.fingerprint.take();
-            for (index, (key, child)) in snapshot.content.children_mut().enumerate() {
+            let content = Arc::make_mut(&mut state.snapshot).content_mut();
+            for (index, (key, child)) in content.children_mut().enumerate() {
                 if child.is_container() {
                     *child = lent.remove(&index).unwrap_or_else(|| self.lend(index, key, child));
                 }

@@ -300,6 +300,23 @@ impl Value {
         self.all_own_marks() | within & (Marks::CONTAGIOUS | Marks::UNKNOWN)
     }
 
+    /// Whether a finished value is made of Python's own lists, mappings, strings and small scalars alone, and so
+    /// comes out of any serializer as it went in. A part that many values share is looked into once.
+    pub fn is_plain(&self) -> bool {
+        match &self.kind {
+            _ if self.marks.contains(Marks::SUBCLASS) => false,
+            Kind::List(list) => list.flavour() == Sequence::List && list.0.is_plain(),
+            Kind::Map(map) => map.0.is_plain(),
+            Kind::Bytes(_) | Kind::BigInt(_) | Kind::Object(_) => false,
+            _ => true,
+        }
+    }
+
+    /// Refuses a value that nests or branches past the limits.
+    pub fn check_size(&self) -> Result<()> {
+        Self::NONE.check_can_hold(self)
+    }
+
     /// Refuses to put `item` into this container if it would then hold itself, or nest or branch without end.
     pub fn check_can_hold(&self, item: &Value) -> Result<()> {
         let target = self.as_map().map(Map::identity).or(self.as_sequence().map(List::identity)).unwrap_or_default();

@@ -224,7 +224,7 @@ fn work_after_rendering_counts() {
     let states = |arguments: &str| repeated(1500, &format!("a{{{{ i }}}}: {{test.nop: [{arguments}]}}\n"));
     let giver = format!("b: {{test.nop: [{}]}}\n", repeated(1000, "k{{ i }}: 1,"));
     for (file, text) in [
-        ("salt/bad.sls", states("require: [test: '*z{{ i }}']")),
+        ("salt/bad.sls", states("require: [test: '*[z]{{ i }}']")),
         ("salt/bad.sls", states("require_in: [sls: bad]")),
         ("salt/bad.sls", giver + &states("use: [test: b]")),
         ("pillar/top.sls", format!("base: {{'*': [{}]}}", repeated(5000, "a{{ i }},"))),

@@ -23,14 +23,26 @@ web1: {role: web, os: Debian, cpus: 2}
 web2: {role: web, os: Rocky, cpus: 2}
 db1: {role: db, os: Debian, cpus: 8}
 db2: {role: db, os: Debian}
---- pillar/top.sls
-base: {'*': [common, '{{ grains.role }}', 'extra.*', {ignore_missing: true}]}
---- salt/top.sls
-base: {'*': [first, second]}
+--- local/readme
 ";
 
 /// Each file with the versions that it can be saved in. The first is there at the start; an empty one is deleted.
-const FILES: [(&str, &[&str]); 10] = [
+const FILES: [(&str, &[&str]); 12] = [
+    (
+        "pillar/top.sls",
+        &[
+            "base: {'*': [common, '{{ grains.role }}', 'extra.*', {ignore_missing: true}]}",
+            "base: {'*': [common], 'web*': [web], 'G@role:DB and not db2': [db], 'L@db2,web1': [extra.more]}",
+        ],
+    ),
+    (
+        "salt/top.sls",
+        &[
+            "base: {'*': [first, second]}",
+            "base: {'G@os:deb* or web2': [first], 'db*': [{subfilter: {db1: [second]}}], 'I@app:port:80': [second]}",
+            "base: {'{{ grains.id }}': [first], 'I@app:workers': [second], 'G@cpus:8': [{match: nonsense}]}",
+        ],
+    ),
     (
         "pillar/common.sls",
         &[
@@ -81,6 +93,12 @@ const FILES: [(&str, &[&str]); 10] = [
     ("salt/two.conf", &["{{ os }} {{ pillar.app.tags }}", "{{ salt['config.get']('app:port') }} {{ grains.id }}", ""]),
 ];
 
+/// Among many roots, files are found in another way.
+fn site(has_many_roots: bool) -> Tree {
+    let more: String = (0..if has_many_roots { 40 } else { 0 }).map(|number| format!("none{number}, ")).collect();
+    Tree::new(&SITE.replace("[local, ", &format!("[local, {more}")))
+}
+
 fn open(tree: &Tree) -> Workspace {
     let choices = Choices {
         cwd: tree.path(""),
@@ -105,13 +123,14 @@ fn answer(workspace: &Workspace, minion: &str) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn any_edits_and_any_order_give_a_fresh_compile(
         steps in prop::collection::vec((0..FILES.len(), 0..120_usize, prop::collection::vec(0..MINIONS.len(), 1..5)), 1..14),
+        has_many_roots: bool,
     ) {
-        let tree = Tree::new(SITE);
+        let tree = site(has_many_roots);
         FILES.iter().for_each(|(name, versions)| save(&tree, name, versions[0]));
         let mut live = open(&tree);
         live.engine.favour("web1");
@@ -130,8 +149,9 @@ proptest! {
     fn a_revision_that_borrows_renders_differs_as_one_that_does_not(
         versions in prop::collection::vec(0..120_usize, FILES.len()),
         edits in prop::collection::vec((0..FILES.len(), 0..120_usize), 1..3),
+        has_many_roots: bool,
     ) {
-        let tree = Tree::new(SITE);
+        let tree = site(has_many_roots);
         let put = |(file, version): (usize, usize)| save(&tree, FILES[file].0, FILES[file].1[version % FILES[file].1.len()]);
         versions.into_iter().enumerate().for_each(put);
         commit(&tree, ".");
@@ -154,7 +174,8 @@ fn described<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeSet<Stri
 
 #[test]
 fn a_full_cache_keeps_what_is_still_asked_for() {
-    let tree = Tree::new(SITE);
+    let tree = site(false);
+    tree.write("salt/top.sls", "base: {'*': [first, second]}");
     let fleet: String = (0..16).map(|index| format!("m{index}: {{role: web, cpus: {index}}}\n")).collect();
     tree.write("grains.yaml", &fleet);
     tree.write("salt/first.sls", "shared: test.nop");

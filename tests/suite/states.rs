@@ -242,3 +242,18 @@ fn a_list_that_use_keeps_doubling_meets_a_limit() {
     );
     assert_eq!(problems(&compile(Release::V3008, &files).low.outcome), ["main.sls:2 error limit-exceeded"]);
 }
+
+#[test]
+fn the_hundredth_pattern_finds_its_states_as_the_first_does() {
+    let files = "--- main.sls
+{% for i in range(100) %}
+f{{ i }}: {file.managed: [name: /etc/{{ i }}/a]}
+g{{ i }}: {file.managed: [name: /srv/{{ i }}/b]}
+s{{ i }}: {test.nop: [require: [file: '/*/{{ i }}/?']]}
+{% endfor %}";
+    let low = compile(Release::V3008, files).low;
+    for number in 0..100 {
+        let required = chunk(&low, &format!("s{number}")).requisites().map(|edge| low.chunk(edge.target));
+        assert_eq!(ids(required), format!("f{number}g{number}"));
+    }
+}

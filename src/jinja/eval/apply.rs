@@ -8,6 +8,7 @@ use crate::jinja::derived::{computed, summary};
 use crate::jinja::parse::{unknown_filter, unknown_test};
 use crate::jinja::python::collections;
 use crate::jinja::{Filter, Foreign, Needs, Runtime, Settings, TestFn, filters, predicates};
+use crate::source::limits;
 use crate::source::{Place, Problem, Result, budget};
 use crate::value::{Args, Kind, Marks, SecretNames, Str, Value};
 
@@ -63,7 +64,7 @@ impl Evaluator<'_> {
         self.locate(place);
         match filter.found {
             Some(found) => self.apply_filter(&filter.name, found, input, args).or_else(|problem| {
-                let waits = LAZY.contains(&&*filter.name) && problem.code != "limit-exceeded";
+                let waits = LAZY.contains(&&*filter.name) && !limits::is_exceeded(&problem);
                 if waits { Ok(collections::failing(self.suggest_variable(problem.at(place)))) } else { Err(problem) }
             }),
             None => self.filter(&filter.name, input, args),

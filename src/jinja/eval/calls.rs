@@ -77,7 +77,7 @@ impl Evaluator<'_> {
             Some(Native::SaltFunction(name)) => self.call_function(name, args),
             Some(Native::Method { receiver, name }) => self.call_method(receiver, name, args),
             Some(Native::Global(global)) => self.call_global(*global, args),
-            Some(Native::Loop(handle)) => self.recurse(self.scopes.index(*handle)?, args),
+            Some(Native::Loop(handle)) => self.recurse(*handle, args),
             Some(&Native::Block { scope, index }) => {
                 let scope = self.scopes.index(scope)?;
                 Ok(self.capture(|this| this.run_block(scope, index))?.0)
@@ -125,7 +125,7 @@ impl Evaluator<'_> {
                 let exists = found.is_unknown() || matches!(native(&found), Some(Native::SaltFunction(_)));
                 Ok(if exists { found } else { default.unwrap_or_default() })
             }
-            Some(Native::Loop(handle)) => self.loop_method(self.scopes.index(*handle)?, name, args),
+            Some(Native::Loop(handle)) => self.loop_method(*handle, name, args),
             Some(Native::Cycler { turns, .. }) if name == "reset" => {
                 turns.store(0, Relaxed);
                 Ok(Value::NONE)

@@ -5,6 +5,7 @@ use super::Evaluator;
 use super::objects::{Native, is_foreign, native};
 use crate::jinja::ast::{Expr, Form};
 use crate::jinja::{Foreign, Guess};
+use crate::source::limits;
 use crate::source::{Place, Result};
 use crate::value::{Kind, Marks, Unknown, Value};
 
@@ -86,7 +87,7 @@ impl Evaluator<'_> {
             // The left side often guards the right, so an error there says nothing.
             unknown => match self.doubting(Marks::GUESSED, |this| this.condition(right)) {
                 Ok(Truth::Known(holds, marks)) if holds == decisive => Truth::Known(holds, marks),
-                Err(problem) if problem.code == "limit-exceeded" => return Err(problem),
+                Err(problem) if limits::is_exceeded(&problem) => return Err(problem),
                 _ => unknown,
             },
         })

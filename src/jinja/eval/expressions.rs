@@ -91,7 +91,7 @@ impl Evaluator<'_> {
     fn element(&mut self, expression: &Expr) -> Result<Value> {
         let value = self.evaluate(expression)?;
         if value.is_container() && !matches!(expression.form, Form::List(_) | Form::Tuple(_) | Form::Dict(_)) {
-            Value::NONE.check_can_hold(&value)?;
+            value.check_size()?;
         }
         Ok(value)
     }

@@ -60,9 +60,11 @@ impl Evaluator<'_> {
             }
             Global::Namespace => {
                 let named = |(key, value): (Value, Value)| (Name::new(&key.to_text()), value);
-                let values = self.entries(args)?.into_iter().map(named);
-                let frame = self.scopes.detached(None, values);
-                Native::Namespace(self.scopes.handle(frame)).into()
+                let entries = self.entries(args)?;
+                // The name of a variable carries no marks, so the whole takes those of a secret one.
+                let marks = entries.keys().map(|key| key.marks & Marks::SECRET).collect();
+                let frame = self.scopes.detached(None, entries.into_iter().map(named));
+                Value::from(Native::Namespace(self.scopes.handle(frame))).marked(marks)
             }
             Global::Cycler if args.positional.is_empty() => return Err(exception("`cycler` needs at least one item")),
             Global::Cycler => Native::Cycler { items: args.positional.into_vec(), turns: 0.into() }.into(),
@@ -126,7 +128,7 @@ impl Evaluator<'_> {
             _ => return Err(exception("a mapping is made from at most one argument without a name")),
         };
         for (name, value) in named {
-            Value::NONE.check_can_hold(&value)?;
+            value.check_size()?;
             let key = Value::from(name).at(self.place).marked(Marks::LITERAL);
             let value = kept_under(&key, value);
             entries.insert(key, value);

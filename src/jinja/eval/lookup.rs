@@ -90,7 +90,7 @@ impl Evaluator<'_> {
                 let variable = self.scopes.frame(frame).variables.get(&Name::new(name));
                 variable.filter(|variable| !variable.is_imported).map(|variable| variable.value.clone())
             }
-            (Native::Loop(handle), _) => self.loop_attribute(self.scopes.index(*handle)?, name)?,
+            (Native::Loop(handle), _) => self.loop_attribute(*handle, name)?,
             (Native::Block { scope, index }, "super") => self.overridden_block(self.scopes.index(*scope)?, *index),
             (Native::Cycler { items, turns }, "current") => items.get(turns.load(Relaxed) % items.len()).cloned(),
             (Native::Cycler { items, .. }, "items") => Some(Value::tuple(items)),

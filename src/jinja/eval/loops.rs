@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::lookup::taken_from;
 use super::objects::Native;
-use super::scope::FrameId;
+use super::scope::{FrameId, Handle};
 use super::statements::Flow;
 use super::{Evaluator, noted};
 use crate::jinja::ast::{Expr, For, Form, Name, Target};
@@ -15,6 +15,8 @@ use crate::value::{Args, Kind, Marks, Sequence, Value, exception};
 
 /// How far one run of a loop has come.
 pub struct Progress {
+    /// What its `loop` variable knows it by, which may outlast it.
+    number: usize,
     each: Arc<For>,
     /// The frame around the loop.
     scope: FrameId,
@@ -72,7 +74,9 @@ impl Evaluator<'_> {
         let doubt =
             subject.all_own_marks() & Marks::SOFT | if subject.is_unknown() { Marks::GUESSED } else { Marks::empty() };
         let (index, scope) = (self.loops.len(), self.scopes.current);
+        self.loops_started += 1;
         self.loops.push(Progress {
+            number: self.loops_started,
             each: each.clone(),
             scope,
             subject,
@@ -103,8 +107,9 @@ impl Evaluator<'_> {
 
     /// Says whether any turn reached the end of the body. If none did, Jinja runs the `else`.
     fn turns(&mut self, each: &For, index: usize) -> Result<bool> {
-        let named_loop =
-            each.uses_loop.then(|| (Name::new("loop"), Value::from(Native::Loop(self.scopes.handle(index)))));
+        let named_loop = each
+            .uses_loop
+            .then(|| (Name::new("loop"), Value::from(Native::Loop(self.scopes.handle(self.loops[index].number)))));
         let (mut finished, mut lost_sets) = (false, vec![]);
         while let Some((item, doubt)) = self.next_item(index)? {
             let progress = &mut self.loops[index];
@@ -207,12 +212,16 @@ impl Evaluator<'_> {
         Ok(self.loops[index].ahead.len())
     }
 
-    fn running(&mut self, index: usize) -> Result<&mut Progress> {
-        self.loops.get_mut(index).ok_or_else(|| exception("this loop is over"))
+    /// The index of the loop that a `loop` variable stands for.
+    fn running(&self, handle: Handle) -> Result<usize> {
+        let number = self.scopes.index(handle)?;
+        let index = self.loops.iter().rposition(|progress| progress.number == number);
+        index.ok_or_else(|| exception("saltscope cannot use the `loop` of a loop that is over"))
     }
 
-    pub fn loop_attribute(&mut self, index: usize, name: &str) -> Result<Option<Value>> {
-        let Progress { turns, depth, .. } = *self.running(index)?;
+    pub fn loop_attribute(&mut self, handle: Handle, name: &str) -> Result<Option<Value>> {
+        let index = self.running(handle)?;
+        let Progress { turns, depth, .. } = self.loops[index];
         let value: Option<Value> = match name {
             "index" => Some(turns.into()),
             "index0" => Some(turns.saturating_sub(1).into()),
@@ -234,8 +243,9 @@ impl Evaluator<'_> {
     }
 
     /// `loop.cycle(…)` and `loop.changed(…)`.
-    pub fn loop_method(&mut self, index: usize, name: &str, args: Args) -> Result<Value> {
-        let progress = self.running(index)?;
+    pub fn loop_method(&mut self, handle: Handle, name: &str, args: Args) -> Result<Value> {
+        let index = self.running(handle)?;
+        let progress = &mut self.loops[index];
         if name == "cycle" {
             let at = progress.turns.saturating_sub(1).checked_rem(args.positional.len());
             return at.map(|at| args.positional[at].clone()).ok_or_else(|| exception("`loop.cycle` needs some values"));
@@ -246,9 +256,10 @@ impl Evaluator<'_> {
     }
 
     /// `loop(items)`.
-    pub fn recurse(&mut self, index: usize, args: Args) -> Result<Value> {
+    pub fn recurse(&mut self, handle: Handle, args: Args) -> Result<Value> {
         let ([items], []) = args.bind("loop", ["iterable"], [])?;
-        let progress = self.running(index)?;
+        let index = self.running(handle)?;
+        let progress = &mut self.loops[index];
         let (each, scope, depth) = (progress.each.clone(), progress.scope, progress.depth + 1);
         if !each.recursive {
             return Err(exception("only a loop that is marked `recursive` can be called"));

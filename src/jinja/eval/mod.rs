@@ -43,6 +43,7 @@ pub fn render(
         scopes: scope::Scopes::new(),
         loader: loader::Loader::default(),
         loops: vec![],
+        loops_started: 0,
         out: Text::with_capacity(template.bytes),
         past_buffers: None,
         autoescape: output::Autoescape::Off,
@@ -74,6 +75,7 @@ struct Evaluator<'a> {
     scopes: scope::Scopes,
     loader: loader::Loader,
     loops: Vec<loops::Progress>,
+    loops_started: usize,
     /// The text being written: the result, or what a macro or a block is capturing.
     out: Text,
     /// Inside a `set` or `filter` block: the text that goes past it, and so comes out before it.

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::wrong_type;
+use crate::source::limits;
 use crate::source::{Problem, Result};
 use crate::value::{Kind, List, Map, Marks, Object, Sequence, Value, exception, sorted_by};
 
@@ -24,7 +25,7 @@ impl Object for Failure {
 pub fn generator(produce: impl FnOnce(&mut Vec<Value>) -> Result<()>) -> Result<Value> {
     let mut items = vec![];
     match produce(&mut items) {
-        Err(problem) if items.is_empty() || problem.code == "limit-exceeded" => return Err(problem),
+        Err(problem) if items.is_empty() || limits::is_exceeded(&problem) => return Err(problem),
         Err(problem) => items.push(Value::object(Failure(problem))),
         Ok(()) => {}
     }
@@ -57,7 +58,7 @@ pub fn take_failure(value: &Value) -> Option<Box<Problem>> {
 
 /// Checks a result that holds its input a level deeper, as a loop could make it do again and again.
 pub fn depth_checked(result: Value) -> Result<Value> {
-    Value::NONE.check_can_hold(&result).map(|()| result)
+    result.check_size().map(|()| result)
 }
 
 pub fn length(value: &Value) -> Result<usize> {

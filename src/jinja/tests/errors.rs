@@ -24,6 +24,13 @@ fn each_mistake_is_reported_at_its_line() {
         ("\n{{ pillar.db.prot }}", "missing-pillar", 2, "db:prot"),
         ("\n{% for x in {'keys': []}.keys %}{% endfor %}", "jinja-error", 2, "['keys']"),
         ("\n{% for k, v in {'abc': 1} %}{% endfor %}", "jinja-error", 2, ".items()"),
+        (
+            "{% set n = namespace() %}{% for a in [1] %}{% set n.l = loop %}{% endfor %}\n\
+             {% for b in [1, 2] %}{{ n.l.index }}{% endfor %}",
+            "jinja-error",
+            2,
+            "over",
+        ),
         ("\n{% include 'nope' %}", "missing-template", 2, "nope"),
         ("\n{{ raise('no ' ~ pillar.db.password) }}", "template-raised", 2, marked::MASK),
         ("\n{% macro m() %}{{ m() }}{% endmacro %}\n{{ m() }}", "limit-exceeded", 2, "nested"),

@@ -28,6 +28,7 @@ fn a_secret_stays_secret_and_its_neighbours_do_not_become_so() {
         secret_a: {{ l.x | upper }}\nsecret_b: {{ {'token': 'abc'}.token }}\nsecret_c: {{ api_token }}\n\
         secret_d: {{ pillar.db.password.split('t')[0] }}\nsecret_e: {{ pillar.db.values() | join }}\n\
         secret_f: {{ pillar.db.password | list | first }}\nsecret_g: {{ (l | json | load_json).x }}\n\
+        secret_h: \"{{ namespace({pillar.db.password: 1}) }}\"\n\
         open_a: {{ l.z }}\nopen_b: {{ pillar.db.port | default(api_token) }}\nopen_c: {{ (pillar.db | dictsort)[1][1] }}\n\
         {% load_yaml as again %}{{ l | yaml }}{% endload %}open_d: {{ again.z }}\n";
     for (key, value) in

@@ -73,17 +73,7 @@ impl Pillar {
                 _ => yamlex::is_own(value).then(|| value.clone()),
             }
         }
-        fn changes(value: &Value) -> bool {
-            match (&value.kind, value.as_list()) {
-                (Kind::Map(map), _) => {
-                    yamlex::is_own(value)
-                        || map.inspect().iter().any(|(key, value)| sent_as(key).is_some() || changes(value))
-                }
-                (_, Some(list)) => list.inspect().iter().any(changes),
-                _ => sent_as(value).is_some(),
-            }
-        }
-        if !changes(&self.data) {
+        if self.data.is_plain() {
             return self.data.clone();
         }
         let has_master = options.text(Side::Minion, "file_client").is_none_or(|client| client != "local");

@@ -77,7 +77,7 @@ impl Scope<'_> {
     pub fn unknown(&mut self, function: &str, args: &Args, site: Place) -> Value {
         budget::spend(UNKNOWN_CALL);
         // The arguments outlast the render, and its budget.
-        args.values().try_for_each(|value| Value::NONE.check_can_hold(value)).unwrap_or_else(budget::stop);
+        args.values().try_for_each(Value::check_size).unwrap_or_else(budget::stop);
         let named = args
             .named
             .iter()

@@ -102,7 +102,7 @@ impl<'a> Scope<'a> {
             }
         }
         let mut written = self.record.writes.iter().chain(&self.record.writes_to_copies);
-        written.try_for_each(|(_, data)| Value::NONE.check_can_hold(data))
+        written.try_for_each(|(_, data)| data.check_size())
     }
 
     pub(super) fn finish(mut self, request: &Request, product: Arc<Product>) -> Render {
