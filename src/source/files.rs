@@ -212,18 +212,22 @@ impl Sources {
 
     /// Like `resolve`, asking about each folder only once in this view.
     fn resolve_by_folder(&self, path: &Path) -> Option<PathBuf> {
-        let (Some(folder), Some(name), false) =
-            (path.parent(), path.file_name(), self.store_of(path).may_be_link(path))
-        else {
-            return self.resolve(path);
-        };
+        match (path.file_name(), self.store_of(path).may_be_link(path)) {
+            (Some(_), false) => self.resolve_as_no_link(path),
+            _ => self.resolve(path),
+        }
+    }
+
+    /// Where a path leads if its last part is no link.
+    fn resolve_as_no_link(&self, path: &Path) -> Option<PathBuf> {
+        let folder = path.parent()?;
         let known = self.real_folders.read().get(folder).cloned();
         let real = known.or_else(|| {
             let real = self.resolve_by_folder(folder)?;
             self.real_folders.write().insert(folder.into(), real.clone());
             Some(real)
         });
-        Some(real?.join(name))
+        Some(real?.join(path.file_name()?))
     }
 
     fn may_visit(&self, folder: FileId, entries: usize) -> bool {
@@ -260,37 +264,49 @@ impl Sources {
     }
 
     fn load(&self, file: FileId) -> Seen<Content> {
+        let (path, store) = (file.path(), self.store_of(file.path()));
+        let is_allowed = self.refuse_outsider(path, || self.resolve_as_no_link(path)).is_ok();
         // The stamp comes first: a save between the two then shows as a change.
-        let stamp = self.store_of(file.path()).stamp(file.path());
-        Seen { stamp, found: self.decode(file).map_err(|problem| problem.at(file.start())) }
+        let (stamp, bytes) = match is_allowed.then(|| store.read_ordinary(path)).flatten() {
+            Some((stamp, bytes)) => (Some(stamp), Ok(Some(bytes))),
+            None => (store.stamp(path), self.read_any(path)),
+        };
+        let found = bytes.and_then(|bytes| bytes.map(|bytes| decode(file, bytes)).transpose());
+        Seen { stamp, found: found.map_err(|problem| problem.at(file.start())) }
     }
 
-    fn decode(&self, file: FileId) -> Content {
-        let path = file.path();
-        let confined = self.boundary.as_ref().and_then(|bounds| Some((bounds, self.resolve_by_folder(path)?)));
-        if confined.as_ref().is_some_and(|(bounds, real)| !bounds.allows(path, real)) {
+    fn read_any(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        self.refuse_outsider(path, || self.resolve_by_folder(path))?;
+        match self.store_of(path).read(path) {
+            Ok(bytes) => Ok(Some(bytes)),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(Problem::error("unreadable-file", format!("cannot read this file: {error}"))),
+        }
+    }
+
+    fn refuse_outsider(&self, path: &Path, resolve: impl FnOnce() -> Option<PathBuf>) -> Result<()> {
+        let Some((bounds, real)) = self.boundary.as_ref().and_then(|bounds| Some((bounds, resolve()?))) else {
+            return Ok(());
+        };
+        if !bounds.allows(path, &real) {
             let problem = Problem::error("outside-checkout", "this file is outside the checkout, so it is not read");
             return Err(
                 problem.with_help("name its folder with --file-root or --pillar-root, or run `saltscope trust`")
             );
         }
-        confined.map_or(Ok(()), |(bounds, real)| bounds.refuse_git_data(&real))?;
-        let bytes = match self.store_of(path).read(path) {
-            Ok(bytes) => bytes,
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                return Ok(None);
-            }
-            Err(error) => return Err(Problem::error("unreadable-file", format!("cannot read this file: {error}"))),
-        };
-        if bytes.len() > limits::FILE_BYTES {
-            return Err(limits::exceeded(limits::FILE_BYTES >> 20, "MiB in a file"));
-        }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let good = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-            Problem::error("not-utf8", "this file is not UTF-8 text").at(file.start().after(&good))
-        })?;
-        Ok(Some(SourceFile::new(file, text)))
+        bounds.refuse_git_data(&real)
     }
+}
+
+fn decode(file: FileId, bytes: Vec<u8>) -> Result<Arc<SourceFile>> {
+    if bytes.len() > limits::FILE_BYTES {
+        return Err(limits::exceeded(limits::FILE_BYTES >> 20, "MiB in a file"));
+    }
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let good = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+        Problem::error("not-utf8", "this file is not UTF-8 text").at(file.start().after(&good))
+    })?;
+    Ok(SourceFile::new(file, text))
 }
 
 fn same_content(a: &Content, b: &Content) -> bool {

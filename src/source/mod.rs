@@ -29,6 +29,6 @@ pub use past::Past;
 pub use place::{FileId, Place};
 pub use printable::printable;
 pub use problem::{Fix, Note, Problem, Result, Severity};
-pub use revision::Revision;
+pub use revision::{Revision, submodule_name};
 pub use store::{Disk, Entry, Stamp, Store};
 pub use text::SourceFile;

@@ -87,6 +87,13 @@ impl Revision {
     }
 }
 
+/// What the text of a `.gitmodules` calls the submodule at a relative path.
+pub fn submodule_name<'a>(gitmodules: &'a str, path: &Path) -> Option<&'a str> {
+    let is_its_path =
+        |line: &str| line.split_once('=').is_some_and(|(key, written)| key.trim() == "path" && path == written.trim());
+    gitmodules.split("[submodule \"").find(|section| section.lines().any(is_its_path))?.split('"').next()
+}
+
 fn blob_id(bytes: &[u8]) -> String {
     let digest = Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize();
     digest.iter().map(|byte| format!("{byte:02x}")).collect()
@@ -188,12 +195,7 @@ impl Submodule {
     /// The name under which git keeps its clone, also once it has left the work tree.
     fn name(&self) -> Option<PathBuf> {
         let (_, listed) = self.parent.object(&format!("{}:.gitmodules", self.parent_commit), FILE_BYTES).ok()??;
-        let is_its_path = |line: &str| {
-            line.split_once('=').is_some_and(|(key, path)| (key.trim(), path.trim()) == ("path", &self.path))
-        };
-        let listed = String::from_utf8_lossy(&listed);
-        let section = listed.split("[submodule \"").find(|section| section.lines().any(is_its_path))?;
-        let name = PathBuf::from(section.split('"').next()?);
+        let name = PathBuf::from(submodule_name(&String::from_utf8_lossy(&listed), Path::new(&self.path))?);
         name.components().all(|part| matches!(part, Component::Normal(_))).then_some(name)
     }
 }

@@ -14,6 +14,10 @@ pub trait Store: Send + Sync {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.read_up_to(path, limits::FILE_BYTES)
     }
+    /// The stamp and then the content of a regular file that is no link, if the store can get those at once.
+    fn read_ordinary(&self, _path: &Path) -> Option<(Stamp, Vec<u8>)> {
+        None
+    }
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
     /// `None` if nothing is there.
     fn stamp(&self, path: &Path) -> Option<Stamp>;
@@ -52,6 +56,13 @@ pub struct Stamp {
     pub created: Option<SystemTime>,
 }
 
+impl Stamp {
+    fn of(found: &fs::Metadata) -> Self {
+        let (modified, created) = (found.modified().ok(), found.created().ok());
+        Self { is_folder: found.is_dir(), size: found.len(), modified, created }
+    }
+}
+
 pub struct Disk;
 
 impl Store for Disk {
@@ -64,10 +75,12 @@ impl Store for Disk {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let most = most as u64 + 1;
-        let mut bytes = Vec::with_capacity(metadata.len().min(most) as usize + 1);
-        fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        read_regular(path, &metadata, most)
+    }
+
+    fn read_ordinary(&self, path: &Path) -> Option<(Stamp, Vec<u8>)> {
+        let metadata = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
+        Some((Stamp::of(&metadata), read_regular(path, &metadata, limits::FILE_BYTES).ok()?))
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
@@ -80,9 +93,7 @@ impl Store for Disk {
     }
 
     fn stamp(&self, path: &Path) -> Option<Stamp> {
-        let found = fs::metadata(path).ok()?;
-        let (modified, created) = (found.modified().ok(), found.created().ok());
-        Some(Stamp { is_folder: found.is_dir(), size: found.len(), modified, created })
+        Some(Stamp::of(&fs::metadata(path).ok()?))
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
@@ -92,4 +103,11 @@ impl Store for Disk {
     fn may_be_link(&self, path: &Path) -> bool {
         path.is_symlink()
     }
+}
+
+fn read_regular(path: &Path, metadata: &fs::Metadata, most: usize) -> io::Result<Vec<u8>> {
+    let most = most as u64 + 1;
+    let mut bytes = Vec::with_capacity(metadata.len().min(most) as usize + 1);
+    fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

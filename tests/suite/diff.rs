@@ -252,6 +252,17 @@ fn files_that_are_copied_as_they_are_count_too() {
 }
 
 #[test]
+fn a_source_that_salt_passes_over_hides_no_edit_to_the_next() {
+    let tree = committed(
+        "--- salt/base.sls\n/m:\n  file.managed: [source: [salt://d//a, salt://d/b]]\n--- salt/d/a\nx\n--- salt/d/b\ny",
+    );
+    edit(&tree, "salt/d/a", "x", "z");
+    assert_eq!(diff(&tree, &[]).status, 0);
+    edit(&tree, "salt/d/b", "y", "z");
+    assert_eq!(diff(&tree, &[]).status, 1);
+}
+
+#[test]
 fn a_deleted_file_reaches_whoever_would_have_found_it() {
     let tree = committed(
         "--- pillar/top.sls\nbase:\n  '*': [common]\n  web1: ['extra.*']\n  web2: [{ignore_missing: true}, optional]\n  db1: [db]\n\

@@ -13,9 +13,9 @@ use super::rendered::{hides_changes, with_lines};
 use super::view::View;
 use super::{AFTER, BEFORE, Cause, Change, Failure, When};
 use crate::inspect::{Mask, Stage, Workspace};
-use crate::salt::Render;
 use crate::salt::files::{SaltUrl, is_copied};
 use crate::salt::lowstate::Chunk;
+use crate::salt::{Release, Render};
 use crate::source::{FileId, Place};
 use crate::value::{Map, Value, secret};
 
@@ -52,7 +52,7 @@ pub fn names_an_edit(render: &Render, sides: [&Workspace; 2], edits: &Edits) -> 
     let envs = || found.envs.iter().filter_map(Value::as_str).chain([render.env.as_str()]);
     found.urls.iter().any(|url| {
         envs().any(|env| {
-            edits.is_served_otherwise(url.env.as_deref().unwrap_or(env), &url.path, || {
+            edits.is_served_otherwise(url.env_or(env), &url.path, || {
                 !edited(std::slice::from_ref(url), env, sides, edits).is_empty()
             })
         })
@@ -62,14 +62,13 @@ pub fn names_an_edit(render: &Render, sides: [&Workspace; 2], edits: &Edits) -> 
 /// What differs among the files that the first of some URLs to exist stands for.
 fn edited(urls: &[SaltUrl], env: &str, sides: [&Workspace; 2], edits: &Edits) -> Vec<Source> {
     let find = |side: &Workspace, url: &SaltUrl, name: &str| {
-        Some(side.engine.find_file(&side.engine.options.file_roots, url.env.as_deref().unwrap_or(env), name)?.file)
+        Some(side.engine.find_file(&side.engine.options.file_roots, url.env_or(env), name)?.file)
     };
     let files = sides.map(|side| urls.iter().find_map(|url| find(side, url, &url.path)));
     let mut sources = vec![Source { inner: None, files }];
     for url in urls.iter().filter(|_| files == [None, None]) {
         let prefix = if url.path.is_empty() { String::new() } else { format!("{}/", url.path.trim_end_matches('/')) };
-        let listings =
-            sides.map(|side| side.engine.listing(&side.engine.options.file_roots, url.env.as_deref().unwrap_or(env)));
+        let listings = sides.map(|side| side.engine.listing(&side.engine.options.file_roots, url.env_or(env)));
         let within = listings.iter().flat_map(|listing| {
             let later = &listing.files[listing.files.partition_point(|name| **name < *prefix)..];
             later.iter().take_while(|name| name.starts_with(&prefix))
@@ -117,7 +116,7 @@ impl<'a> Comparer<'a> {
             let Some(old) = old.filter(|_| names_one || chunk.as_declared().is_none()) else { continue };
             let env = chunk.argument("saltenv").and_then(Value::as_str).unwrap_or(chunk.env());
             let is_template = chunk.argument("template").is_some_and(Value::is_true);
-            for (is_source, urls) in alternatives(chunk, *old) {
+            for (is_source, urls) in alternatives(chunk, *old, self.after.minion.release) {
                 for source in edited(&urls, env, sides, edits) {
                     let target = if is_source && chunk.module() == "file" { chunk.name() } else { &urls[0].written };
                     let within = |inner| Value {
@@ -186,7 +185,7 @@ impl<'a> Comparer<'a> {
 }
 
 /// The URLs in the arguments that a state has kept. Of a list under `source` only one is taken.
-fn alternatives(chunk: Chunk, old: Chunk) -> Vec<(bool, Vec<SaltUrl>)> {
+fn alternatives(chunk: Chunk, old: Chunk, release: Release) -> Vec<(bool, Vec<SaltUrl>)> {
     let kept = chunk
         .arguments()
         .filter(|(key, value)| key.as_str().is_some_and(|key| key != "name" && old.argument(key) == Some(*value)));
@@ -195,7 +194,11 @@ fn alternatives(chunk: Chunk, old: Chunk) -> Vec<(bool, Vec<SaltUrl>)> {
         let mut found = Urls { urls: vec![], envs: vec![] };
         urls_in(value, &mut found);
         match key {
-            Some("source") => all.extend((!found.urls.is_empty()).then_some((true, found.urls))),
+            Some("source") => {
+                let is_in_list = value.as_list().is_some() && chunk.function() != "recurse";
+                found.urls.retain(|url| url.is_usable(release, is_in_list));
+                all.extend((!found.urls.is_empty()).then_some((true, found.urls)));
+            }
             _ => all.extend(found.urls.into_iter().map(|url| (false, vec![url]))),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::inspect::Workspace;
 use crate::site::Site;
-use crate::source::{FileId, Past, Problem, Repository, Result, Store};
+use crate::source::{FileId, Past, Problem, Repository, Result, Store, submodule_name};
 
 const SHORT_ID: usize = 8;
 
@@ -93,8 +93,6 @@ fn work_trees(now: &Workspace, roots: &[PathBuf], inputs: &[PathBuf]) -> BTreeSe
 fn is_submodule(past: &Past, folder: &Path, now: &Workspace) -> bool {
     let Some((top, outer)) = past.revision_of(folder) else { return false };
     let listed = now.engine.sources.read(FileId::of(top.join(".gitmodules"))).ok().flatten();
-    let names_it = |line: &str| {
-        line.split_once('=').is_some_and(|(key, path)| key.trim() == "path" && top.join(path.trim()) == folder)
-    };
-    outer.is_folder(folder) || listed.is_some_and(|file| file.text.lines().any(names_it))
+    let names_it = |text: &str| folder.strip_prefix(top).is_ok_and(|path| submodule_name(text, path).is_some());
+    outer.is_folder(folder) || listed.is_some_and(|file| names_it(&file.text))
 }

@@ -6,6 +6,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::cause::mentions;
 use super::compare::Comparer;
+use super::values::Rule;
 use super::{AFTER, BEFORE, Change, ChangeKind};
 use crate::inspect::{Mask, Stage};
 use crate::salt::lowstate::Chunk;
@@ -41,6 +42,15 @@ impl Step<'_> {
 
     fn is_shared_with(&self, other: &Self) -> bool {
         self.chunk().zip(other.chunk()).is_some_and(|(own, other)| own.is_shared_with(other))
+    }
+
+    /// Whether it surely has the same arguments. It is far cheaper than putting those together.
+    fn is_declared_like(&self, other: &Self) -> bool {
+        self.chunk().zip(other.chunk()).is_some_and(|(own, other)| {
+            Rule::Exact.is_same(&own.declaration.items, &other.declaration.items)
+                && Rule::Exact.is_same(own.name(), other.name())
+                && own.is_placed_like(other)
+        })
     }
 
     fn is_written_like(&self, other: &Self) -> bool {
@@ -140,7 +150,7 @@ impl Comparer<'_> {
                     is_kept[old] = true;
                     let is_same = old == index && stays[index]
                         || old_step.is_shared_with(step)
-                        || as_written && old_step.is_written_like(step);
+                        || if as_written { old_step.is_written_like(step) } else { old_step.is_declared_like(step) };
                     if !is_same {
                         self.data(
                             stage,

@@ -157,7 +157,7 @@ impl View<'_> {
 
     fn sources_of(&self, urls: Vec<Value>) -> Vec<FileId> {
         let (roots, own) = (&self.workspace.site.options.file_roots, self.env_of_urls());
-        let find = |url: SaltUrl| self.file_named(roots, url.env.as_deref().unwrap_or(own), &url.path);
+        let find = |url: SaltUrl| self.file_named(roots, url.env_or(own), &url.path);
         urls.iter().filter_map(SaltUrl::parse).filter_map(find).collect()
     }
 }

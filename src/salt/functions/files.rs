@@ -63,7 +63,7 @@ pub fn read_url(scope: &mut Scope, url: &Value, env: &str) -> Result<TreeFile> {
         if !url.is_usable(scope.minion.release, false) {
             return Ok(TreeFile::Absent);
         }
-        scope.read_file(&engine.options.file_roots, url.env.as_deref().unwrap_or(env), &url.path)?
+        scope.read_file(&engine.options.file_roots, url.env_or(env), &url.path)?
     } else if let Some(file) = in_roots(scope, written.strip_prefix("file://").unwrap_or(written)) {
         scope.read_path(file)?
     } else if written.starts_with(['/', '\\']) || written.contains(':') {

@@ -126,13 +126,19 @@ impl<'a> Chunk<'a> {
     /// Whether it is the very call that a chunk of another lowstate is, so that only its place in the order and its
     /// includers can differ. It is much cheaper than comparing values.
     pub fn is_shared_with(self, other: Chunk) -> bool {
+        std::ptr::eq(self.call(), other.call()) && self.is_placed_like(other)
+    }
+
+    /// Whether all that the two get from outside their declarations is the same, but for their order and includers.
+    pub fn is_placed_like(self, other: Chunk) -> bool {
         let is_alike = |(own, others): (&Injection, &Injection)| {
             let (from, other_from) = (self.lowstate.declaration(own.from), other.lowstate.declaration(others.from));
             (own.kind, own.times) == (others.kind, others.times)
                 && (std::ptr::eq(from, other_from) || from.module == other_from.module && from.id == other_from.id)
         };
         let (own, others) = (self.injections(), other.injections());
-        std::ptr::eq(self.call(), other.call())
+        let is_shared = std::ptr::eq(self.call(), other.call());
+        (is_shared || (self.sls(), self.env(), self.call_index()) == (other.sls(), other.env(), other.call_index()))
             && self.stored().only_requires == other.stored().only_requires
             && own.len() == others.len()
             && own.iter().zip(others).all(is_alike)
