@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::args::{Format, Options, Target};
-use super::output::{DATA_FORMATS, Stream};
+use super::output::{DATA_FORMATS, Entry, Stream};
 use super::{Outcome, Status, dot, problems};
 use crate::inspect::wording::some_of;
 use crate::inspect::{Answer, Compiled, Data, Stage, Workspace};
@@ -14,7 +14,7 @@ use crate::source::{Problem, Result, budget};
 const BATCH: usize = 64;
 
 struct Printed {
-    text: Option<String>,
+    text: Option<Entry>,
     is_complete: bool,
     is_refused: bool,
     problems: Vec<Problem>,
@@ -90,11 +90,13 @@ impl Job<'_> {
         let Answer { data, is_complete } = ask(workspace, compiled, stage, only);
         let absence = only.filter(|_| data.as_ref().is_some_and(Data::is_empty)).map(|name| absent(stage, name));
         let text = match (data, &compiled.lowstate) {
-            (Some(_), Some(lowstate)) if self.format == Format::Dot => Some(dot::graph(workspace, id, lowstate)),
-            (Some(data), _) if self.format == Format::Json && self.is_only_minion => {
-                Some(Stream::json_entry_on_every_core(id, &data)?)
+            (Some(_), Some(lowstate)) if self.format == Format::Dot => {
+                Some(Entry(vec![dot::graph(workspace, id, lowstate)]))
             }
-            (data, _) => data.map(|data| Stream::entry(self.format, id, data.masked())).transpose()?,
+            (Some(data), _) if self.format == Format::Json && self.is_only_minion => {
+                Some(Entry::json_on_every_core(id, data)?)
+            }
+            (data, _) => data.map(|data| Entry::new(self.format, id, data.masked())).transpose()?,
         };
         let mut problems = workspace.reasons(compiled, is_complete);
         problems.extend(absence);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use smol_str::SmolStr;
 
 use super::args::{Format, Options};
-use super::output::{self, DATA_FORMATS, Stream};
+use super::output::{self, DATA_FORMATS, Entry, Stream};
 use super::{Outcome, Status, problems, table};
 use crate::inspect::wording::some_of;
 use crate::inspect::{Location, ManagedType, MinionSummary, Selection, Workspace};
@@ -48,9 +48,9 @@ fn rows(minion: &MinionSummary) -> Vec<[String; 4]> {
 fn export(workspace: &Workspace, ids: &[SmolStr], format: Format) -> Result<(), super::Failure> {
     let (mut stream, mut masked) = (Stream::new(format), vec![]);
     for batch in ids.chunks(BATCH) {
-        let entries = batch.par_iter().map(|id| Stream::entry(format, id, workspace.exported_grains(id)?));
+        let entries = batch.par_iter().map(|id| Entry::new(format, id, workspace.exported_grains(id)?));
         for (id, entry) in batch.iter().zip(entries.collect::<Result<Vec<_>>>()?) {
-            masked.extend(entry.contains(MASK).then(|| id.clone()));
+            masked.extend(entry.0.iter().any(|text| text.contains(MASK)).then(|| id.clone()));
             stream.push(&entry)?;
         }
     }

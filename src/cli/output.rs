@@ -74,42 +74,48 @@ pub struct Stream {
     is_empty: bool,
 }
 
+/// The text of one entry of a [`Stream`], in pieces. Any thread can prepare it.
+pub struct Entry(pub Vec<String>);
+
+impl Entry {
+    pub fn new(format: Format, key: &str, masked: Value) -> Result<Self> {
+        let text = format_data(&Value::map([(key, masked)]), format)?;
+        Ok(Self(vec![if format == Format::Json { inside_brackets(text, 1, 1) } else { text }]))
+    }
+
+    /// For a caller whose pool has nothing else to do.
+    pub fn json_on_every_core(key: &str, data: Data) -> Result<Self> {
+        let parts = data.parts(PARTS);
+        let piece = |(index, part): (usize, &Data)| {
+            let text = budget::within(|| format_data(&Value::map([(key, part.masked())]), Format::Json)).flatten()?;
+            // The brackets of the data open in the first part and close in the last.
+            let (is_first, is_last) = (index == 0, index + 1 == parts.len());
+            let text = inside_brackets(text, if is_first { 1 } else { 2 }, if is_last { 1 } else { 2 });
+            Ok(if is_last { text } else { text + "," })
+        };
+        let pieces: Vec<_> = parts.par_iter().enumerate().map(piece).collect::<Result<_>>()?;
+        limits::check_text(pieces.iter().map(String::len).sum())?;
+        Ok(Self(pieces))
+    }
+}
+
+/// Indented JSON without some lines at its start and at its end. It then starts with a line break, and ends without.
+fn inside_brackets(mut json: String, opening: usize, closing: usize) -> String {
+    json.truncate(json.rmatch_indices('\n').nth(closing).map_or(0, |(end, _)| end));
+    json.drain(..json.match_indices('\n').nth(opening - 1).map_or(0, |(start, _)| start));
+    json
+}
+
 impl Stream {
     pub fn new(format: Format) -> Self {
         Self { format, is_empty: true }
     }
 
-    /// Any thread can prepare an entry for [`Stream::push`].
-    pub fn entry(format: Format, key: &str, data: Value) -> Result<String> {
-        format_data(&Value::map([(key, data)]), format)
-    }
-
-    /// Like [`Stream::entry`], for a caller whose pool has nothing else to do.
-    pub fn json_entry_on_every_core(key: &str, data: &Data) -> Result<String> {
-        let entry = |part: &Data| budget::within(|| Self::entry(Format::Json, key, part.masked())).flatten();
-        let entries: Vec<_> = data.parts(PARTS).par_iter().map(entry).collect::<Result<_>>()?;
-        let bytes = entries.iter().map(String::len).sum();
-        limits::check_text(bytes)?;
-        let mut joined = String::with_capacity(bytes);
-        for entry in &entries {
-            // Each has two lines of opening brackets and two of closing ones, of which only the outermost stay.
-            match (joined.rmatch_indices('\n').nth(2), entry.match_indices('\n').nth(1)) {
-                (Some((end, _)), Some((start, _))) => {
-                    joined.truncate(end);
-                    joined.extend([",", &entry[start..]]);
-                }
-                _ => joined += entry,
-            }
+    pub fn push(&mut self, entry: &Entry) -> io::Result<()> {
+        if self.format == Format::Json {
+            print(if std::mem::take(&mut self.is_empty) { "{" } else { "," })?;
         }
-        Ok(joined)
-    }
-
-    pub fn push(&mut self, entry: &str) -> io::Result<()> {
-        if self.format != Format::Json {
-            return print(entry);
-        }
-        print(if std::mem::take(&mut self.is_empty) { "{" } else { "," })?;
-        print(entry.trim_start_matches('{').strip_suffix("\n}\n").unwrap_or(entry))
+        entry.0.iter().try_for_each(|piece| print(piece))
     }
 
     pub fn finish(self) -> io::Result<()> {

@@ -5,55 +5,21 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::{Compiled, Location, Mask, Stage, Workspace, check};
+use super::{Compiled, Data, Location, Stage, Workspace, check};
 use crate::salt::{Gap, GapKind};
 use crate::source::{Problem, Severity};
-use crate::value::{Entries, List, Map, Marks, Value, data, unknown};
+use crate::value::{Marks, Value, data, unknown};
 
-pub struct Answer {
+pub struct Answer<'a> {
     /// Nothing if Salt would refuse the minion.
-    pub data: Option<Data>,
+    pub data: Option<Data<'a>>,
     /// It rests on no unknown, and no part of it failed.
     pub is_complete: bool,
 }
 
-/// It can be read only through its mask.
-pub struct Data {
-    value: Value,
-    mask: Mask,
-}
-
-impl Data {
-    pub fn is_empty(&self) -> bool {
-        !self.value.is_true()
-    }
-
-    pub fn masked(&self) -> Value {
-        self.mask.value(&self.value)
-    }
-
-    /// At most `count` stretches of its items, in order, which cores can mask and print side by side.
-    pub fn parts(&self, count: usize) -> Vec<Self> {
-        let part = |items: Value| Self { value: Value { kind: items.kind, ..self.value }, mask: self.mask };
-        // Keys that read the same once they are masked can be told apart only within one mapping.
-        let can_part =
-            |entries: &Entries| !entries.is_empty() && entries.keys().all(|key| self.mask.value(key) == *key);
-        match (self.value.as_list().map(List::inspect), self.value.as_map().map(Map::inspect)) {
-            (Some(items), _) if !items.is_empty() => {
-                items.chunks(items.len().div_ceil(count)).map(|items| part(Value::list(items))).collect()
-            }
-            (_, Some(entries)) if can_part(&entries) => {
-                let pairs = Vec::from_iter(entries.iter());
-                pairs.chunks(pairs.len().div_ceil(count)).map(|pairs| part(Value::map(pairs.iter().copied()))).collect()
-            }
-            _ => vec![part(self.value.clone())],
-        }
-    }
-}
-
 impl Workspace {
     /// `only` picks a pillar key such as `a:b`, or a managed file by its path.
-    pub fn answer(&self, compiled: &Compiled, stage: Stage, only: Option<&str>) -> Answer {
+    pub fn answer<'a>(&self, compiled: &'a Compiled, stage: Stage, only: Option<&str>) -> Answer<'a> {
         match compiled.refused_at() {
             Some(_) => Answer { data: None, is_complete: false },
             None => self.partial_answer(compiled, stage, only),
@@ -61,7 +27,11 @@ impl Workspace {
     }
 
     /// Whatever did compile, even if Salt would refuse the minion. A mapping then says so under `_refused`.
-    pub fn partial_answer(&self, compiled: &Compiled, stage: Stage, only: Option<&str>) -> Answer {
+    pub fn partial_answer<'a>(&self, compiled: &'a Compiled, stage: Stage, only: Option<&str>) -> Answer<'a> {
+        let is_sound = || compiled.refused_at().is_none() && compiled.gaps().next().is_none();
+        if let Some(highstate) = compiled.highstate.as_ref().filter(|_| stage == Stage::Highstate && is_sound()) {
+            return Answer { data: Some(Data::of_highstate(highstate, self.mask)), is_complete: true };
+        }
         let Some(all) = compiled.data(stage) else { return Answer { data: None, is_complete: false } };
         let picked = match only {
             None => all,
@@ -80,7 +50,7 @@ impl Workspace {
             None => picked,
         };
         let is_complete = gaps.is_empty() && !has_failed_file && refused_at.is_none();
-        Answer { data: Some(Data { value: picked, mask: self.mask }), is_complete }
+        Answer { data: Some(Data::new(picked, self.mask)), is_complete }
     }
 
     /// A mapping lists all gaps under `_unknown`. A lowstate lists under each chunk those that touch it.

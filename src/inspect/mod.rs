@@ -4,6 +4,7 @@
 mod answer;
 pub mod check;
 mod compiled;
+mod data;
 pub mod diff;
 pub mod editor;
 pub mod explain;
@@ -29,8 +30,9 @@ mod what_if;
 pub mod wording;
 mod workspace;
 
-pub use answer::{Answer, Data, why_incomplete};
+pub use answer::{Answer, why_incomplete};
 pub use compiled::{Compiled, Stage};
+pub use data::Data;
 pub use history::{History, Mark};
 pub use inventory::{MinionSummary, Setting};
 pub use mask::Mask;

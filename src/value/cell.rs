@@ -64,8 +64,13 @@ struct State<T> {
     snapshot: Arc<Snapshot<T>>,
     /// Set while the children still belong to the value that this is a view of. It holds the views of those
     /// children that have been asked for, by index, so that asking twice gives the same one.
-    lent: Option<FxHashMap<usize, Value>>,
+    lent: Option<Lent>,
 }
+
+/// Most cells lend nothing, and there are millions, so the table is out of line and made only when needed.
+#[derive(Default)]
+#[expect(clippy::box_collection, reason = "it is a quarter of the size")]
+struct Lent(Option<Box<FxHashMap<usize, Value>>>);
 
 impl<F, T: Content> Drop for Cell<F, T> {
     fn drop(&mut self) {
@@ -82,20 +87,20 @@ impl<F: Copy, T: Content> Cell<F, T> {
 
     /// A lazy copy of a finished cell.
     pub fn view(&self, flavour: F, watch: Option<Arc<Watch>>) -> Arc<Self> {
-        let state = State { snapshot: self.finished(), lent: Some(FxHashMap::default()) };
+        let state = State { snapshot: self.finished(), lent: Some(Lent::default()) };
         Arc::new(Self { flavour, watch, state: Mutex::new(state), marks: self.marks().bits().into() })
     }
 
     /// Whether this is a view that nobody has looked into, and so still equal to what it was taken of.
     pub fn is_untouched_view(&self) -> bool {
-        self.state.lock().lent.as_ref().is_some_and(FxHashMap::is_empty)
+        self.state.lock().lent.as_ref().is_some_and(|lent| lent.0.is_none())
     }
 
     /// The content, for reading only: its children may belong to another value. The watch is not told.
     pub fn finished(&self) -> Arc<Snapshot<T>> {
         budget::descend();
         let mut state = self.state.lock();
-        if state.lent.as_ref().is_some_and(|lent| !lent.is_empty()) {
+        if state.lent.as_ref().is_some_and(|lent| lent.0.is_some()) {
             self.own_children(&mut state);
         }
         state.snapshot.clone()
@@ -125,7 +130,9 @@ impl<F: Copy, T: Content> Cell<F, T> {
         let State { snapshot, lent } = &mut *self.state.lock();
         let (index, key, child) = find(snapshot)?;
         let child = match lent {
-            Some(lent) if child.is_container() => lent.entry(index).or_insert_with(|| self.lend(index, key, child)),
+            Some(lent) if child.is_container() => {
+                lent.0.get_or_insert_default().entry(index).or_insert_with(|| self.lend(index, key, child))
+            }
             _ => child,
         };
         Some(child.clone().marked(self.marks()))
@@ -178,7 +185,8 @@ impl<F: Copy, T: Content> Cell<F, T> {
     }
 
     fn own_children(&self, state: &mut State<T>) {
-        let Some(mut lent) = state.lent.take() else { return };
+        let Some(Lent(lent)) = state.lent.take() else { return };
+        let mut lent = lent.map(|lent| *lent).unwrap_or_default();
         if state.snapshot.children().any(|(_, child)| child.is_container()) {
             let content = Arc::make_mut(&mut state.snapshot).content_mut();
             for (index, (key, child)) in content.children_mut().enumerate() {

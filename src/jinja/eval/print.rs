@@ -19,7 +19,8 @@ impl Evaluator<'_> {
             let frame = self.scopes.index(handle)?;
             let variables = self.scopes.frame(frame).variables.iter();
             let held = Value::map(variables.map(|(name, variable)| (name.text.clone(), &variable.value)));
-            return self.print(&compose::rewritten(&held, format!("<Namespace {}>", held.repr())), escapes);
+            let text = compose::rewritten(&held, format!("<Namespace {}>", held.repr()));
+            return self.print(&text.marked(value.marks & Marks::SECRET), escapes);
         }
         let wraps_options = self.settings.wraps_options;
         if escapes {

@@ -10,6 +10,7 @@ mod name;
 mod requisite;
 mod sls;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -125,14 +126,27 @@ impl Highstate {
 
     /// The data as Salt prints it.
     pub fn to_value(&self) -> Value {
-        let mut entries = Entries::with_capacity_and_hasher(self.states().count(), Default::default());
-        for (index, state) in self.states() {
+        self.stretch(0..self.states().count())
+    }
+
+    /// The data of the states at some positions. What follows all states is in the last stretch.
+    pub fn stretch(&self, positions: Range<usize>) -> Value {
+        let mut entries = Entries::with_capacity_and_hasher(positions.len(), Default::default());
+        let mut states = self.states().skip(positions.start);
+        for (index, state) in states.by_ref().take(positions.len()) {
             let body = self.files[index].body(state);
             if let Some(names) = included_from(&self.files, index, state).filter(|_| self.release.records_includers()) {
                 body.insert(INCLUDED_FROM, names);
             }
             entries.insert(state.id.value.clone(), Value::from(body).at(state.id.value.site));
         }
+        if states.next().is_none() {
+            self.add_extensions_and_excludes(&mut entries);
+        }
+        Map::new(Mapping::Ordered, entries).into()
+    }
+
+    fn add_extensions_and_excludes(&self, entries: &mut Entries) {
         let (mut extensions, mut excludes) = (None::<Vec<Value>>, None::<Vec<Value>>);
         for file in self.files.iter() {
             if let Some(states) = &file.sls.extensions {
@@ -146,7 +160,6 @@ impl Highstate {
         for (key, items) in [("__extend__", extensions), ("__exclude__", excludes)] {
             entries.extend(items.map(|items| (key.into(), Value::list(items))));
         }
-        Map::new(Mapping::Ordered, entries).into()
     }
 }
 
