@@ -25,7 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::inspect::{Report, Stage, Workspace};
+use crate::inspect::{Mask, Report, Stage, Workspace};
 use crate::lsp;
 use crate::source::{Problem, fault, limits};
 use args::{Arguments, Command};
@@ -67,24 +67,33 @@ impl From<io::Error> for Failure {
 }
 
 pub fn main() -> ExitCode {
+    // Templates and data nest as deep as the limits allow, which is more than a default stack holds.
+    let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+    // Ending the process from there spares handing its memory back piece by piece.
+    let problem = match thread.spawn(|| std::process::exit(exit_status())).map(|thread| thread.join()) {
+        Err(error) => Problem::error("system", error.to_string()),
+        Ok(_) => Problem::error("internal", "saltscope has a fault; please report it"),
+    };
+    print_failure(&problem, Mask::Secrets);
+    ExitCode::from(2)
+}
+
+fn exit_status() -> i32 {
     let arguments = Arguments::parse();
     fault::keep_panics_quiet();
-    // Templates and data nest as deep as the limits allow, which is more than a default stack holds.
-    let finished = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        thread.spawn_scoped(scope, || fault::guarded(|| run(&arguments))?).map(|thread| thread.join())
-    });
-    let problem = match finished {
-        Ok(Ok(Ok(Status::Clean))) => return ExitCode::SUCCESS,
-        Ok(Ok(Ok(Status::Findings))) => return ExitCode::from(1),
-        Ok(Ok(Err(Failure::Output(error)))) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
-        Ok(Ok(Err(Failure::Problem(problem)))) => problem,
-        Ok(Ok(Err(Failure::Output(error)))) | Err(error) => Problem::error("system", error.to_string()),
-        Ok(Err(_panic)) => Problem::error("internal", "saltscope has a fault; please report it"),
+    let problem = match fault::guarded(|| run(&arguments)) {
+        Ok(Ok(Status::Clean)) => return 0,
+        Ok(Ok(Status::Findings)) => return 1,
+        Ok(Err(Failure::Output(error))) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
+        Ok(Err(Failure::Output(error))) => Problem::error("system", error.to_string()),
+        Ok(Err(Failure::Problem(problem))) | Err(problem) => problem,
     };
-    let cwd = std::env::current_dir().unwrap_or_default();
-    problems::print_failure(&Report::new(&problem, arguments.options.mask(), &cwd));
-    ExitCode::from(2)
+    print_failure(&problem, arguments.options.mask());
+    2
+}
+
+fn print_failure(problem: &Problem, mask: Mask) {
+    problems::print_failure(&Report::new(problem, mask, &std::env::current_dir().unwrap_or_default()));
 }
 
 fn run(arguments: &Arguments) -> Outcome {
