@@ -51,9 +51,10 @@ impl<'input> Outline<'input> {
         if u32::try_from(input.len()).is_err() || !has_only_common_characters(input) {
             return None;
         }
-        let nodes = Vec::with_capacity(input.len() / 6 + 4);
+        let closed = input.strip_suffix("...\n").filter(|document| document.ends_with('\n'));
+        let (input, nodes) = (closed.unwrap_or(input), Vec::with_capacity(input.len() / 6 + 4));
         let mut reader = Reader { input, at: 0, line_start: 0, depth: 0, nodes, rewritten: vec![] };
-        reader.stream()?;
+        reader.stream(closed.is_some())?;
         Some(Self { input, nodes: reader.nodes.into_iter(), rewritten: reader.rewritten.into_iter() })
     }
 
@@ -97,7 +98,7 @@ struct Reader<'input> {
 const END: u8 = 0;
 
 impl Reader<'_> {
-    fn stream(&mut self) -> Option<()> {
+    fn stream(&mut self, is_closed: bool) -> Option<()> {
         self.mark(EventKind::StreamStart);
         self.skip_blanks();
         let is_explicit = self.column() == 0 && self.input[self.at..].starts_with("---\n");
@@ -105,7 +106,7 @@ impl Reader<'_> {
             self.at += 3;
             self.skip_blanks();
         }
-        if is_explicit || self.byte(0) != END {
+        if is_explicit || is_closed || self.byte(0) != END {
             self.mark(EventKind::DocumentStart);
             self.block_node(None)?;
             self.mark(EventKind::DocumentEnd);

@@ -30,6 +30,7 @@ fn takes_what_salt_files_are_made_of() {
     for yaml in [
         "",
         "# nothing\n",
+        "---\na: |\n b\n...\n",
         "# about\n---\n/etc/a b:\n  file.managed:\n    - source: salt://a#b  # why\n    - mode: '0644'\n\n    - require:\n      - pkg: é",
         "a:\n- b\n-\n- - c: ~\n    d:\ne:",
         "a: {\"b\":[1, \"x\\n\\\"\"], c: 'it''s',\n  d: [], e: {}, }\n",
@@ -72,10 +73,10 @@ fn document() -> impl Strategy<Value = String> {
     let line = ("(|  |    | {0,3})(|- |- - |-  )", key, value, "(\n|\n|\n| #a\n|\n {0,5}\n|#\n)")
         .prop_map(|(indent, key, value, end)| indent + &key.unwrap_or_default() + &value + &end);
     let stray = "(|||[ \n:,#?'\"\\[\\]{}|>&*!%@`.\t-]|---|\n---\n|\n\\.\\.\\.)";
-    (prop::collection::vec(line, 1..5), stray, any::<prop::sample::Index>(), any::<bool>()).prop_map(
-        |(lines, stray, at, has_last_break)| {
+    (prop::collection::vec(line, 1..5), stray, any::<prop::sample::Index>(), "(|\n|\n\\.\\.\\.\n)").prop_map(
+        |(lines, stray, at, end)| {
             let mut text = lines.concat();
-            text.truncate(text.len() - usize::from(!has_last_break));
+            text.replace_range(text.len() - 1.., &end);
             text.insert_str(text.floor_char_boundary(at.index(text.len() + 1)), &stray);
             text
         },
@@ -91,7 +92,7 @@ proptest! {
     }
 
     #[test]
-    fn agrees_on_noise(yaml in "(a|a|: |: |:|- |-| | |\n|\n|\n  |[,#'\"\\[\\]{}|.]){0,14}") {
+    fn agrees_on_noise(yaml in "(a|a|: |: |:|- |-| | |\n|\n|\n  |\\.\\.\\.\n|[,#'\"\\[\\]{}|.]){0,14}") {
         agrees(&yaml);
     }
 }
