@@ -69,7 +69,6 @@ struct State<T> {
 
 /// Most cells lend nothing, and there are millions, so the table is out of line and made only when needed.
 #[derive(Default)]
-#[expect(clippy::box_collection, reason = "it is a quarter of the size")]
 struct Lent(Option<Box<FxHashMap<usize, Value>>>);
 
 impl<F, T: Content> Drop for Cell<F, T> {

@@ -34,6 +34,7 @@ use smol_str::SmolStr;
 
 use crate::source::{Place, Problem, budget};
 pub use args::{Args, Keyword};
+pub use cell::Snapshot;
 pub use compare::{fingerprinter, sorted_by};
 pub use containers::{Entries, List, Map, Mapping, Sequence, StrKey};
 pub use date::Date;

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should stop")]
 
 mod editor;
+mod shapes;
 mod site;
 
 use std::path::Path;
@@ -86,6 +87,16 @@ impl Table {
             self.rows.entry(row.into()).or_default().push(median.as_secs_f64() * 1000.0);
         }
     }
+
+    /// Prints the rows so far, and starts anew.
+    fn print(&mut self, columns: &[&str]) {
+        println!("| Milliseconds | {} |\n| --- |{}", columns.join(" | "), " ---: |".repeat(columns.len()));
+        for (row, times) in self.rows.drain(..) {
+            let cells: Vec<_> = times.iter().map(|time| format!("{time:.*}", usize::from(*time < 100.0))).collect();
+            println!("| {row} | {} |", cells.join(" | "));
+        }
+        println!();
+    }
 }
 
 fn main() {
@@ -105,15 +116,11 @@ fn run() {
         dashboard(&mut table, folder);
         language_server(&mut table, folder);
     }
-    println!(
-        "| Milliseconds | {} |\n| --- |{}",
-        SIZES.map(|size| size.name).join(" | "),
-        " ---: |".repeat(SIZES.len())
-    );
-    for (row, times) in &table.rows {
-        let cells: Vec<_> = times.iter().map(|time| format!("{time:.*}", usize::from(*time < 100.0))).collect();
-        println!("| {row} | {} |", cells.join(" | "));
+    table.print(&SIZES.map(|size| size.name));
+    for count in [500, 5000] {
+        growth(&mut table, count);
     }
+    table.print(&["500", "5,000"]);
     if table.wants("memory") {
         memory_over_saves();
     }
@@ -132,6 +139,20 @@ fn commands(table: &mut Table, folder: &Path) {
             let status = saltscope(folder).args(words.split(' ')).stdout(Stdio::null()).status().unwrap();
             assert!(status.success() || line.starts_with("diff") && status.code() == Some(1), "{line}: {status}");
         });
+    }
+}
+
+fn growth(table: &mut Table, count: usize) {
+    for shape in &shapes::ALL {
+        let row = format!("`{}`: {}", shape.command, shape.name);
+        if table.wants(&row) {
+            let scratch = tempfile::tempdir().unwrap();
+            shape.write(scratch.path(), count);
+            table.time(&row, |_| {
+                let status = saltscope(scratch.path()).arg(shape.command).stdout(Stdio::null()).status().unwrap();
+                assert_eq!(status.code(), Some(shape.status), "{row}");
+            });
+        }
     }
 }
 

@@ -70,10 +70,7 @@ pub fn greeting(word: &str) -> String {
 }
 
 pub fn write(folder: &Path, size: Size) {
-    let write = |name: &str, text: &str| {
-        fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
-        fs::write(folder.join(name), text).unwrap();
-    };
+    let write = |name: &str, text: &str| save(folder, name, text);
     let personal = if size.is_personal { "# {{ grains.id }}\n" } else { "" };
     let services: Vec<_> = (0..size.services).map(|index| format!("service{index}")).collect();
     for name in &services {
@@ -101,7 +98,15 @@ pub fn write(folder: &Path, size: Size) {
     let grains = |index| format!("{}:\n  role: role{}\n  os_family: {}\n", minion(index), index % ROLES, family(index));
     write("grains.yaml", &(0..size.minions).map(grains).collect::<String>());
     write(".saltscope.yaml", "grains: grains.yaml\n");
+    commit(folder);
+}
 
+pub fn save(folder: &Path, name: &str, text: &str) {
+    fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+    fs::write(folder.join(name), text).unwrap();
+}
+
+pub fn commit(folder: &Path) {
     let commit = "-c user.name=bench -c user.email=bench@example.org -c commit.gpgsign=false commit -qm site";
     for arguments in ["init -q", "add -A", commit] {
         assert!(Command::new("git").args(arguments.split(' ')).current_dir(folder).status().unwrap().success());

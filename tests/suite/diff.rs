@@ -159,6 +159,17 @@ fn a_pillar_edit_reaches_states_however_they_read_it() {
 }
 
 #[test]
+fn a_large_mapping_that_minions_share_differs_for_each_of_them() {
+    let hosts: String = (0..100).map(|number| format!("  h{number}: {{rack: {number}}}\n")).collect();
+    let tree = committed(&format!("--- pillar/common.sls\nnginx: {{workers: 1}}\nhosts:\n{hosts}"));
+    edit(&tree, "pillar/common.sls", "h7: {rack: 7}\n  h8: {rack: 8}", "h7: {rack: 70}\n  new: 1");
+    let groups = &diff(&tree, &[]).json()["groups"];
+    let paths: Vec<_> = items(&groups[0]["changes"]).iter().map(|change| change["path"].as_str().unwrap()).collect();
+    assert_eq!((items(groups).len(), items(&groups[0]["minions"]).len()), (1, 3));
+    assert_eq!(paths, ["hosts:h7:rack", "hosts:new", "hosts:h8"]);
+}
+
+#[test]
 fn types_count_and_comments_and_key_order_do_not() {
     let tree = committed("");
     tree.write("pillar/web.sls", "# Tuned.\nnginx:\n  workers: 4\n  user: www\n");

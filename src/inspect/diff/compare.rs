@@ -90,7 +90,8 @@ impl<'a> Comparer<'a> {
 
     /// Records each key at which two mappings differ. They stand at `path`.
     pub fn data(&mut self, stage: Stage, pair: [&Value; 2], mut path: Vec<Value>) {
-        self.rule().walk(pair, &mut path, &mut |path, entries| self.entry(stage, path, entries));
+        let compared = self.edits.map(|edits| &edits.compared);
+        self.rule().walk(pair, compared, &mut path, &mut |path, entries| self.entry(stage, path, entries));
     }
 
     pub fn entry(&mut self, stage: Stage, path: &[Value], entries: [Entry; 2]) {

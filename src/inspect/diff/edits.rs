@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use smol_str::SmolStr;
 
+use super::values::Compared;
 use super::{AFTER, BEFORE};
 use crate::inspect::Workspace;
 use crate::source::{Changes, FileId, Place, Sources};
@@ -18,6 +19,7 @@ use crate::value::digest;
 pub type Edit = [Range<u32>; 2];
 
 pub struct Edits {
+    pub compared: Compared,
     sources: [Sources; 2],
     files: RwLock<FxHashMap<[FileId; 2], Arc<[Edit]>>>,
     /// By environment and path.
@@ -28,6 +30,7 @@ impl Edits {
     pub fn new(sides: [&Workspace; 2]) -> Self {
         Self {
             sources: sides.map(|side| side.engine.sources.without(&Changes::default())),
+            compared: Compared::default(),
             files: RwLock::default(),
             served: RwLock::default(),
         }

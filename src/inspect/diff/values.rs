@@ -3,12 +3,20 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
 use crate::source::budget;
 use crate::source::marked::MASK;
-use crate::value::{Entries, Kind, Value};
+use crate::value::{Entries, Kind, Snapshot, Value};
 
 /// What Salt 3008 prints in place of a pillar value.
 const STARS: &str = "**********";
+
+/// A mapping with this many keys, such as a list of all hosts, is compared once for all minions that share it.
+const MANY_KEYS: usize = 64;
+/// More large mappings than this are a sign that minions do not share them.
+const MOST_KEPT: usize = 64;
 
 /// A key with its value, as one side has it.
 pub type Entry<'a> = Option<(&'a Value, &'a Value)>;
@@ -19,6 +27,35 @@ pub enum Rule {
     Exact,
     /// The side before is Salt's own answer: what it masked, and what we cannot know, might be anything.
     Lenient,
+}
+
+type Pair = [Arc<Snapshot<Entries>>; 2];
+
+/// By the addresses of two large mappings.
+#[derive(Default)]
+pub struct Compared(RwLock<FxHashMap<[usize; 2], Arc<Differing>>>);
+
+/// The indices of the keys after that are new or have another value, and of the keys before that are gone.
+struct Differing {
+    changed: Vec<usize>,
+    gone: Vec<usize>,
+    /// Held, so that no others take their addresses.
+    _pair: Pair,
+}
+
+impl Compared {
+    fn differing(&self, rule: Rule, pair: &Pair) -> Arc<Differing> {
+        let key = pair.each_ref().map(|side| Arc::as_ptr(side).addr());
+        if let Some(known) = self.0.read().get(&key) {
+            return known.clone();
+        }
+        let (found, mut all) = (Arc::new(rule.differing(pair, true)), self.0.write());
+        if all.len() >= MOST_KEPT {
+            all.clear();
+        }
+        all.insert(key, found.clone());
+        found
+    }
 }
 
 impl Rule {
@@ -46,35 +83,45 @@ impl Rule {
     pub fn walk(
         self,
         [before, after]: [&Value; 2],
+        compared: Option<&Compared>,
         path: &mut Vec<Value>,
         found: &mut impl FnMut(&[Value], [Entry; 2]),
     ) {
         let (Some(before), Some(after)) = (before.as_map(), after.as_map()) else { return };
-        let (before, after) = (before.inspect(), after.inspect());
-        if Arc::ptr_eq(&before, &after) {
-            return;
-        }
-        let mut common = 0;
-        for (index, (key, value)) in after.iter().enumerate() {
-            let old = find(&before, index, key);
-            common += usize::from(old.is_some());
-            let inner = old.map(|(_, old)| [old, value]).filter(|pair| pair.iter().all(|side| side.as_map().is_some()));
-            if inner.is_some() || old.is_none_or(|(_, old)| !self.is_same(old, value)) {
-                budget::blame(key.site);
-                path.push(key.clone());
-                match inner {
-                    Some(pair) => self.walk(pair, path, found),
-                    None => found(path, [old, Some((key, value))]),
-                }
-                path.pop();
+        let pair @ [before, after] = &[before.inspect(), after.inspect()];
+        let differing = match compared.filter(|_| after.len() >= MANY_KEYS) {
+            _ if Arc::ptr_eq(before, after) => return,
+            Some(compared) => &*compared.differing(self, pair),
+            None => &self.differing(pair, false),
+        };
+        for (index, (key, value)) in differing.changed.iter().filter_map(|at| Some((*at, after.get_index(*at)?))) {
+            let old = find(before, index, key);
+            budget::blame(key.site);
+            path.push(key.clone());
+            match old.filter(|(_, old)| are_mappings(old, value)) {
+                Some((_, old)) => self.walk([old, value], compared, path, found),
+                None => found(path, [old, Some((key, value))]),
             }
+            path.pop();
         }
-        let gone = before.iter().filter(|(key, _)| !after.contains_key(*key)).take(before.len() - common);
-        for (key, value) in gone {
+        for (key, value) in differing.gone.iter().filter_map(|index| before.get_index(*index)) {
             path.push(key.clone());
             found(path, [Some((key, value)), None]);
             path.pop();
         }
+    }
+
+    /// Unless it `looks_into_mappings`, any two of them count as changed.
+    fn differing(self, pair @ [before, after]: &Pair, looks_into_mappings: bool) -> Differing {
+        let (mut changed, mut common) = (vec![], 0);
+        for (index, (key, value)) in after.iter().enumerate() {
+            let old = find(before, index, key).map(|(_, old)| old);
+            common += usize::from(old.is_some());
+            let is_same = |old| (looks_into_mappings || !are_mappings(old, value)) && self.is_same(old, value);
+            changed.extend((!old.is_some_and(is_same)).then_some(index));
+        }
+        let gone = before.keys().enumerate().filter(|(_, key)| !after.contains_key(*key)).take(before.len() - common);
+        Differing { changed, gone: gone.map(|(index, _)| index).collect(), _pair: pair.clone() }
     }
 
     /// The first values, at any depth, that make two values differ.
@@ -88,11 +135,15 @@ impl Rule {
             let item = |own: &[Value], other: &[Value]| own.get(same).filter(|_| own.len() >= other.len()).cloned();
             inner = Some([item(&before, &after), item(&after, &before)]);
         }
-        self.walk([before, after], &mut vec![], &mut |_, entries| {
+        self.walk([before, after], None, &mut vec![], &mut |_, entries| {
             inner.get_or_insert_with(|| entries.map(|entry| entry.map(|(_, value)| value.clone())));
         });
         inner.map_or(pair, |inner| self.first_difference(inner))
     }
+}
+
+fn are_mappings(before: &Value, after: &Value) -> bool {
+    before.as_map().is_some() && after.as_map().is_some()
 }
 
 /// Most keys are at the same index on both sides.

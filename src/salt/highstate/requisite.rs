@@ -114,6 +114,7 @@ impl Clause {
         let (kind, is_reverse) = RequisiteKind::parse(key.as_str()?)?;
         let mut clause = Self { key: key.clone(), kind, is_reverse, items: vec![], is_list: value.as_list().is_some() };
         if let Some(list) = value.as_list() {
+            clause.items.reserve_exact(list.len());
             for item in list.inspect().iter() {
                 clause.add(item, leads, flaws);
             }

@@ -145,6 +145,7 @@ impl Reader {
                 _ => states.extend(self.read_state(key, value)),
             }
         }
+        self.sls.declarations.reserve_exact(states.iter().map(|state| state.entries.len()).sum());
         self.sls.states = states.into_iter().enumerate().map(|body| self.finish(body, true)).collect();
         self.sls.extensions =
             extensions.map(|all| all.into_iter().enumerate().map(|body| self.finish(body, false)).collect());

@@ -13,6 +13,8 @@ mod tests;
 
 use std::ops::Not;
 
+use smallvec::SmallVec;
+
 use super::Release;
 use crate::source::{Place, Problem, marked};
 use crate::value::{Input, Marks, Unknown, Value, unknown};
@@ -62,7 +64,7 @@ pub enum Verdict {
 #[derive(Clone, Debug, Default)]
 pub struct Target {
     /// Each test in the order written, with nodegroups spelt out.
-    terms: Vec<Term>,
+    terms: SmallVec<[Term; 1]>,
     /// How they combine; nothing if Salt cannot parse it, which means that it matches nobody.
     tree: Option<Node>,
     /// The first mistake that parsing met, which Salt passes over in silence.

@@ -149,6 +149,7 @@ impl Reader {
                 list.as_str().map(|_| list.clone()).into_iter().collect()
             }
         };
+        items.reserve_exact(listed.len());
         for item in listed {
             let Some(settings) = item.as_map().map(|map| map.inspect()) else {
                 if self.side == Side::Minion && item.as_str().is_none_or(str::is_empty) && !item.is_unknown() {
