@@ -80,13 +80,35 @@ impl<F, T: Content> Drop for Cell<F, T> {
 
 impl<F: Copy, T: Content> Cell<F, T> {
     pub fn new(flavour: F, content: T) -> Arc<Self> {
-        let snapshot = Arc::new(Snapshot::new(content));
-        Arc::new(Self { flavour, watch: None, state: Mutex::new(State { snapshot, lent: None }), marks: 0.into() })
+        Self::watched(flavour, content, None)
+    }
+
+    /// Python's `copy`: the children are the same ones.
+    pub fn shallow_copy(&self) -> Arc<Self> {
+        let content = T::clone(&self.read());
+        Self::watched(self.flavour, content, self.watch.as_deref().and_then(Watch::for_shallow_copy))
+    }
+
+    fn watched(flavour: F, content: T, watch: Option<Arc<Watch>>) -> Arc<Self> {
+        let state = State { snapshot: Arc::new(Snapshot::new(content)), lent: None };
+        Arc::new(Self { flavour, watch, state: Mutex::new(state), marks: 0.into() })
     }
 
     /// A lazy copy of a finished cell.
     pub fn view(&self, flavour: F, watch: Option<Arc<Watch>>) -> Arc<Self> {
-        let state = State { snapshot: self.finished(), lent: Some(Lent::default()) };
+        self.view_of(self.finished(), flavour, watch)
+    }
+
+    /// A lazy copy of a view, if that surely still equals what it was taken of. Writing to it changes no input.
+    pub fn detached_view(&self) -> Option<Arc<Self>> {
+        let state = self.state.lock();
+        let is_unchanged = state.lent.as_ref()?.0.is_none() || self.watch.as_ref()?.is_of_unwritten_input();
+        is_unchanged
+            .then(|| self.view_of(state.snapshot.clone(), self.flavour, self.watch.as_deref().map(Watch::for_copy)))
+    }
+
+    fn view_of(&self, snapshot: Arc<Snapshot<T>>, flavour: F, watch: Option<Arc<Watch>>) -> Arc<Self> {
+        let state = State { snapshot, lent: Some(Lent::default()) };
         Arc::new(Self { flavour, watch, state: Mutex::new(state), marks: self.marks().bits().into() })
     }
 

@@ -102,6 +102,11 @@ macro_rules! container {
                 Self(Cell::new(flavour, content))
             }
 
+            /// Python's `copy` method.
+            pub fn shallow_copy(&self) -> Self {
+                Self(self.0.shallow_copy())
+            }
+
             pub fn flavour(&self) -> $flavour {
                 self.0.flavour
             }

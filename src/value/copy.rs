@@ -30,8 +30,8 @@ impl Value {
     /// A deep copy of part of a watched input. Where it can be, it is lazy, and only what is then read of it is logged.
     pub fn detached(&self) -> Self {
         fn copy<F: Copy, T: Content>(cell: &Cell<F, T>) -> Arc<Cell<F, T>> {
-            if cell.is_untouched_view() {
-                return cell.view(cell.flavour, cell.watch.as_deref().map(Watch::for_copy));
+            if let Some(lazy) = cell.detached_view() {
+                return lazy;
             }
             let mut content = T::clone(&cell.read());
             content.children_mut().for_each(|(_, child)| *child = child.detached());
@@ -152,5 +152,9 @@ mod tests {
         let reads: Vec<_> = log.take().iter().map(|read| format!("{:?} {:?}", read.path, read.extent)).collect();
         assert_eq!(reads, ["['a'] Key", "['a', 'b'] Key", "['a', 'b'] Whole"]);
         assert!(pillar == original && !log.was_written(Input::Pillar));
+
+        let pillar = log.watch(Input::Pillar, &original, true, false);
+        push(pillar.get("a").unwrap().get("b"), 3);
+        assert_eq!(pillar.detached().repr(), "{'a': {'b': [1, 3], 'c': None}}");
     }
 }

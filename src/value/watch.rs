@@ -58,6 +58,7 @@ pub(super) struct Watch {
     incomplete: bool,
     /// It belongs to a copy, so a write does not change the input.
     detached: bool,
+    is_masked_pillar: bool,
     read_whole: AtomicBool,
 }
 
@@ -77,6 +78,7 @@ impl ReadLog {
             as_received,
             incomplete,
             detached: false,
+            is_masked_pillar: self.masks_pillar && input == Input::Pillar,
             read_whole: false.into(),
         };
         value.view_with(Some(Arc::new(watch)))
@@ -121,13 +123,28 @@ impl Watch {
         Arc::new(Self { log, parent, incomplete: false, read_whole: false.into(), ..**self })
     }
 
+    /// For a copy in Python's own classes.
     pub fn for_copy(&self) -> Arc<Self> {
+        Arc::new(Self { is_masked_pillar: false, ..self.detached() })
+    }
+
+    /// For a copy of the same class, if it needs a watch to be that. A copy of all of pillar is a plain mapping.
+    pub fn for_shallow_copy(&self) -> Option<Arc<Self>> {
+        (self.is_masked_pillar && self.parent.is_some()).then(|| Arc::new(self.detached()))
+    }
+
+    fn detached(&self) -> Self {
         let (log, parent) = (self.log.clone(), self.parent.clone());
-        Arc::new(Self { log, parent, detached: true, read_whole: self.read_whole.load(Relaxed).into(), ..*self })
+        Self { log, parent, detached: true, read_whole: self.read_whole.load(Relaxed).into(), ..*self }
+    }
+
+    /// It is part of the input itself, and the render has written to no part of that.
+    pub fn is_of_unwritten_input(&self) -> bool {
+        !self.detached && !self.log.was_written(self.input)
     }
 
     pub fn is_masked_pillar(&self) -> bool {
-        self.log.masks_pillar && self.input == Input::Pillar && !self.detached
+        self.is_masked_pillar
     }
 
     pub fn is_option(&self) -> bool {

@@ -28,7 +28,7 @@ pub(super) fn call(mut call: Call, list: &List) -> Result<Value> {
             match name {
                 "clear" => list.write(Vec::clear),
                 "reverse" => list.write(|items| items.reverse()),
-                _ => return Ok(Value::list(list.read().iter())),
+                _ => return Ok(list.shallow_copy().into()),
             }
         }
     }

@@ -49,7 +49,7 @@ pub(super) fn call(mut call: Call, map: &Map) -> Result<Value> {
                 "items" => Value::sequence(Sequence::Items, collections::pairs(call.receiver)?).marked(class),
                 "keys" => Value::sequence(Sequence::Keys, map.inspect().keys()).marked(class),
                 "values" => Value::sequence(Sequence::Values, map.read().values()).marked(class),
-                "copy" => Map::new(map.flavour(), Entries::clone(&map.read())).into(),
+                "copy" => map.shallow_copy().into(),
                 _ => {
                     map.write(Entries::clear);
                     Value::NONE
