@@ -7,6 +7,7 @@ use indexmap::{Equivalent, IndexMap};
 use rustc_hash::FxBuildHasher;
 
 use super::cell::{Cell, Content, Snapshot};
+use super::watch::Watch;
 use super::{Kind, Marks, Value};
 use crate::source::{Result, budget, limits};
 
@@ -268,12 +269,25 @@ fn insert_entry(entries: &mut Entries, key: Value, value: Value) {
 impl Value {
     /// Whether it is of the subclasses of `dict` and `list` in which a newer minion holds its pillar.
     pub fn is_masked_pillar(&self) -> bool {
-        let watch = match &self.kind {
-            Kind::List(list) => &list.0.watch,
-            Kind::Map(map) => &map.0.watch,
-            _ => &None,
-        };
-        watch.as_ref().is_some_and(|watch| watch.is_masked_pillar())
+        self.watch().is_some_and(Watch::is_masked_pillar)
+    }
+
+    /// `item` as this container would hold it. Masked pillar puts a list or mapping into one of its own kind, a copy.
+    pub fn as_stored(&self, item: Value) -> Value {
+        match self.watch().filter(|watch| watch.is_masked_pillar() && !item.is_masked_pillar()) {
+            Some(watch) if item.is_container() => {
+                item.transformed(&mut |part| part).view_with(Some(watch.for_stored()))
+            }
+            _ => item,
+        }
+    }
+
+    fn watch(&self) -> Option<&Watch> {
+        match &self.kind {
+            Kind::List(list) => list.0.watch.as_deref(),
+            Kind::Map(map) => map.0.watch.as_deref(),
+            _ => None,
+        }
     }
 
     /// Casts doubt on a list or mapping under all its names: a branch that was not taken might have written to it.

@@ -133,6 +133,11 @@ impl Watch {
         (self.is_masked_pillar && self.parent.is_some()).then(|| Arc::new(self.detached()))
     }
 
+    /// For what is stored in the watched value, and takes on its class. That write is a read of all of it.
+    pub fn for_stored(&self) -> Arc<Self> {
+        Arc::new(Self { read_whole: true.into(), ..self.detached() })
+    }
+
     fn detached(&self) -> Self {
         let (log, parent) = (self.log.clone(), self.parent.clone());
         Self { log, parent, detached: true, read_whole: self.read_whole.load(Relaxed).into(), ..*self }

@@ -137,11 +137,10 @@ impl Call<'_> {
         names.iter().flatten().try_for_each(|name| string(name).map(drop)).map(|()| names)
     }
 
-    /// `item` as the receiver would hold it. Masked pillar puts a list or mapping into one of its own kind, a copy.
+    /// `item` as the receiver would hold it, if it can.
     fn held(&self, item: Value) -> Result<Value> {
         self.receiver.check_can_hold(&item)?;
-        let is_copied = item.is_container() && self.receiver.is_masked_pillar() && !item.is_masked_pillar();
-        Ok(if is_copied { item.transformed(&mut |part| part) } else { item })
+        Ok(self.receiver.as_stored(item))
     }
 
     /// The items of `source`, to be put into the receiver. If they are unknown, what it holds becomes a guess.

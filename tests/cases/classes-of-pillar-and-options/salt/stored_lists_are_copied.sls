@@ -2,6 +2,7 @@
 {% do pillar.app.update({'extra': extra}) %}
 {% do pillar.app.users.append(extra) %}
 {% do pillar.app.setdefault('more', extra).append(2) %}
+{% do pillar.app.more.append(extra) %}
 {% set all, app, users = pillar.copy(), pillar.app.copy(), pillar.app.users.copy() %}
 {% do all.update({'own': extra}) %}
 {% do app.update({'own': extra}) %}
