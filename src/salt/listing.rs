@@ -54,19 +54,24 @@ impl Names {
             let start = at.saturating_sub(NEIGHBOURS / 2).min(count.saturating_sub(NEIGHBOURS));
             start..count.min(start + NEIGHBOURS)
         };
-        let backwards = |position: &usize| self.sorted[*position].bytes().rev();
+        let backwards = |position: &usize| ending_first(&self.sorted[*position]);
         let by_ending = self.by_ending.get_or_init(|| {
             let mut positions: Vec<_> = (0..count).collect();
             positions.sort_unstable_by(|a, b| backwards(a).cmp(backwards(b)));
             positions
         });
-        let ending_alike = around(by_ending.partition_point(|listed| backwards(listed).lt(name.bytes().rev())));
+        let ending_alike = around(by_ending.partition_point(|listed| backwards(listed).lt(ending_first(name))));
         let starting_alike = around(self.sorted.partition_point(|listed| listed.as_str() < name));
         let mut positions: Vec<_> = starting_alike.chain(by_ending[ending_alike].iter().copied()).collect();
         positions.sort_unstable();
         positions.dedup();
         positions.into_iter().map(|position| &self.sorted[position]).collect()
     }
+}
+
+/// In lower case, since a name that is wrong only in its case may be so at both ends.
+fn ending_first(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().rev().map(|byte| byte.to_ascii_lowercase())
 }
 
 impl Deref for Names {
@@ -123,7 +128,7 @@ mod tests {
     fn a_slip_at_either_end_is_found_among_thousands() {
         let others = (0..5000).map(|number| format_smolstr!("{}pp{number}.conf{number}", ['a', 'z'][number % 2]));
         let names = Names::new(others.chain(["nginx.sites".into()]).collect());
-        for slip in ["aginx.sites", "nginx.site1", "ngnix.sites"] {
+        for slip in ["aginx.sites", "nginx.site1", "ngnix.sites", "Nginx.SITES"] {
             assert!(names.resembling(slip).len() <= 2 * NEIGHBOURS);
             assert_eq!(suggest::nearest(slip, names.resembling(slip)).unwrap(), "nginx.sites");
         }

@@ -42,6 +42,11 @@ pub fn literal_start(pattern: &str) -> &str {
     pattern.split(SPECIAL).next().unwrap_or_default()
 }
 
+/// What every name that `pattern` matches ends with.
+pub fn literal_end(pattern: &str) -> &str {
+    pattern.rsplit(['*', '?', ']']).next().unwrap_or_default()
+}
+
 /// Whether all of `name` matches `pattern`, case included.
 pub fn matches(pattern: &str, name: &str) -> bool {
     budget::spend(4 * budget::ITEM + pattern.len());

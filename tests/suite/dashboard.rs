@@ -276,6 +276,19 @@ fn it_follows_linked_roots_and_files() {
 }
 
 #[test]
+fn it_notices_when_a_link_comes_to_lead_somewhere() {
+    let tree = Tree::new(SITE);
+    tree.write("pillar/top.sls", "base:\n  '*': [app, file, folder.inner, {ignore_missing: true}]\n");
+    symlink("../later.sls", tree.path("pillar/file.sls")).unwrap();
+    symlink("../later/on", tree.path("pillar/folder")).unwrap();
+    let dashboard = Dashboard::on(&tree, &[]);
+    for (file, colour) in [("later.sls", "amber"), ("later/on/inner.sls", "violet")] {
+        tree.write(file, &app_with(colour));
+        dashboard.sees(colour);
+    }
+}
+
+#[test]
 fn it_follows_settings_grains_and_stubs_whether_it_watches_or_polls() {
     for options in [&[][..], &["--poll"]] {
         let tree = Tree::new(SITE);

@@ -1,7 +1,7 @@
 //! Compares two values, and finds the innermost keys at which they differ. A list counts as one value.
 
 use std::mem::discriminant;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
@@ -39,8 +39,8 @@ pub struct Compared(RwLock<FxHashMap<[usize; 2], Arc<Differing>>>);
 struct Differing {
     changed: Vec<usize>,
     gone: Vec<usize>,
-    /// Held, so that no others take their addresses.
-    _pair: Pair,
+    /// This keeps others from taking their addresses, and does not keep their content.
+    _pair: [Weak<Snapshot<Entries>>; 2],
 }
 
 impl Compared {
@@ -121,7 +121,7 @@ impl Rule {
             changed.extend((!old.is_some_and(is_same)).then_some(index));
         }
         let gone = before.keys().enumerate().filter(|(_, key)| !after.contains_key(*key)).take(before.len() - common);
-        Differing { changed, gone: gone.map(|(index, _)| index).collect(), _pair: pair.clone() }
+        Differing { changed, gone: gone.map(|(index, _)| index).collect(), _pair: pair.each_ref().map(Arc::downgrade) }
     }
 
     /// The first values, at any depth, that make two values differ.

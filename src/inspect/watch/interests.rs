@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::source::normalize;
+
 /// What matters about the paths of events.
 #[derive(Default)]
 pub struct Interests {
@@ -31,14 +33,26 @@ impl Interests {
             folders.extend(real.parent().map(PathBuf::from));
             self.aliases.insert(real, path.into());
         }
+        self.await_target(path, checkout, folders);
         folders.extend(path.parent().map(PathBuf::from));
         for folder in path.ancestors().skip(1) {
             if !self.passed.insert(folder.into()) {
                 break;
             }
+            self.await_target(folder, checkout, folders);
             // The folders above a checkout are busy with other things, and stay where they are.
             let may_move = !checkout.starts_with(folder) || folder.is_symlink();
             folders.extend(folder.parent().filter(|_| may_move).map(PathBuf::from));
+        }
+    }
+
+    /// If a path is a link that leads nowhere yet, notes the way to where it will lead.
+    fn await_target(&mut self, link: &Path, checkout: &Path, folders: &mut BTreeSet<PathBuf>) {
+        let target = || Some(normalize(&link.parent()?.canonicalize().ok()?.join(link.read_link().ok()?)));
+        let Some(target) = (link.is_symlink() && !link.exists()).then(target).flatten() else { return };
+        self.aliases.insert(target.clone(), link.into());
+        if self.passed.insert(target.clone()) {
+            self.add_way(&target, checkout, folders);
         }
     }
 

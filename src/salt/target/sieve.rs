@@ -1,6 +1,7 @@
-//! Which of many targets a minion might match, told without trying each: most spell out how its id or a grain starts.
+//! Which of many targets a minion might match, told without trying each: most spell out a part of its id or of a grain.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::compound::Node;
@@ -8,29 +9,44 @@ use super::subdict::{self, Comparison};
 use super::term::{Matcher, Term};
 use super::{Subject, Target};
 use crate::value::glob::{self, Prefixes};
-use crate::value::{Input, Value};
+use crate::value::{Input, Value, data};
 
 #[derive(Default)]
 pub struct Sieve {
-    /// Of the targets without a clue, too: any id starts with nothing.
-    ids: Prefixes,
-    data: IndexMap<(Input, SmolStr), Prefixes>,
+    by_trait: IndexMap<Trait, Prefixes>,
+    without_clue: Vec<usize>,
 }
 
-/// A test is false unless the id, or else the value of a top-level key in lower case, starts with `prefix`.
-struct Clue {
-    key: Option<(Input, SmolStr)>,
-    prefix: SmolStr,
+/// Some text that a minion has.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Trait {
+    Id,
+    IdBackwards,
+    /// What is at a path of keys, in lower case.
+    Data(Input, SmolStr),
 }
+
+/// It holds if the trait starts with the text.
+type Clue = (Trait, SmolStr);
+
+/// A test is false unless one of these holds.
+type Clues = Vec<Clue>;
+
+/// How many tests have each clue. The fewer do, the fewer minions it is likely to hold for.
+#[derive(Default)]
+struct Counts(FxHashMap<Clue, usize>);
 
 impl Sieve {
     /// Every minion passes where there is no target.
-    pub fn new<'t>(targets: impl Iterator<Item = Option<&'t Target>>) -> Self {
-        let mut sieve = Self::default();
+    pub fn new<'t>(targets: impl Iterator<Item = Option<&'t Target>> + Clone) -> Self {
+        let (mut sieve, mut counts) = (Self::default(), Counts::default());
+        let terms = targets.clone().flatten().flat_map(|target| &target.terms);
+        terms.flat_map(choices_of_clues).flatten().for_each(|clue| *counts.0.entry(clue).or_default() += 1);
         for (position, target) in targets.enumerate() {
-            let clues = target.and_then(|target| clues(target.tree.as_ref()?, &target.terms));
-            for Clue { key, prefix } in clues.unwrap_or_else(|| vec![Clue::of_id("")]) {
-                key.map_or(&mut sieve.ids, |key| sieve.data.entry(key).or_default()).add(&prefix, position);
+            let clues = target.and_then(|target| counts.best_clues(target.tree.as_ref()?, &target.terms));
+            sieve.without_clue.extend(clues.is_none().then_some(position));
+            for (of, start) in clues.into_iter().flatten() {
+                sieve.by_trait.entry(of).or_default().add(&start, position);
             }
         }
         sieve
@@ -38,14 +54,10 @@ impl Sieve {
 
     /// The positions of the targets whose verdict may be other than no, in order.
     pub fn passing(&self, subject: &Subject) -> Vec<usize> {
-        let mut passing: Vec<_> = self.ids.of(subject.id).collect();
-        let is_simple = |value: &Value| !value.is_container() && !value.is_unknown();
-        for ((input, key), prefixes) in &self.data {
-            let held = subject.data(*input).get(key).map(|held| held.items_or_itself());
-            match held.filter(|values| values.iter().all(is_simple)) {
-                Some(values) => {
-                    values.iter().for_each(|value| passing.extend(prefixes.of(&subdict::lower(&value.to_text()))));
-                }
+        let mut passing = self.without_clue.clone();
+        for (of, prefixes) in &self.by_trait {
+            match of.texts(subject) {
+                Some(texts) => passing.extend(texts.iter().flat_map(|text| prefixes.of(text))),
                 None => passing.extend(prefixes.all()),
             }
         }
@@ -55,45 +67,82 @@ impl Sieve {
     }
 }
 
-impl Clue {
-    fn of_id(prefix: &str) -> Self {
-        Self { key: None, prefix: prefix.into() }
-    }
-}
-
-/// The node is false unless one of them holds.
-fn clues(node: &Node, terms: &[Term]) -> Option<Vec<Clue>> {
-    match node {
-        Node::Term(index) => clues_in_term(&terms[*index]),
-        Node::Any(parts) => parts.iter().try_fold(vec![], |mut all, part| {
-            all.extend(clues(part, terms)?);
-            Some(all)
-        }),
-        // The longer a prefix, the fewer minions have it.
-        Node::All(parts) => (parts.iter().filter_map(|part| clues(part, terms)))
-            .max_by_key(|clues| clues.iter().map(|clue| clue.prefix.len()).min()),
-        Node::Not(_) | Node::Call => None,
-    }
-}
-
-fn clues_in_term(term: &Term) -> Option<Vec<Clue>> {
-    match term.matcher {
-        _ if term.is_unknown() => None,
-        Matcher::Glob => Some(vec![Clue::of_id(glob::literal_start(&term.pattern))]),
-        Matcher::List => Some(term.pattern.split(',').map(Clue::of_id).collect()),
-        Matcher::Data(input, Comparison::Glob | Comparison::Exact) => {
-            let mut splits = subdict::splits(&term.pattern, &term.delimiter);
-            let (key, pattern) = splits.next().filter(|(key, _)| *key != "*" && splits.next().is_none())?;
-            let prefix = glob::literal_start(&subdict::lower(pattern)).into();
-            Some(vec![Clue { key: Some((input, key.into())), prefix }])
+impl Trait {
+    /// Nothing if a test of it might match in another way than by one of these.
+    fn texts(&self, subject: &Subject) -> Option<Vec<SmolStr>> {
+        let (input, path) = match self {
+            Self::Id => return Some(vec![subject.id.into()]),
+            Self::IdBackwards => return Some(vec![backwards(subject.id)]),
+            Self::Data(..) if subject.assumed => return None,
+            Self::Data(input, path) => (*input, path),
+        };
+        let mut value = subject.data(input).clone();
+        for (depth, key) in path.split(':').enumerate() {
+            // Below the top, the rest of the test is also tried on each key as a whole.
+            let might_be_rest = |key: &Value| key.is_unknown() || key.to_text().contains(':');
+            value.as_map().filter(|map| depth == 0 || !map.inspect().keys().any(might_be_rest))?;
+            let Some(inner) = data::traverse_path(&value, key, ":") else { return Some(vec![]) };
+            value = inner;
         }
-        _ => None,
+        let text =
+            |item: &Value| (!item.is_container() && !item.is_unknown()).then(|| subdict::lower(&item.to_text()).into());
+        value.items_or_itself().iter().map(text).collect()
     }
+}
+
+impl Counts {
+    fn best_clues(&self, node: &Node, terms: &[Term]) -> Option<Clues> {
+        let commonness = |clues: &Clues| clues.iter().filter_map(|clue| self.0.get(clue)).sum::<usize>();
+        match node {
+            Node::Term(index) => choices_of_clues(&terms[*index]).min_by_key(commonness),
+            Node::All(parts) => parts.iter().filter_map(|part| self.best_clues(part, terms)).min_by_key(commonness),
+            Node::Any(parts) => {
+                let each: Option<Vec<_>> = parts.iter().map(|part| self.best_clues(part, terms)).collect();
+                Some(each?.concat())
+            }
+            Node::Not(_) | Node::Call => None,
+        }
+    }
+}
+
+/// Any one of them will do.
+fn choices_of_clues(term: &Term) -> impl Iterator<Item = Clues> {
+    let pattern = &*term.pattern;
+    let choices = match (term.matcher, pattern.rsplit_once(':')) {
+        _ if term.is_unknown() => vec![],
+        (Matcher::Glob, _) => vec![
+            vec![(Trait::Id, glob::literal_start(pattern).into())],
+            vec![(Trait::IdBackwards, backwards(glob::literal_end(pattern)))],
+        ],
+        (Matcher::List, _) => vec![pattern.split(',').map(|id| (Trait::Id, id.into())).collect()],
+        (Matcher::Pcre, _) => vec![vec![(Trait::Id, start_of_regex(pattern).into())]],
+        (Matcher::Data(input, Comparison::Glob | Comparison::Exact), Some((path, wanted)))
+            if term.delimiter == ":" && !glob::is_pattern(path) =>
+        {
+            vec![vec![(Trait::Data(input, path.into()), glob::literal_start(&subdict::lower(wanted)).into())]]
+        }
+        _ => vec![],
+    };
+    choices.into_iter().filter(|clues: &Clues| clues.iter().all(|(_, start)| !start.is_empty()))
+}
+
+/// Letters that every match starts with. It errs towards none.
+fn start_of_regex(pattern: &str) -> &str {
+    let pattern = if pattern.contains('|') || pattern.contains("(?") { "" } else { pattern };
+    let pattern = pattern.strip_prefix('^').unwrap_or(pattern);
+    let rest = pattern.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+    let is_last_optional = rest.starts_with(['*', '?', '{', '+']);
+    &pattern[..(pattern.len() - rest.len()).saturating_sub(usize::from(is_last_optional))]
+}
+
+fn backwards(text: &str) -> SmolStr {
+    text.chars().rev().collect()
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::salt::target::Verdict;
@@ -105,32 +154,44 @@ mod tests {
 
     #[test]
     fn holds_back_the_targets_of_other_minions() {
-        let written =
-            ["web1", "web2", "db*", "L@a,web1", "G@role:DB", "G@role:W* and not web2", "*1", "G@role:db or x"];
-        let targets = written.map(|target| Target::parse(target, "compound", &Value::NONE));
-        let grains = Value::map([("role", Value::list(["cache", "web"]))]);
-        assert_eq!(Sieve::new(targets.iter().map(Some)).passing(&subject("web1", &grains, false)), [0, 3, 5, 6]);
+        let own = ["web1", "L@a,web1", "G@role:W* and not web2", "*1", "E@^web", "G@tags:name:a", "P@role:db"];
+        let others = ["web2", "db*", "*2", "G@role:DB or x", "G@role:w* and db1", "E@^db", "G@tags:name:b", "G@rack:1"];
+        let targets: Vec<_> =
+            own.iter().chain(&others).map(|target| Target::parse(target, "compound", &Value::NONE)).collect();
+        let grains = Value::map([("role", Value::list(["cache", "web"])), ("tags", Value::map([("name", "a")]))]);
+        let passing = Sieve::new(targets.iter().map(Some)).passing(&subject("web1", &grains, false));
+        assert_eq!(passing, Vec::from_iter(0..own.len()));
     }
 
+    fn held() -> impl Strategy<Value = Value> {
+        let scalar = prop_oneof![
+            4 => "[aA1]{0,2}(:a)?".prop_map(Value::from),
+            1 => Just(Value::from(1)),
+            1 => Just(Value::from(Unknown::new("f()"))),
+        ];
+        scalar.clone().prop_recursive(3, 6, 2, move |inner| {
+            let entries = prop::collection::vec((scalar.clone(), inner.clone()), 0..3);
+            prop_oneof![3 => entries.prop_map(Value::map), 1 => prop::collection::vec(inner, 0..3).prop_map(Value::list)]
+        })
+    }
+
+    const TEST: &str = r"[ab*?\[\]]{1,3}|L@[ab,]{1,3}|E@[ab^*?|+.]{1,3}|[GIP]@([a1*]:){1,3}[aA1*\[\]]{0,2}|\(|\)";
+
     proptest! {
+        #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
         #[test]
         fn never_holds_back_a_target_that_might_match(
-            target in "((not )?([ab*?]{1,2}|L@[ab,]{1,3}|[GIP]@[k1*]:[aA1*:\\[\\]]{0,3}|\\(|\\)) (and |or |)){1,3}",
+            tests in prop::collection::vec(("(and|or|and not|)", TEST), 1..3),
             id in "[ab]{1,2}",
-            text in "[aA1]{0,2}",
-            shape in 0..6,
-            assumed: bool,
+            data in prop::collection::vec((prop_oneof![Just(Value::from("a")), Just(Value::from(1))], held()), 0..3),
+            assumed in prop::bool::weighted(0.1),
         ) {
-            let target = Target::parse(target.trim_end_matches("and ").trim_end_matches("or "), "compound", &Value::NONE);
-            let (text, unknown) = (Value::from(text), Value::from(Unknown::new("f()")));
-            let nested = Value::map([(&text, "a")]);
-            let held = [text.clone(), 1.into(), Value::list([&text]), Value::list([&nested]), nested, unknown];
-            for key in [Value::from("k"), 1.into()] {
-                let data = Value::map([(key, held[shape as usize].clone())]);
-                let subject = subject(&id, &data, assumed);
-                let passes = Sieve::new([Some(&target)].into_iter()).passing(&subject) == [0];
-                assert!(passes || target.matches(&subject) == Verdict::No);
-            }
+            let words: Vec<_> = tests.iter().flat_map(|(operator, test)| [&**operator, &**test]).skip(1).collect();
+            let (target, data) = (Target::parse(&words.join(" "), "compound", &Value::NONE), Value::map(data));
+            let subject = subject(&id, &data, assumed);
+            let passes = Sieve::new([Some(&target)].into_iter()).passing(&subject) == [0];
+            assert!(passes || target.matches(&subject) == Verdict::No);
         }
     }
 }
