@@ -2,8 +2,10 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Side;
@@ -24,6 +26,8 @@ pub struct Roots {
     pub environments: Environments,
     /// Equal for equal roots, so that caches can tell them apart.
     pub id: u64,
+    /// Each time that a folder is listed: the position of the environment, and its own there. Made when first needed.
+    positions: OnceLock<FxHashMap<PathBuf, Vec<[usize; 2]>>>,
     ignored_globs: Vec<String>,
     ignored_regexes: Vec<String>,
 }
@@ -47,7 +51,7 @@ impl Roots {
         (side, environments.as_slice()).hash(&mut hasher);
         let (ignored_globs, ignored_regexes) =
             (names_in(master.get("file_ignore_glob")), names_in(master.get("file_ignore_regex")));
-        Self { side, environments, id: hasher.finish(), ignored_globs, ignored_regexes }
+        Self { side, environments, id: hasher.finish(), positions: OnceLock::new(), ignored_globs, ignored_regexes }
     }
 
     pub fn serves(&self, env: &str) -> bool {
@@ -91,8 +95,23 @@ impl Roots {
 
     /// The environment and relative path of a file, for each root that it lies in.
     pub fn names_of(&self, file: FileId) -> impl Iterator<Item = (&str, &'static Path)> {
-        let roots = self.environments.iter().flat_map(|(env, folders)| folders.iter().map(move |folder| (env, folder)));
-        roots.filter_map(move |(env, folder)| Some((env.as_str(), file.path().strip_prefix(folder).ok()?)))
+        let positions = self.positions.get_or_init(|| {
+            let mut positions = FxHashMap::<_, Vec<_>>::default();
+            for (folders, env) in self.environments.values().zip(0..) {
+                folders
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(root, at)| positions.entry(root.clone()).or_default().push([env, at]));
+            }
+            positions
+        });
+        let path = file.path();
+        let mut around: Vec<_> = path.ancestors().filter_map(|folder| positions.get(folder)).flatten().collect();
+        around.sort_unstable();
+        around.into_iter().filter_map(move |[env, at]| {
+            let (env, folders) = self.environments.get_index(*env)?;
+            Some((env.as_str(), path.strip_prefix(&folders[*at]).ok()?))
+        })
     }
 
     pub fn to_value(&self) -> Value {
