@@ -13,6 +13,8 @@ use std::ops::Range;
 
 use super::events::{Event, EventKind};
 
+/// All events are held at once, before the loader can refuse a text for having too many.
+const MOST_BYTES: usize = 8 << 20;
 /// Keeps the recursion shallow.
 const MOST_LEVELS: usize = 64;
 /// libyaml looks no further than 1,024 characters for the colon of a key.
@@ -25,7 +27,7 @@ pub struct Outline<'input> {
     rewritten: std::vec::IntoIter<String>,
 }
 
-/// An event in little room, since all of a text's are held at once.
+/// An event in little room.
 #[derive(Clone, Copy)]
 struct Node {
     kind: EventKind,
@@ -48,7 +50,7 @@ enum Form {
 
 impl<'input> Outline<'input> {
     pub fn of(input: &'input str) -> Option<Self> {
-        if u32::try_from(input.len()).is_err() || !has_only_common_characters(input) {
+        if input.len() > MOST_BYTES || !has_only_common_characters(input) {
             return None;
         }
         let closed = input.strip_suffix("...\n").filter(|document| document.ends_with('\n'));
