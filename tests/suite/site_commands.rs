@@ -219,3 +219,13 @@ fn gpg_values_are_decrypted_on_request_and_stay_masked() {
     assert!(damaged.contains("gpgkeys; `gpg_keydir` names another"), "{damaged}");
     assert!(as_a_strangers.status == 2 && as_a_strangers.stderr.contains("only with trust"));
 }
+
+#[test]
+fn a_keyring_in_the_settings_is_found_from_their_folder() {
+    let tree = Tree::new(
+        "--- .saltscope.yaml\ngpg_keydir: keys\n--- keys/ring\n--- etc/keys/ring\n\
+         --- etc/master\nfile_roots: {base: [../salt]}\n--- salt/top.sls",
+    );
+    let shown = tree.run(&["config", "-c", "etc", "--decrypt", "--trust"]).stdout;
+    assert!(shown.contains("with the keyring in") && !shown.contains("etc/keys"), "{shown}");
+}

@@ -1,13 +1,13 @@
 //! Salt 3008's registry of resources: which minion manages which.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
 use crate::site::reader::confine;
-use crate::source::Boundary;
+use crate::source::{Boundary, Disk, Store, limits};
 
 const SLOT_BYTES: usize = 128;
 const KEY_BYTES: usize = 64;
@@ -29,7 +29,11 @@ pub fn read(cachedir: &Path, bounds: Option<&Boundary>) -> io::Result<Registry> 
     };
     let mut index = File::open(path("")?)?;
     let mut registry = Registry::default();
-    for number in fs::read(path(".roster")?)?.as_chunks().0 {
+    let roster = Disk.read(&path(".roster")?)?;
+    if roster.len() > limits::FILE_BYTES {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    for number in roster.as_chunks().0 {
         let mut slot = [0; SLOT_BYTES];
         index.seek(SeekFrom::Start(u64::from(u32::from_le_bytes(*number)) * SLOT_BYTES as u64))?;
         index.read_exact(&mut slot)?;
