@@ -299,9 +299,7 @@ impl Sources {
 }
 
 fn decode(file: FileId, bytes: Vec<u8>) -> Result<Arc<SourceFile>> {
-    if bytes.len() > limits::FILE_BYTES {
-        return Err(limits::exceeded(limits::FILE_BYTES >> 20, "MiB in a file"));
-    }
+    limits::check_file(bytes.len())?;
     let text = String::from_utf8(bytes).map_err(|error| {
         let good = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
         Problem::error("not-utf8", "this file is not UTF-8 text").at(file.start().after(&good))

@@ -84,6 +84,11 @@ pub fn too_deep() -> Box<Problem> {
     exceeded(DATA_DEPTH, "levels of nested data")
 }
 
+/// Refuses a file of this many bytes if it is too large.
+pub fn check_file(bytes: usize) -> super::Result<()> {
+    if bytes > FILE_BYTES { Err(exceeded(FILE_BYTES >> 20, "MiB in a file")) } else { Ok(()) }
+}
+
 /// Refuses a text of this many bytes if it is too long. Ask before building it.
 pub fn check_text(bytes: usize) -> super::Result<()> {
     if bytes > TEXT_BYTES { Err(exceeded(TEXT_BYTES, "bytes in one text")) } else { Ok(()) }

@@ -8,8 +8,7 @@ use crate::jinja::derived::{computed, summary};
 use crate::jinja::parse::{unknown_filter, unknown_test};
 use crate::jinja::python::collections;
 use crate::jinja::{Filter, Foreign, Needs, Runtime, Settings, TestFn, filters, predicates};
-use crate::source::limits;
-use crate::source::{Place, Problem, Result, budget};
+use crate::source::{Place, Problem, Result, budget, limits};
 use crate::value::{Args, Kind, Marks, SecretNames, Str, Value};
 
 /// Salt's filters that give an undefined input back, so that it fails only where it is used.

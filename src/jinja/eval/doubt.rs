@@ -5,8 +5,7 @@ use super::Evaluator;
 use super::objects::{Native, is_foreign, native};
 use crate::jinja::ast::{Expr, Form};
 use crate::jinja::{Foreign, Guess};
-use crate::source::limits;
-use crate::source::{Place, Result};
+use crate::source::{Place, Result, limits};
 use crate::value::{Kind, Marks, Unknown, Value};
 
 #[derive(Default)]

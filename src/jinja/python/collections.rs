@@ -6,8 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::wrong_type;
-use crate::source::limits;
-use crate::source::{Problem, Result};
+use crate::source::{Problem, Result, limits};
 use crate::value::{Kind, List, Map, Marks, Object, Sequence, Value, exception, sorted_by};
 
 pub type Set = IndexSet<Value, FxBuildHasher>;

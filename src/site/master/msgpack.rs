@@ -16,9 +16,7 @@ pub fn read(path: &Path) -> Result<Option<Value>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         bytes => bytes.map_err(|error| unreadable(path, &error))?,
     };
-    if bytes.len() > limits::FILE_BYTES {
-        return Err(limits::exceeded(limits::FILE_BYTES >> 20, "MiB in a file").at(FileId::of(path).start()));
-    }
+    limits::check_file(bytes.len()).map_err(|problem| problem.at(FileId::of(path).start()))?;
     let damaged = |error| Problem::error("unreadable-file", format!("`{}` is damaged: {error}", path.display()));
     (!bytes.is_empty()).then(|| decode(&bytes).map_err(damaged)).transpose()
 }
