@@ -1,7 +1,5 @@
 //! The `saltscope` program.
 
-use std::process::ExitCode;
-
 use mimalloc::MiMalloc;
 use saltscope::source::Metered;
 
@@ -9,6 +7,6 @@ use saltscope::source::Metered;
 #[global_allocator]
 static ALLOCATOR: Metered<MiMalloc> = Metered(MiMalloc);
 
-fn main() -> ExitCode {
+fn main() {
     saltscope::cli::main()
 }

@@ -20,14 +20,13 @@ mod table;
 mod threads;
 mod trust;
 
-use std::io;
-use std::process::ExitCode;
+use std::io::{self, Write};
 
 use clap::{CommandFactory, Parser};
 
-use crate::inspect::{Mask, Report, Stage, Workspace};
+use crate::inspect::{Report, Stage, Workspace};
 use crate::lsp;
-use crate::source::{Problem, fault, limits};
+use crate::source::{Problem, fault};
 use args::{Arguments, Command};
 use data::Wanted;
 
@@ -66,34 +65,26 @@ impl From<io::Error> for Failure {
     }
 }
 
-pub fn main() -> ExitCode {
-    // Templates and data nest as deep as the limits allow, which is more than a default stack holds.
-    let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-    // Ending the process from there spares handing its memory back piece by piece.
-    let problem = match thread.spawn(|| std::process::exit(exit_status())).map(|thread| thread.join()) {
-        Err(error) => Problem::error("system", error.to_string()),
-        Ok(_) => Problem::error("internal", "saltscope has a fault; please report it"),
-    };
-    print_failure(&problem, Mask::Secrets);
-    ExitCode::from(2)
+pub fn main() -> ! {
+    let status = exit_status();
+    io::stdout().flush().ok();
+    // An ordinary exit has the allocator hand its memory back piece by piece.
+    signal_hook::low_level::exit(status)
 }
 
 fn exit_status() -> i32 {
     let arguments = Arguments::parse();
     fault::keep_panics_quiet();
-    let problem = match fault::guarded(|| run(&arguments)) {
+    let problem = match threads::on_large_stack(|| run(&arguments)) {
         Ok(Ok(Status::Clean)) => return 0,
         Ok(Ok(Status::Findings)) => return 1,
         Ok(Err(Failure::Output(error))) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
         Ok(Err(Failure::Output(error))) => Problem::error("system", error.to_string()),
         Ok(Err(Failure::Problem(problem))) | Err(problem) => problem,
     };
-    print_failure(&problem, arguments.options.mask());
+    let cwd = std::env::current_dir().unwrap_or_default();
+    problems::print_failure(&Report::new(&problem, arguments.options.mask(), &cwd));
     2
-}
-
-fn print_failure(problem: &Problem, mask: Mask) {
-    problems::print_failure(&Report::new(problem, mask, &std::env::current_dir().unwrap_or_default()));
 }
 
 fn run(arguments: &Arguments) -> Outcome {

@@ -6,14 +6,20 @@ use std::path::Path;
 pub const REPORTS_CLOSED_FILES: bool = cfg!(target_os = "linux");
 
 /// The bytes that `ulimit -v` allows, if it is set. Only Linux enforces it.
+#[cfg(target_os = "linux")]
 pub fn address_space() -> Option<usize> {
-    number_after("Max address space", &read("/proc/self/limits")?)
+    rustix::process::getrlimit(rustix::process::Resource::As).current?.try_into().ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn address_space() -> Option<usize> {
+    None
 }
 
 /// Gives what each new thread of a pool calls with its number, to start on a core of its own. Linux may queue it
 /// behind its maker beside an idle core, and take longer to notice than a minion takes to compile. It is not pinned.
 #[cfg(target_os = "linux")]
-pub fn spreader() -> impl Fn(usize) + Send + Sync {
+pub fn spreader() -> impl Fn(usize) + Copy + Send {
     use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
     let (first, allowed) = (sched_getcpu(), sched_getaffinity(None).unwrap_or_default());
     move |index| {
@@ -26,7 +32,7 @@ pub fn spreader() -> impl Fn(usize) + Send + Sync {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn spreader() -> impl Fn(usize) + Send + Sync {
+pub fn spreader() -> impl Fn(usize) + Copy + Send {
     |_| {}
 }
 

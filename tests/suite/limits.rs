@@ -13,9 +13,14 @@ const MEMORY: &str = "MiB of memory";
 
 /// Runs with 2 GiB of address space and two minutes of CPU, while asking for a large machine's threads.
 fn capped(tree: &Tree, arguments: &[&str]) -> Run {
+    capped_at(2048, tree, arguments)
+}
+
+fn capped_at(mebibytes: usize, tree: &Tree, arguments: &[&str]) -> Run {
     let plain = saltscope(&tree.path(""));
     let mut command = Command::new("sh");
-    command.args(["-c", "ulimit -v 2097152; ulimit -t 120; exec \"$@\"", "sh"]).arg(plain.get_program());
+    let script = format!("ulimit -v {}; ulimit -t 120; exec \"$@\"", mebibytes * 1024);
+    command.args(["-c", &script, "sh"]).arg(plain.get_program());
     command.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?)))).env("RAYON_NUM_THREADS", "64");
     let output = command.args(arguments).current_dir(tree.path("")).output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
@@ -278,4 +283,12 @@ fn lists_of_mappings_from_a_thousand_files_merge_within_the_budget() {
         .for_each(|port| tree.write(&format!("pillar/rule{port}.sls"), &format!("rules: [{{port: {port}, to: a}}]")));
     let run = tree.run(&["pillar", "web1", "--out", "json"]);
     assert_eq!(run.json()["web1"]["rules"].as_array().map(Vec::len), Some(1000), "{}", run.stderr);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_cap_that_leaves_no_room_for_the_stack_is_named() {
+    let program = std::fs::metadata(env!("CARGO_BIN_EXE_saltscope")).unwrap().len() as usize;
+    let run = capped_at((program >> 20) + 16, &Tree::new(TREE), &["check", "web1"]);
+    assert!(run.status == 2 && run.stderr.contains("ulimit -v") && !run.stderr.contains("panic"), "{}", run.stderr);
 }
