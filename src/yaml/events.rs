@@ -58,6 +58,14 @@ impl<'input> Events<'input> {
             Self::Any(parser) => parser.next(),
         }
     }
+
+    /// A guess at the size of the mapping that the last event started. Most of a state tree's are one argument.
+    pub fn keys(&self) -> usize {
+        match self {
+            Self::Common(outline) => outline.keys(),
+            Self::Any(_) => 1,
+        }
+    }
 }
 
 impl Event<'_> {

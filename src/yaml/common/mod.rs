@@ -1,5 +1,5 @@
-//! A reader for the YAML that nearly every Salt file is made of: blocks, brackets, comments, `|` text, and scalars of
-//! one line. It gives libyaml's events in a fraction of libyaml's time, which would be a third of a compile.
+//! A reader for the YAML that nearly every Salt file is made of: blocks, brackets, comments, `|` text, and scalars.
+//! It gives libyaml's events in a fraction of libyaml's time, which would be a third of a compile.
 //!
 //! It judges nothing. At an anchor, a tag, a tab, a mistake or anything else that it does not know, it declines the
 //! whole text, and libyaml reads that. So every method here gives `None` to mean "ask libyaml".
@@ -25,6 +25,8 @@ pub struct Outline<'input> {
     input: &'input str,
     nodes: std::vec::IntoIter<Node>,
     rewritten: std::vec::IntoIter<String>,
+    /// Those of the last event.
+    keys: u16,
 }
 
 /// An event in little room.
@@ -32,6 +34,8 @@ pub struct Outline<'input> {
 struct Node {
     kind: EventKind,
     form: Form,
+    /// How many keys follow the start of a mapping, up to as many as fit.
+    keys: u16,
     start: u32,
     end: u32,
 }
@@ -46,6 +50,8 @@ enum Form {
     Quoted,
     /// The text is the next of those that had to be rewritten.
     Rewritten,
+    /// The same for a plain scalar of several lines.
+    Folded,
 }
 
 impl<'input> Outline<'input> {
@@ -57,21 +63,28 @@ impl<'input> Outline<'input> {
         let (input, nodes) = (closed.unwrap_or(input), Vec::with_capacity(input.len() / 6 + 4));
         let mut reader = Reader { input, at: 0, line_start: 0, depth: 0, nodes, rewritten: vec![] };
         reader.stream(closed.is_some())?;
-        Some(Self { input, nodes: reader.nodes.into_iter(), rewritten: reader.rewritten.into_iter() })
+        Some(Self { input, nodes: reader.nodes.into_iter(), rewritten: reader.rewritten.into_iter(), keys: 0 })
     }
 
     #[inline]
     pub fn next(&mut self) -> Event<'input> {
-        let last = Node { kind: EventKind::StreamEnd, form: Form::Block, start: 0, end: 0 };
-        let Node { kind, form, start, end } = self.nodes.next().unwrap_or(last);
+        let last = Node::new(EventKind::StreamEnd, Form::Block, 0..0);
+        let Node { kind, form, keys, start, end } = self.nodes.next().unwrap_or(last);
+        self.keys = keys;
         let span = start as usize..end as usize;
         let text = match form {
             Form::Block | Form::Brackets => Cow::Borrowed(""),
             Form::Plain => Cow::Borrowed(&self.input[span.clone()]),
             Form::Quoted => Cow::Borrowed(&self.input[span.start + 1..span.end - 1]),
-            Form::Rewritten => Cow::Owned(self.rewritten.next().unwrap_or_default()),
+            Form::Rewritten | Form::Folded => Cow::Owned(self.rewritten.next().unwrap_or_default()),
         };
-        Event { kind, span, text, is_plain: form == Form::Plain, is_flow: form == Form::Brackets, labels: None }
+        let is_plain = matches!(form, Form::Plain | Form::Folded);
+        Event { kind, span, text, is_plain, is_flow: form == Form::Brackets, labels: None }
+    }
+
+    /// How many keys the mapping has at least that the last event started.
+    pub fn keys(&self) -> usize {
+        self.keys.into()
     }
 }
 
@@ -148,9 +161,9 @@ impl Reader<'_> {
 
     /// It starts after the colon of the first key.
     fn block_mapping(&mut self, column: usize, mut key: Node) -> Option<()> {
-        self.open(EventKind::MappingStart, Form::Block, key.start as usize..key.start as usize)?;
+        let mapping = self.open(EventKind::MappingStart, Form::Block, key.start as usize..key.start as usize)?;
         loop {
-            self.nodes.push(key);
+            self.push_key(mapping, key);
             let after_colon = self.at;
             self.skip_blanks();
             match self.indentation() {
@@ -199,9 +212,14 @@ impl Reader<'_> {
         let (start, end, closer) = match self.byte(0) {
             b'[' => (EventKind::SequenceStart, EventKind::SequenceEnd, b']'),
             b'{' => (EventKind::MappingStart, EventKind::MappingEnd, b'}'),
-            _ => return self.scalar(in_brackets).map(|scalar| self.nodes.push(scalar)),
+            _ => {
+                let scalar = self.scalar(in_brackets)?;
+                let scalar = if in_brackets && scalar.form == Form::Plain { self.folded(scalar)? } else { scalar };
+                self.nodes.push(scalar);
+                return Some(());
+            }
         };
-        self.open(start, Form::Brackets, self.at..self.at + 1)?;
+        let container = self.open(start, Form::Brackets, self.at..self.at + 1)?;
         loop {
             // Past the bracket or a comma.
             self.at += 1;
@@ -211,7 +229,7 @@ impl Reader<'_> {
             }
             if closer == b'}' {
                 let start = self.at;
-                self.scalar(true).map(|key| self.nodes.push(key))?;
+                self.scalar(true).map(|key| self.push_key(container, key))?;
                 self.colon_after_key(start, true).then_some(())?;
                 self.skip_blanks();
             }
@@ -289,10 +307,16 @@ impl Reader<'_> {
         (self.byte(0) != END).then(|| self.column())
     }
 
-    fn open(&mut self, kind: EventKind, form: Form, span: Range<usize>) -> Option<()> {
+    /// Gives the index of its node.
+    fn open(&mut self, kind: EventKind, form: Form, span: Range<usize>) -> Option<usize> {
         self.push(kind, form, span);
         self.depth += 1;
-        (self.depth <= MOST_LEVELS).then_some(())
+        (self.depth <= MOST_LEVELS).then_some(self.nodes.len() - 1)
+    }
+
+    fn push_key(&mut self, mapping: usize, key: Node) {
+        self.nodes[mapping].keys = self.nodes[mapping].keys.saturating_add(1);
+        self.nodes.push(key);
     }
 
     fn close(&mut self, kind: EventKind) -> Option<()> {
@@ -312,7 +336,7 @@ impl Reader<'_> {
 
 impl Node {
     fn new(kind: EventKind, form: Form, span: Range<usize>) -> Self {
-        Self { kind, form, start: span.start as u32, end: span.end as u32 }
+        Self { kind, form, keys: 0, start: span.start as u32, end: span.end as u32 }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Scalars: plain or quoted ones of one line, and `|` text. Each method stops right after its scalar.
+//! Scalars: plain or quoted ones of one line, plain ones of more in brackets, and `|` text. Each method stops right
+//! after its scalar.
 
 use super::{END, Form, Node, Reader, is_blank};
 use crate::yaml::events::EventKind;
@@ -37,6 +38,22 @@ impl Reader<'_> {
         }
         self.at = end;
         Some(Node::new(EventKind::Scalar, Form::Plain, start..end))
+    }
+
+    /// Goes on with a plain scalar in brackets, which `| yaml` breaks into lines if it is long.
+    pub(super) fn folded(&mut self, first: Node) -> Option<Node> {
+        let mut text = None;
+        while self.byte(0) == b'\n' {
+            let indent = self.rest()[1..].iter().take_while(|byte| **byte == b' ').count();
+            if indent == 0 || matches!(self.byte(1 + indent), b'\n' | b'#' | b',' | b']' | b'}') {
+                break;
+            }
+            (self.line_start, self.at) = (self.at + 1, self.at + 1 + indent);
+            let line = self.plain(true).filter(|line| line.start < line.end)?;
+            let text = text.get_or_insert_with(|| String::from(&self.input[first.start as usize..first.end as usize]));
+            text.extend([" ", &self.input[line.start as usize..line.end as usize]]);
+        }
+        Some(text.map_or(first, |text| Node { form: Form::Folded, ..self.rewritten(first.start as usize, text) }))
     }
 
     fn quoted(&mut self, quote: u8) -> Option<Node> {

@@ -34,6 +34,7 @@ fn takes_what_salt_files_are_made_of() {
         "# about\n---\n/etc/a b:\n  file.managed:\n    - source: salt://a#b  # why\n    - mode: '0644'\n\n    - require:\n      - pkg: é",
         "a:\n- b\n-\n- - c: ~\n    d:\ne:",
         "a: {\"b\":[1, \"x\\n\\\"\"], c: 'it''s',\n  d: [], e: {}, }\n",
+        "a: [b c\n  d\n  'e, {f: g\n h}\n ]",
         "- contents: |\n\n    one\n      # two\n\n  b: |-\n   x\n\n- |\n x",
     ] {
         assert!(agrees(yaml), "{yaml}");
@@ -51,7 +52,7 @@ fn leaves_the_rest_to_libyaml() {
 }
 
 fn scalar() -> impl Strategy<Value = String> {
-    prop_oneof![6 => "[ab1é]{1,2}", 2 => "[a.-][a :#,?'.-]{0,4}", 1 => "'([a :#\"\\\\]|''){0,3}'", 1 => r#""([a :#']|\\[n"\\/x]){0,3}""#]
+    prop_oneof![6 => "[ab1é]{1,2}", 2 => "[a.-][a :#,?'.-]{0,4}", 1 => "a( ?\n{1,2} {0,2}[a1:#'-]{1,2}){1,2}", 1 => "'([a :#\"\\\\]|''){0,3}'", 1 => r#""([a :#']|\\[n"\\/x]){0,3}""#]
 }
 
 fn node() -> impl Strategy<Value = String> {

@@ -10,8 +10,8 @@ use indexmap::map::Entry;
 
 impl Loader<'_> {
     pub(super) fn mapping(&mut self, position: Position) -> Result<Map> {
-        // Most mappings of a state tree are one argument or one requisite.
-        let (mut entries, mut merged) = (Entries::with_capacity_and_hasher(1, Default::default()), vec![]);
+        let (mut entries, mut merged) =
+            (Entries::with_capacity_and_hasher(self.events.keys(), Default::default()), vec![]);
         loop {
             let key_event = self.next()?;
             if key_event.kind == EventKind::MappingEnd {
