@@ -207,6 +207,34 @@ fn the_cause_is_the_edited_line_and_not_the_value() {
 }
 
 #[test]
+fn minions_with_the_same_change_to_a_state_each_have_their_own_cause_and_requisites() {
+    let tree = committed(
+        "--- pillar/top.sls\nbase: {web1: [one], web2: [two], db1: [two]}\n\
+         --- pillar/one.sls\nopen: false\n--- pillar/two.sls\n# Shut for now\nopen: false\n\
+         --- salt/top.sls\nbase: {'*': [base], db1: [db]}\n\
+         --- salt/db.sls\nbackup: {test.nop: [require_in: [test: wall]]}\n\
+         --- salt/base.sls\nfirst: test.nop\nsecond: test.nop\nwall:\n  test.nop:\n    - require: [first]\n\
+         {% if pillar.open %}\n    - port: 22\n{% endif %}\n",
+    );
+    edit(&tree, "pillar/one.sls", "false", "true");
+    edit(&tree, "pillar/two.sls", "false", "true");
+    let of_port = changes(&diff(&tree, &[])).into_iter().filter(|change| change.contains("port")).collect::<Vec<_>>();
+    assert_eq!(
+        of_port,
+        ["db1,web2 added wall:test.nop:port @ pillar/two.sls:2", "web1 added wall:test.nop:port @ pillar/one.sls:1"]
+    );
+
+    commit(&tree, ".");
+    edit(&tree, "salt/base.sls", "[first]", "[second]");
+    let groups = diff(&tree, &[]).json()["groups"].clone();
+    let after = |group: &Json| (minions(group), group["changes"][0]["after"].clone());
+    assert_eq!(
+        items(&groups).iter().map(after).collect::<Vec<_>>(),
+        [("web1,web2".into(), json!(["second"])), ("db1".into(), json!(["second", {"test": "backup"}]))]
+    );
+}
+
+#[test]
 fn only_a_real_change_of_sequence_is_shown() {
     let tree = committed("");
     edit(&tree, "salt/base.sls", "first", "zeroth: test.nop\nfirst");

@@ -30,8 +30,7 @@ impl Comparer<'_> {
     pub(super) fn edit_behind(&self, stage: Stage, trail: &Trail) -> Option<Cause> {
         let search = Search { comparer: self, views: [self.before?, self.after], edits: self.edits?, stage };
         // Each of these is less certain than the one before.
-        let ways = [
-            Search::on_line,
+        let other_ways = [
             Search::in_mention,
             Search::in_key_read_on_line,
             Search::in_value_pasted_on_line,
@@ -40,10 +39,11 @@ impl Comparer<'_> {
             Search::in_render,
             Search::in_tops,
         ];
-        let places =
-            || [AFTER, BEFORE].into_iter().flat_map(|side| trail[side].iter().map(move |place| (side, *place)));
-        ways.iter().find_map(|way| {
-            places().filter(|(_, place)| !place.is_none()).find_map(|(side, place)| way(&search, side, place))
+        let known = |side: usize| trail[side].iter().filter(|place| !place.is_none()).map(move |place| (side, *place));
+        let places = || [AFTER, BEFORE].into_iter().flat_map(known);
+        places().find_map(|(side, place)| search.on_line(side, place)).or_else(|| {
+            self.has_searched_minion.set(true);
+            other_ways.iter().find_map(|way| places().find_map(|(side, place)| way(&search, side, place)))
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Compares one minion's two compiles stage by stage, as far as both get.
 
+use std::cell::Cell;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
@@ -25,6 +27,8 @@ pub struct Comparer<'a> {
     pub failures: Vec<Failure>,
     /// Each pillar key that differs, with the edit behind it.
     pub pillar_causes: Vec<(Vec<Value>, Cause)>,
+    /// Set when the search for a cause goes beyond a value's own lines, to what else this minion has.
+    pub has_searched_minion: Cell<bool>,
 }
 
 fn compare_stages<'a>(comparer: &mut Comparer<'a>, before: View<'a>) {
@@ -77,7 +81,8 @@ pub fn compare([before, after]: [View; 2], edits: Option<&Edits>) -> Difference 
 
 impl<'a> Comparer<'a> {
     pub fn new(before: Option<View<'a>>, after: View<'a>, edits: Option<&'a Edits>) -> Self {
-        Self { before, after, edits, changes: vec![], failures: vec![], pillar_causes: vec![] }
+        let (changes, failures, pillar_causes, has_searched_minion) = Default::default();
+        Self { before, after, edits, changes, failures, pillar_causes, has_searched_minion }
     }
 
     pub fn mask(&self) -> Mask {

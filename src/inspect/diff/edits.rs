@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use smol_str::SmolStr;
 
+use super::known::KnownChanges;
 use super::values::Compared;
 use super::{AFTER, BEFORE};
 use crate::inspect::Workspace;
@@ -20,6 +21,7 @@ pub type Edit = [Range<u32>; 2];
 
 pub struct Edits {
     pub compared: Compared,
+    pub known: KnownChanges,
     sources: [Sources; 2],
     files: RwLock<FxHashMap<[FileId; 2], Arc<[Edit]>>>,
     /// By environment and path.
@@ -31,6 +33,7 @@ impl Edits {
         Self {
             sources: sides.map(|side| side.engine.sources.without(&Changes::default())),
             compared: Compared::default(),
+            known: KnownChanges::default(),
             files: RwLock::default(),
             served: RwLock::default(),
         }

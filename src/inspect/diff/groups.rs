@@ -1,11 +1,11 @@
 //! Gathers what minions have in common, so that each change is told once, and the odd ones out stand out.
 
 use super::Change;
-use crate::value::Value;
+use crate::value::{Value, fingerprinter};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
 /// An outlier is outnumbered at least this many times.
 const OUTNUMBERED: usize = 4;
@@ -48,7 +48,7 @@ fn names(minions: &[u32], ids: &[SmolStr]) -> Vec<SmolStr> {
 
 /// Changes that read the same are one. Secrets count by their mask, so that a group does not tell which are equal.
 pub fn identity(change: &Change) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = fingerprinter();
     (change.stage, change.kind, &change.path, &change.note, change.cause, change.is_guess).hash(&mut hasher);
     [&change.before, &change.after].map(|value| value.as_ref().map(Value::repr)).hash(&mut hasher);
     hasher.finish()

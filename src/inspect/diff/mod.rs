@@ -7,6 +7,7 @@ mod copied;
 mod edits;
 mod fleet;
 mod groups;
+mod known;
 mod lines;
 mod reach;
 mod rendered;

@@ -44,6 +44,14 @@ impl Step<'_> {
         self.chunk().zip(other.chunk()).is_some_and(|(own, other)| own.is_shared_with(other))
     }
 
+    fn is_named_like(&self, other: &Self) -> bool {
+        self.chunk().zip(other.chunk()).is_some_and(|(own, other)| {
+            let names =
+                [own, other].map(|chunk| (&chunk.declaration.id, &chunk.declaration.module, &chunk.call().name));
+            names[0] == names[1]
+        })
+    }
+
     /// Whether it surely has the same arguments. It is far cheaper than putting those together.
     fn is_declared_like(&self, other: &Self) -> bool {
         self.chunk().zip(other.chunk()).is_some_and(|(own, other)| {
@@ -94,8 +102,9 @@ impl Step<'_> {
 /// `stays` says at which indices both sides have the very same step.
 fn pair(steps: &[Vec<Step>; 2], stays: &[bool]) -> Vec<Option<usize>> {
     let [before, after] = steps;
-    let mut partners: Vec<_> =
-        (0..after.len()).map(|index| (stays.get(index) == Some(&true)).then_some(index)).collect();
+    let is_in_place =
+        |index: &usize| stays.get(*index).is_some_and(|stays| *stays || before[*index].is_named_like(&after[*index]));
+    let mut partners: Vec<_> = (0..after.len()).map(|index| Some(index).filter(is_in_place)).collect();
     let mut is_taken = vec![false; before.len()];
     partners.iter().flatten().for_each(|index| is_taken[*index] = true);
     for by_name in [true, false] {
@@ -148,16 +157,15 @@ impl Comparer<'_> {
                 None => self.whole_state(stage, AFTER, step, &keys(AFTER, index), false),
                 Some((old, old_step)) => {
                     is_kept[old] = true;
-                    let is_same = old == index && stays[index]
-                        || old_step.is_shared_with(step)
-                        || if as_written { old_step.is_written_like(step) } else { old_step.is_declared_like(step) };
-                    if !is_same {
-                        self.data(
-                            stage,
-                            [&old_step.arguments(as_written), &step.arguments(as_written)],
-                            keys(AFTER, index),
-                        );
+                    if old == index && stays[index] || old_step.is_shared_with(step) {
+                        continue;
                     }
+                    self.once_for_all([old_step.chunk(), step.chunk()], |this| {
+                        if !if as_written { old_step.is_written_like(step) } else { old_step.is_declared_like(step) } {
+                            let arguments = [old_step, step].map(|step| step.arguments(as_written));
+                            this.data(stage, arguments.each_ref(), keys(AFTER, index));
+                        }
+                    });
                 }
             }
         }

@@ -1,12 +1,14 @@
 //! A view of one chunk of a lowstate.
 
+use std::hash::{Hash, Hasher};
+
 use super::resolve::acts_as;
 use super::reverse::reference;
 use super::table::Injection;
 use super::{Change, ChunkId, Edge, Lowstate, StoredChunk, StoredEntry};
 use crate::salt::highstate::{Call, Declaration, INCLUDED_FROM, RequisiteKind, SlsFile, State, included_from};
 use crate::source::Place;
-use crate::value::{Entries, Map, Mapping, StrKey, Value};
+use crate::value::{Entries, Map, Mapping, StrKey, Value, fingerprinter};
 
 #[derive(Clone, Copy)]
 pub struct Chunk<'a> {
@@ -150,6 +152,23 @@ impl<'a> Chunk<'a> {
         let written =
             |chunk: Chunk| (chunk.call_index(), chunk.id().fingerprint(), chunk.declaration.items.fingerprint());
         written(self) == written(other)
+    }
+
+    /// A hash of all that [`Chunk::to_value`] gives, with its places and marks, but for the order, the includers and the
+    /// marks of `prereq`.
+    pub fn fingerprint(self) -> u64 {
+        let (Declaration { id, module, function, items, .. }, mut hasher) = (self.declaration, fingerprinter());
+        [&id.value, &module.value, items]
+            .into_iter()
+            .chain(function)
+            .for_each(|value| value.fingerprint().hash(&mut hasher));
+        (self.lowstate.release, self.sls(), self.env(), self.call_index(), self.stored().only_requires)
+            .hash(&mut hasher);
+        for Injection { kind, from, place, times, .. } in self.injections() {
+            let Declaration { id, module, .. } = self.lowstate.declaration(*from);
+            (kind, place, times, id.value.fingerprint(), module.value.fingerprint()).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     fn injections(self) -> &'a [Injection] {
