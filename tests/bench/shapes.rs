@@ -16,7 +16,7 @@ pub struct Shape {
 const MINIONS: (&str, &str, &str) = ("grains.yaml", "", "host#.example.org: {os: Debian}\n");
 const EVERY_SLS: (&str, &str, &str) = ("salt/top.sls", "base:\n  '*':\n", "    - app#\n");
 
-pub const ALL: [Shape; 6] = [
+pub const ALL: [Shape; 8] = [
     Shape {
         name: "minions, each with its line in both top files",
         command: "check",
@@ -27,6 +27,21 @@ pub const ALL: [Shape; 6] = [
             ("pillar/top.sls", "base:\n", "  'G@id:host#.example.org': [host#]\n"),
             ("pillar/host#.sls", "number: #", ""),
         ],
+    },
+    Shape {
+        name: "minions, each in a subnet that is a target",
+        command: "check",
+        status: 0,
+        files: &[
+            ("grains.yaml", "", "host#: {os: Debian, ipv6: ['fd00:#::1']}\n"),
+            ("salt/top.sls", "base:\n", "  'S@fd00:#::/32': [main]\n"),
+        ],
+    },
+    Shape {
+        name: "grain targets that no minion matches",
+        command: "check",
+        status: 0,
+        files: &[("salt/top.sls", "base:\n", "  'G@rack:r#': [main]\n")],
     },
     Shape {
         name: "minions, each with a stub of its own",

@@ -1,5 +1,7 @@
 //! Which of many targets a minion might match, told without trying each: most spell out a part of its id or of a grain.
 
+use std::net::IpAddr;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -8,8 +10,9 @@ use super::compound::Node;
 use super::subdict::{self, Comparison};
 use super::term::{Matcher, Term};
 use super::{Subject, Target};
+use crate::value::address::Address;
 use crate::value::glob::{self, Prefixes};
-use crate::value::{Input, Value, data};
+use crate::value::{Input, Value, data, unknown};
 
 #[derive(Default)]
 pub struct Sieve {
@@ -24,6 +27,8 @@ enum Trait {
     IdBackwards,
     /// What is at a path of keys, in lower case.
     Data(Input, SmolStr),
+    /// Each address in this grain, as binary digits.
+    Address(&'static str),
 }
 
 /// It holds if the trait starts with the text.
@@ -70,10 +75,13 @@ impl Sieve {
 impl Trait {
     /// Nothing if a test of it might match in another way than by one of these.
     fn texts(&self, subject: &Subject) -> Option<Vec<SmolStr>> {
+        let is_unknown = |grain: &str| subject.assumed && subject.grains.get(grain).is_none();
         let (input, path) = match self {
             Self::Id => return Some(vec![subject.id.into()]),
             Self::IdBackwards => return Some(vec![backwards(subject.id)]),
-            Self::Data(..) if subject.assumed => return None,
+            Self::Address(grain) if is_unknown(grain) => return None,
+            Self::Address(grain) => return addresses(subject.grains.get(grain)),
+            Self::Data(Input::Grains, path) if path.split(':').next().is_some_and(is_unknown) => return None,
             Self::Data(input, path) => (*input, path),
         };
         let mut value = subject.data(input).clone();
@@ -121,6 +129,9 @@ fn choices_of_clues(term: &Term) -> impl Iterator<Item = Clues> {
         {
             vec![vec![(Trait::Data(input, path.into()), glob::literal_start(&subdict::lower(wanted)).into())]]
         }
+        _ if let Some((network, grain)) = term.network() => {
+            vec![vec![(Trait::Address(grain), bits(network.addr())[..network.prefix_len().into()].into())]]
+        }
         _ => vec![],
     };
     choices.into_iter().filter(|clues: &Clues| clues.iter().all(|(_, start)| !start.is_empty()))
@@ -133,6 +144,21 @@ fn start_of_regex(pattern: &str) -> &str {
     let rest = pattern.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter));
     let is_last_optional = rest.starts_with(['*', '?', '{', '+']);
     &pattern[..(pattern.len() - rest.len()).saturating_sub(usize::from(is_last_optional))]
+}
+
+/// Nothing if one of them is unknown.
+fn addresses(grain: Option<Value>) -> Option<Vec<SmolStr>> {
+    let listed = grain.map(|grain| grain.as_sequence().map_or(vec![grain.clone()], |list| list.inspect().to_vec()));
+    let listed = listed.unwrap_or_default();
+    let is_known = listed.iter().all(|address| unknown::tokens(&address.to_text()).next().is_none());
+    is_known.then(|| listed.iter().filter_map(Address::of).map(|address| bits(address.ip).into()).collect())
+}
+
+fn bits(address: IpAddr) -> String {
+    match address {
+        IpAddr::V4(address) => format!("{:032b}", address.to_bits()),
+        IpAddr::V6(address) => format!("{:0128b}", address.to_bits()),
+    }
 }
 
 fn backwards(text: &str) -> SmolStr {
@@ -163,6 +189,18 @@ mod tests {
         assert_eq!(passing, Vec::from_iter(0..own.len()));
     }
 
+    #[test]
+    fn holds_back_other_subnets_unless_an_address_is_unknown() {
+        let targets = ["S@10.1.0.0/17", "S@10.1.2.3", "S@fd00::/8", "S@0.0.0.0/0", "S@10.1.128.0/17", "S@fe80::/10"];
+        let targets = targets.map(|target| Target::parse(target, "compound", &Value::NONE));
+        let passing = |ipv4: Value| {
+            let grains = Value::map([("ipv4", ipv4), ("ipv6", "fd12::1".into())]);
+            Sieve::new(targets.iter().map(Some)).passing(&subject("web1", &grains, false))
+        };
+        assert_eq!(passing(Value::list(["127.0.0.1", "10.1.2.3"])), [0, 1, 2, 3]);
+        assert_eq!(passing(Value::list([Unknown::new("f()")])), [0, 1, 2, 3, 4]);
+    }
+
     fn held() -> impl Strategy<Value = Value> {
         let scalar = prop_oneof![
             4 => "[aA1]{0,2}(:a)?".prop_map(Value::from),
@@ -185,7 +223,7 @@ mod tests {
             tests in prop::collection::vec(("(and|or|and not|)", TEST), 1..3),
             id in "[ab]{1,2}",
             data in prop::collection::vec((prop_oneof![Just(Value::from("a")), Just(Value::from(1))], held()), 0..3),
-            assumed in prop::bool::weighted(0.1),
+            assumed in prop::bool::weighted(0.3),
         ) {
             let words: Vec<_> = tests.iter().flat_map(|(operator, test)| [&**operator, &**test]).skip(1).collect();
             let (target, data) = (Target::parse(&words.join(" "), "compound", &Value::NONE), Value::map(data));
