@@ -6,6 +6,7 @@
 
 use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -17,9 +18,11 @@ use super::{Product, Render, Reuse};
 use crate::source::{Changes, FileId};
 use crate::value::{Extent, Input, Read, Text, Value, fingerprinter};
 
-/// Roughly the most memory that one generation of renders takes. There are two: once the newer is full, the older is
+/// Roughly the memory that one generation of renders takes. There are two: once the newer is full, the older is
 /// dropped, but for what has been asked for again. Like minions come together, so the next ones need few of the rest.
-const GENERATION_BYTES: usize = 128 << 20;
+const GENERATION_BYTES: RangeInclusive<usize> = 128 << 20..=512 << 20;
+/// Within that range, a generation holds so many variants of each file. Fewer are dropped while still in use.
+const VARIANTS_IN_USE: usize = 6;
 /// A file with this many variants depends on something that minions do not share.
 const MOST_VARIANTS: usize = 4096;
 /// A file that reads the minion's id often only tests it, and so has few texts. Others have too many to keep.
@@ -33,6 +36,8 @@ pub struct RenderCache {
     generations: RwLock<[Generation; 2]>,
     /// Of the newer one.
     bytes: AtomicUsize,
+    /// The part of that in the first variant of each file.
+    first_bytes: AtomicUsize,
     favourite: RwLock<Option<SmolStr>>,
     saves: u32,
 }
@@ -96,6 +101,11 @@ impl RenderCache {
         });
         Self {
             bytes: generations[0].values().map(|variants| variants.bytes).sum::<usize>().into(),
+            first_bytes: generations[0]
+                .values()
+                .map(|variants| variants.bytes / variants.count.max(1))
+                .sum::<usize>()
+                .into(),
             generations: generations.into(),
             favourite: self.favourite.read().clone().into(),
             saves: self.saves.wrapping_add(1),
@@ -142,6 +152,7 @@ impl RenderCache {
         variants.steps.insert(path, Step::Done(render.clone()));
         variants.depends_on.extend(&record.files);
         variants.listed |= record.listed;
+        self.first_bytes.fetch_add(if variants.count == 0 { bytes } else { 0 }, Relaxed);
         variants.count += 1;
         variants.bytes += bytes;
         variants.saves_grown += u32::from(std::mem::replace(&mut variants.last_save, self.saves) != self.saves);
@@ -166,7 +177,10 @@ impl RenderCache {
     }
 
     fn make_room(&self) {
-        if self.bytes.fetch_update(Relaxed, Relaxed, |bytes| (bytes >= GENERATION_BYTES).then_some(0)).is_ok() {
+        let (least, most) = GENERATION_BYTES.into_inner();
+        let room = (self.first_bytes.load(Relaxed) * VARIANTS_IN_USE).clamp(least, most);
+        if self.bytes.fetch_update(Relaxed, Relaxed, |bytes| (bytes >= room).then_some(0)).is_ok() {
+            self.first_bytes.store(0, Relaxed);
             let mut generations = self.generations.write();
             generations.swap(0, 1);
             let dropped = std::mem::take(&mut generations[0]);
