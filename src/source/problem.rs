@@ -44,6 +44,8 @@ pub struct Fix {
 }
 
 impl Problem {
+    /// Being cold keeps the code that words a problem out of the way of the code that finds none.
+    #[cold]
     pub fn new(severity: Severity, code: &'static str, message: impl Into<String>) -> Box<Self> {
         let message = message.into();
         Box::new(Self {

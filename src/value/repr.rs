@@ -18,10 +18,12 @@ enum Style {
 
 impl Value {
     /// Python's `str`. An unknown gives its token, and an undefined value nothing.
+    #[inline]
     pub fn to_text(&self) -> Cow<'_, str> {
         match &self.kind {
             Kind::Str(text) => Cow::Borrowed(text),
             Kind::Undefined(_) => Cow::Borrowed(""),
+            Kind::Int(number) => itoa::Buffer::new().format(*number).to_owned().into(),
             Kind::Object(object) => object.text().into(),
             _ => self.repr().into(),
         }

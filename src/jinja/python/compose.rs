@@ -39,7 +39,8 @@ pub fn joined<'a>(parts: impl IntoIterator<Item = &'a Value, IntoIter: Clone>) -
         }
         return Ok(text.into());
     }
-    let (mut text, mut source) = (String::new(), Value::NONE);
+    let bytes: usize = parts.clone().map(|part| part.text_bytes().max(4)).sum();
+    let (mut text, mut source) = (String::with_capacity(bytes.min(1 << 16)), Value::NONE);
     for part in parts {
         text.push_str(&part.strictly_defined()?.to_text());
         limits::check_text(text.len())?;

@@ -35,7 +35,7 @@ fn fill(template: &Value, arguments: &Value, output: Output) -> Result<Value> {
     let tuple = arguments.as_sequence().filter(|list| list.flavour() == Sequence::Tuple).map(|list| list.read());
     let mut unused = tuple.as_ref().map_or(std::slice::from_ref(arguments), |items| items).iter();
     let text = template.to_text();
-    let (mut rest, mut parts) = (&*text, vec![]);
+    let (mut rest, mut parts) = (&*text, Vec::with_capacity(8));
     while let Some((before, after)) = rest.split_once('%') {
         parts.push(rewritten(template, before));
         rest = after;

@@ -24,11 +24,12 @@ pub struct Spec {
     pub kind: Option<char>,
 }
 
-/// Takes the first character off `rest` if it is one of `set`.
+/// Takes the first character off `rest` if it is one of `set`, which is ASCII.
+#[inline]
 pub fn take_one_of(rest: &mut &str, set: &str) -> Option<char> {
-    let character = rest.chars().next().filter(|character| set.contains(*character))?;
-    *rest = &rest[character.len_utf8()..];
-    Some(character)
+    let first = rest.bytes().next().filter(|first| set.bytes().any(|byte| byte == *first))?;
+    *rest = &rest[1..];
+    Some(first.into())
 }
 
 pub fn take_number(rest: &mut &str) -> Option<usize> {

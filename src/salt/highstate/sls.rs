@@ -9,7 +9,7 @@ use super::declaration::Declaration;
 use super::flaw::{Flaw, malformed, malformed_under};
 use super::name::{Name, first_entry, may_be_text};
 use crate::source::{Place, Problem, suggest};
-use crate::value::{Entries, Kind, Map, Mapping, StrKey, Value};
+use crate::value::{Entries, Kind, List, Map, Mapping, Sequence, StrKey, Value};
 
 #[derive(Default)]
 pub struct Sls {
@@ -124,6 +124,9 @@ impl Reader {
     }
 
     fn read(&mut self, data: &Entries, is_package: bool) {
+        self.grown.reserve(data.len());
+        self.slots.reserve(data.len());
+        self.bodies.reserve(data.len());
         let (mut states, mut extensions) = (Vec::with_capacity(data.len()), None::<Vec<Body>>);
         for (key, value) in data {
             match key.as_str() {
@@ -252,7 +255,11 @@ impl Reader {
                 continue;
             }
             if is_first_use {
-                let copy = || Value { kind: Value::list(list.inspect().iter()).kind, ..*items };
+                let copy = || {
+                    let mut copy = Vec::with_capacity(list.len() + 1);
+                    copy.extend_from_slice(&list.inspect());
+                    Value { kind: Kind::List(List::new(Sequence::List, copy)), ..*items }
+                };
                 if let Some(grown) = self.grown.entry(list.identity()).or_insert_with(copy).as_list() {
                     grown.push(function);
                 }

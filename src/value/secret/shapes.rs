@@ -15,10 +15,19 @@ const TOKEN_STARTS: [&str; 8] = [
 ];
 
 /// Whether text is, or holds, a private key, a password hash, a token, or a URL or an assignment with a password.
+#[inline]
 pub fn looks_secret(text: &str) -> bool {
-    let has_telling_byte = || text.bytes().any(|byte| matches!(byte, b'$' | b'@' | b'=' | b'B'));
-    text.len() >= 12
-        && (is_service_token(text) || has_telling_byte() && (has_secret_shape(text) || spells_out_credential(text)))
+    text.len() >= 12 && holds_credential(text)
+}
+
+fn holds_credential(text: &str) -> bool {
+    const IS_TELLING: [bool; 256] = {
+        let mut table = [false; 256];
+        [table[b'$' as usize], table[b'@' as usize], table[b'=' as usize], table[b'B' as usize]] = [true; 4];
+        table
+    };
+    let has_telling_byte = || text.bytes().fold(false, |any, byte| any | IS_TELLING[usize::from(byte)]);
+    is_service_token(text) || has_telling_byte() && (has_secret_shape(text) || spells_out_credential(text))
 }
 
 fn is_service_token(text: &str) -> bool {
