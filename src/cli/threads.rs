@@ -1,6 +1,5 @@
 //! The threads that compile. Each reserves a large stack, which counts against `ulimit -v`.
 
-use crate::salt::Options;
 use crate::source::{Problem, Result, fault, limits, platform};
 
 /// Templates and data nest as deep as the limits allow, which is more than the main thread's stack holds.
@@ -25,8 +24,6 @@ pub fn start_pool(is_live: bool) {
     });
     // It fails only if a pool exists already, and then that one serves.
     if is_live { pool } else { pool.use_current_thread() }.build_global().ok();
-    // Opening the site keeps only one core busy.
-    rayon::spawn(Options::read_defaults);
 }
 
 /// Nothing if the address space has no cap.

@@ -24,4 +24,4 @@ pub use predicates::names as test_names;
 pub use probe::{Probe, Sighting};
 pub use runtime::{Filter, FilterFn, Needs, Runtime, Settings, TestFn};
 pub use syntax::Syntax;
-pub use world::{Foreign, Guess, Rendering, World};
+pub use world::{Deferred, Foreign, Guess, Rendering, World};

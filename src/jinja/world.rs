@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Probe, Syntax, Template};
 use crate::source::{Place, Problem, Result};
-use crate::value::{Args, Text, Unknown, Value};
+use crate::value::{Args, Object, Text, Unknown, Value};
 use crate::yaml;
 
 pub trait World {
@@ -20,9 +20,20 @@ pub trait World {
     fn has_function(&mut self, function: &str, site: Place) -> Result<Value>;
     /// Does something to an object that the evaluator did not make, such as a handle on a Python object.
     fn foreign(&mut self, object: &Value, operation: Foreign, site: Place) -> Result<Value>;
+    /// The value of a variable that was given as [`Deferred`]. It is the same each time.
+    fn deferred(&mut self) -> Value;
     /// Asked only when the render meets a probe's tag.
     fn probe(&mut self) -> Option<Arc<Probe>> {
         None
+    }
+}
+
+/// Stands for the one variable that is costly to make, and that few templates read.
+pub struct Deferred;
+
+impl Object for Deferred {
+    fn type_name(&self) -> &'static str {
+        "deferred"
     }
 }
 

@@ -103,13 +103,6 @@ impl Options {
         }
     }
 
-    /// Reads Salt's defaults, for a thread that has time to before the first render needs them.
-    pub fn read_defaults() {
-        for [newest, _] in &DEFAULTS {
-            LazyLock::force(newest);
-        }
-    }
-
     /// The options of a compile of pillar that a function asks for.
     pub(super) fn asking_for(&self, pillarenv: Option<&str>, overrides: Option<Value>) -> Self {
         let asked = pillarenv.map(|env| ("pillarenv".into(), env.into()));
@@ -180,8 +173,8 @@ impl Options {
 
     fn complete(&self, side: Side, older: bool) -> Entries {
         let [newest, changes] = &DEFAULTS[side as usize];
-        let layers = [Some(&**newest), older.then(|| &**changes), Some(self.configured(side))];
-        let mut entries = Entries::default();
+        let layers = [older.then(|| &**changes), Some(self.configured(side))];
+        let mut entries = newest.as_map().map(|all| Entries::clone(&all.read())).unwrap_or_default();
         for layer in layers.into_iter().flatten().filter_map(Value::as_map) {
             entries.extend(layer.read().iter().map(|(name, value)| (name.clone(), value.clone())));
             for absent in names_in(entries.swap_remove(&Value::from("__absent__"))) {

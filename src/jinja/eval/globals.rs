@@ -137,7 +137,7 @@ impl Evaluator<'_> {
     }
 
     fn full_context(&mut self) -> Value {
-        let mut entries = self.context.clone();
+        let mut entries = self.given_variables();
         let root = self.scopes.root_of(self.scopes.current);
         let top_level: Vec<(SmolStr, Value)> = self.in_frame(root, |this| {
             this.scopes.visible().map(|(name, value)| (name.text.clone(), value.clone())).collect()

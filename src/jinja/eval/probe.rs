@@ -52,8 +52,8 @@ impl Evaluator<'_> {
     }
 
     fn variables(&mut self) -> Vec<(Value, Value)> {
+        let given = self.given_variables();
         let own = self.scopes.visible().map(|(name, value)| (name.text.clone().into(), value.clone()));
-        let given = self.context.iter().map(|(name, value)| (name.clone(), value.clone()));
         let built_in = globals::NAMES.iter().map(|(name, global)| ((*name).into(), Native::Global(*global).into()));
         let mut innermost = Entries::default();
         for (name, value) in own.chain(given).chain(built_in) {

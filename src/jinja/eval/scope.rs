@@ -10,8 +10,9 @@ use rustc_hash::FxBuildHasher;
 use super::{Evaluator, globals};
 use crate::jinja::Template;
 use crate::jinja::ast::{Block, Name};
+use crate::jinja::{Deferred, World};
 use crate::source::{Place, Problem, Result};
-use crate::value::{StrKey, Value, exception};
+use crate::value::{Entries, StrKey, Value, exception};
 
 static RENDERS: AtomicU32 = AtomicU32::new(0);
 
@@ -204,7 +205,7 @@ impl Evaluator<'_> {
 
     pub fn variable(&mut self, name: &Name) -> Value {
         let Some(variable) = self.scopes.find(name) else {
-            let given = self.context.get(&StrKey(&name.text)).cloned();
+            let given = self.context.get(&StrKey(&name.text)).map(|value| made(value, self.world));
             return given
                 .or_else(|| self.global(&name.text))
                 .unwrap_or_else(|| self.missing(name.text.clone().into(), None));
@@ -218,6 +219,11 @@ impl Evaluator<'_> {
             self.add_warning(problem.at(lost_set));
         }
         value
+    }
+
+    /// The variables that the render was given.
+    pub fn given_variables(&mut self) -> Entries {
+        self.context.iter().map(|(name, value)| (name.clone(), made(value, self.world))).collect()
     }
 
     /// Adds a did-you-mean to an error about a variable, while its scope is still there.
@@ -235,4 +241,8 @@ impl Evaluator<'_> {
             _ => problem,
         }
     }
+}
+
+fn made(given: &Value, world: &mut dyn World) -> Value {
+    if given.as_object::<Deferred>().is_some() { world.deferred() } else { given.clone() }
 }

@@ -21,6 +21,10 @@ impl World for Files<'_> {
         found.map(|(_, text)| Template::parse(text, FileId::of(name).start(), syntax).map(Arc::new)).transpose()
     }
 
+    fn deferred(&mut self) -> Value {
+        Value::NONE
+    }
+
     fn no_template(&mut self, name: &str) -> Box<Problem> {
         Problem::error("missing-template", format!("there is no `{name}`"))
     }

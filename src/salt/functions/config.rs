@@ -14,7 +14,7 @@ pub const FUNCTIONS: Table = &[
     ("option", option, Needs::Some),
     ("merge", merge, Needs::Some),
     ("dot_vals", dot_vals, Needs::All),
-    ("items", |scope, args| args.bind("config.items", [], []).map(|_| scope.options.clone()), Needs::All),
+    ("items", |scope, args| args.bind("config.items", [], []).map(|_| scope.options().clone()), Needs::All),
 ];
 
 static FALLBACKS: LazyLock<Value> = LazyLock::new(|| {
@@ -36,7 +36,7 @@ const LAYERS: [Layer; 5] = [Layer::Options, Layer::Grains, Layer::Pillar, Layer:
 impl Layer {
     fn data(self, scope: &Scope) -> Value {
         match self {
-            Self::Options => scope.options.clone(),
+            Self::Options => scope.options().clone(),
             Self::Grains => scope.grains.clone(),
             Self::Pillar => pillar::visible(scope),
             Self::Master => pillar::visible(scope).get("master").unwrap_or_default(),
@@ -101,7 +101,7 @@ fn get(scope: &mut Scope, args: Args) -> Result<Value> {
 fn resolve_sdb(scope: &mut Scope, value: Value) -> Result<Value> {
     let address = value.as_str().and_then(|text| text.strip_prefix("sdb://")?.split_once('/'));
     let Some((name, _)) = address.filter(|(_, query)| !query.is_empty()) else { return Ok(value) };
-    let profile = scope.options.get(name).filter(Value::is_true).or_else(|| scope.pillar.get(name));
+    let profile = scope.options().get(name).filter(Value::is_true).or_else(|| scope.pillar.get(name));
     if profile.and_then(|profile| profile.get("driver")).is_none() {
         return Ok(value);
     }

@@ -42,7 +42,7 @@ fn one(scope: &mut Scope, args: Args, matcher: &str) -> Result<Value> {
     };
     let id = second.filter(|id| !is_keyed && (id.is_true() || id.is_unknown()));
     // Reading the id through the options puts it on record.
-    let id = id.or_else(|| target.tests_id().then(|| scope.options.get("id")).flatten()).unwrap_or_default();
+    let id = id.or_else(|| target.tests_id().then(|| scope.options().get("id")).flatten()).unwrap_or_default();
     if let Some(unknown) = id.first_unknown() {
         return Ok(unknown);
     }

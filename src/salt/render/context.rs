@@ -46,7 +46,7 @@ pub fn with_inputs(scope: &Scope, mut variables: Entries) -> Entries {
         ("salt", jinja::salt_object()),
         ("grains", grains),
         ("pillar", pillar),
-        ("opts", scope.options.clone()),
+        ("opts", Value::object(jinja::Deferred)),
         ("saltenv", scope.env.clone().into()),
     ];
     for (name, value) in inputs {

@@ -253,8 +253,8 @@ impl Run<'_, '_> {
     fn stateconf(&mut self, usage: &Usage, input: Flow) -> Result<Flow> {
         // Kept among the options, so that a later file's use of it is on record like any other read.
         let [settings, extensions] = ["__stateconf__", "__stateconf_extend__"].map(|name| {
-            let map = self.scope.options.get(name).and_then(|held| held.as_map().cloned()).unwrap_or_default();
-            self.scope.options.as_map().inspect(|options| options.insert(name, map.clone()));
+            let map = self.scope.options().get(name).and_then(|held| held.as_map().cloned()).unwrap_or_default();
+            self.scope.options().as_map().inspect(|options| options.insert(name, map.clone()));
             map
         });
         let memory = stateconf::Memory { settings, extensions };

@@ -1,7 +1,8 @@
 //! Renders files one after another for one minion, as one stage of a compile does.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::cache::Key;
@@ -9,6 +10,9 @@ use super::{Product, Render, RenderCache, Request, Reuse, Role, Scope, pipeline}
 use crate::salt::{Engine, Found, Kept, Minion, Outcome, Roots, Side};
 use crate::source::{FileId, Result};
 use crate::value::{Input, Map, Value, fingerprinter};
+
+/// They are hundreds, and most compiles never look at one.
+pub(super) type LazyOptions<'a> = Rc<LazyCell<Value, Box<dyn FnOnce() -> Value + 'a>>>;
 
 pub struct Renderer<'a> {
     pub engine: &'a Engine,
@@ -19,7 +23,7 @@ pub struct Renderer<'a> {
     pub grains: Value,
     /// The variables `pillar` and `grains`, once they may differ from what functions see.
     pub(super) copies: [Option<Value>; 2],
-    options: OnceCell<Value>,
+    pub(super) options: LazyOptions<'a>,
     pub(super) kept: Arc<Kept>,
     /// Every render so far, and whether one failed.
     pub outcome: Outcome,
@@ -27,7 +31,7 @@ pub struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(engine: &'a Engine, minion: &'a Minion, side: Side, pillar: Value) -> Self {
-        let grains = minion.grains_for_templates().clone();
+        let (grains, first_pillar) = (minion.grains_for_templates().clone(), pillar.clone());
         Self {
             engine,
             minion,
@@ -35,7 +39,7 @@ impl<'a> Renderer<'a> {
             pillar,
             grains,
             copies: [None, None],
-            options: OnceCell::new(),
+            options: lazy(move || engine.options.seen_by(minion, side, &first_pillar)),
             kept: Arc::default(),
             outcome: Outcome::default(),
         }
@@ -104,9 +108,7 @@ impl<'a> Renderer<'a> {
         match input {
             Input::Pillar => &self.pillar,
             Input::Grains => &self.grains,
-            Input::Options => {
-                self.options.get_or_init(|| self.engine.options.seen_by(self.minion, self.side, &self.pillar))
-            }
+            Input::Options => &self.options,
         }
     }
 
@@ -115,7 +117,10 @@ impl<'a> Renderer<'a> {
             match input {
                 Input::Pillar => self.pillar = value.clone(),
                 Input::Grains => self.grains = value.clone(),
-                Input::Options => self.options = value.clone().into(),
+                Input::Options => {
+                    let written = value.clone();
+                    self.options = lazy(|| written);
+                }
             }
         }
         for (input, value) in &render.record.writes_to_copies {
@@ -124,4 +129,8 @@ impl<'a> Renderer<'a> {
         self.outcome.failed |= render.failed;
         self.outcome.renders.push(render.clone());
     }
+}
+
+fn lazy<'a>(make: impl FnOnce() -> Value + 'a) -> LazyOptions<'a> {
+    Rc::new(LazyCell::new(Box::new(make)))
 }

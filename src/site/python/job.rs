@@ -119,7 +119,7 @@ impl Job<'_, '_> {
                 let input = match &*subject {
                     "pillar" => &scope.pillar,
                     "grains" => &scope.grains,
-                    _ => &scope.options,
+                    _ => scope.options(),
                 };
                 Ok(key.first().map_or_else(|| Some(input.clone()), |key| input.as_map()?.get(key)))
             }

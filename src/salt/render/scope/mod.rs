@@ -4,10 +4,12 @@
 mod calls;
 mod world;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+use super::renderer::LazyOptions;
 use super::{Product, Record, Render, Renderer, Request, Reuse, Role, pipeline};
 use crate::jinja::Syntax;
 use crate::salt::engine::Parsed;
@@ -27,7 +29,8 @@ pub struct Scope<'a> {
     /// Private, watched copies of the inputs.
     pub pillar: Value,
     pub grains: Value,
-    pub options: Value,
+    options: OnceCell<Value>,
+    unwatched_options: LazyOptions<'a>,
     pub record: Record,
     /// For the host: until this render ends, and until all files of this stage of the compile are rendered.
     pub kept_for_render: Kept,
@@ -62,7 +65,8 @@ impl<'a> Scope<'a> {
             env: request.env.clone(),
             pillar: log.watch(Input::Pillar, &renderer.pillar, side == Side::Minion, false),
             grains: log.watch(Input::Grains, &renderer.grains, true, minion.assumed),
-            options: log.watch(Input::Options, renderer.input(Input::Options), true, false),
+            options: OnceCell::new(),
+            unwatched_options: renderer.options.clone(),
             record: Record::default(),
             kept_for_render: Kept::default(),
             kept_for_stage: renderer.kept.clone(),
@@ -72,6 +76,10 @@ impl<'a> Scope<'a> {
             imported: vec![],
             depth: 0,
         }
+    }
+
+    pub fn options(&self) -> &Value {
+        self.options.get_or_init(|| self.log.watch(Input::Options, &self.unwatched_options, true, false))
     }
 
     /// Runs the whole render. One that runs out of its budget, or panics, leaves the inputs as they were.
@@ -92,10 +100,9 @@ impl<'a> Scope<'a> {
     }
 
     fn record_writes(&mut self) -> Result<()> {
-        for (input, view) in
-            [(Input::Pillar, &self.pillar), (Input::Grains, &self.grains), (Input::Options, &self.options)]
-        {
-            if self.log.was_written(input) {
+        let views = [Some(&self.pillar), Some(&self.grains), self.options.get()];
+        for (input, view) in [Input::Pillar, Input::Grains, Input::Options].into_iter().zip(views) {
+            if let Some(view) = view.filter(|_| self.log.was_written(input)) {
                 self.record.writes.push((input, view.deep_copy()));
                 let copy = self.copies.get(input as usize).and_then(Option::as_ref);
                 self.record.writes_to_copies.extend(copy.map(|copy| (input, copy.deep_copy())));

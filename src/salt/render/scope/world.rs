@@ -55,6 +55,10 @@ impl World for Scope<'_> {
         engine.host.foreign(self, object, operation)
     }
 
+    fn deferred(&mut self) -> Value {
+        self.options().clone()
+    }
+
     fn probe(&mut self) -> Option<Arc<Probe>> {
         // A render that is taken from the cache would tell the probe nothing.
         self.never_reuse();

@@ -63,7 +63,7 @@ fn chosen_files(scope: &mut Scope, args: &Args) -> Result<Vec<Value>> {
         let (input, key) = match question.split_once(':') {
             Some(("pillar", key)) => (&scope.pillar, key),
             Some(("grains", key)) => (&scope.grains, key),
-            Some(("opts", key)) => (&scope.options, key),
+            Some(("opts", key)) => (scope.options(), key),
             _ => {
                 return Err(Problem::error(
                     "bad-setting",
@@ -126,7 +126,7 @@ fn lines(text: &Text) -> Vec<Value> {
 fn render(scope: &mut Scope, file: &SourceFile, config: FileId, stack: &Value) -> Result<Text> {
     let path = |file: FileId| Value::from(&*file.path().to_string_lossy());
     let variables = [
-        ("__opts__", scope.options.clone()),
+        ("__opts__", scope.options().clone()),
         ("__salt__", jinja::salt_object()),
         ("__grains__", scope.grains.clone()),
         ("__stack__", Value::map([("traverse", Value::object(Traverse)), ("cfg_path", path(config))])),
