@@ -93,6 +93,11 @@ proptest! {
     }
 
     #[test]
+    fn agrees_on_folds(yaml in "(|k: |- )[\\[{](a|b|é|a b|: |:|,|, |\n |\n |\n  |\n| |#|-|'|\\?|---|\\[|\\]|[&*!|>%@\"]){1,9}[\\]}]\n?") {
+        agrees(&yaml);
+    }
+
+    #[test]
     fn agrees_on_noise(yaml in "(a|a|: |: |:|- |-| | |\n|\n|\n  |\\.\\.\\.\n|[,#'\"\\[\\]{}|.]){0,14}") {
         agrees(&yaml);
     }
