@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use crate::salt::{Release, signatures};
 use crate::source::marked::MASK;
 use crate::value::secret::{
-    AUTHORIZATIONS, is_credential_under, is_key_material, key_is_secret, looks_secret, may_own_key, starts_with_token,
+    AUTHORIZATIONS, is_credential_under, is_key_material, is_unspaced_entry, key_is_secret, looks_secret, may_own_key,
+    starts_with_token,
 };
 
 /// Each line of `text`, without its ending. With `everything`, all values are hidden and only keys stay.
@@ -111,7 +112,12 @@ fn credential(line: &str, is_telling: impl Fn(&str, &str) -> bool) -> Option<(us
         let after = &line[at + 1..];
         // Not a comparison, and not a path such as `pillar.get('secrets:db')`.
         let assigns = if line[at..].starts_with(':') {
-            after.is_empty() || after.starts_with([' ', '\t', '"', '\''])
+            let start = before.len() - name.len();
+            let lead = line[..start].trim_end_matches([' ', '\t', '-']);
+            let lacks_space = || line[start..].split([' ', ',', '{']).next().is_some_and(is_unspaced_entry);
+            after.is_empty()
+                || after.starts_with([' ', '\t', '"', '\''])
+                || (lead.is_empty() || lead.ends_with(['{', ','])) && lacks_space()
         } else {
             !after.starts_with('=')
         };
@@ -183,6 +189,7 @@ mod tests {
             redacted("encryption:\n  key: abc\nsort:\n  key: name"),
             "encryption:\n  key: ***\nsort:\n  key: name"
         );
+        assert_eq!(redacted("- password:abc\n- secrets:db"), "- password:***\n- secrets:db");
         assert_eq!(redacted("{% set api_key = 'abc' %}"), "{% set api_key = ***");
         assert_eq!(redacted("url: 'amqp://app:hunter2@queue/' # main"), "url: '***' # main");
         assert_eq!(

@@ -275,3 +275,25 @@ fn saved_output_gives_away_no_secret_that_the_tree_has_since_dropped() {
         assert_eq!([shows(mask), shows(&["--reveal"])], [false, true], "{saved}");
     }
 }
+
+#[test]
+fn a_credential_whose_colon_lacks_its_space_is_masked_and_a_path_into_pillar_is_not() {
+    let tree = Tree::new(
+        "--- pillar/top.sls\nbase: {web1: [folded], web2: [broken]}\n\
+         --- pillar/folded.sls\ndb:\n  user:app\n  password:zebrafish\n\
+         --- pillar/broken.sls\ndb:\n  user: app\n  password:zebrafish\n\
+         --- salt/top.sls\nbase: {'*': [app]}\n\
+         --- salt/app.sls\nvault-token:renew:\n  file.managed:\n    - contents_pillar:\n      - secrets:db\n\
+         ada:\n  user.present:\n    - password:zebrafish\n    - {shell: sh, token:zebrafish}\n",
+    );
+    let shown = |words: &str| {
+        let run = tree.run(&Vec::from_iter(words.split(' ')));
+        run.stdout + &run.stderr
+    };
+    for words in ["pillar web1", "check web1", "check web2", "highstate web1 --partial", "render web1 app"] {
+        assert!(!shown(words).contains("zebrafish"), "{}", shown(words));
+        assert!(shown(&format!("{words} --reveal")).contains("zebrafish"), "{words}");
+    }
+    let highstate = shown("highstate web1 --partial");
+    assert!(highstate.contains("vault-token:renew") && highstate.contains("secrets:db"), "{highstate}");
+}
