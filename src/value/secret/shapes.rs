@@ -31,7 +31,8 @@ fn holds_credential(text: &str) -> bool {
 }
 
 fn is_service_token(text: &str) -> bool {
-    TOKEN_STARTS.iter().any(|start| text.strip_prefix(start).is_some_and(starts_with_token))
+    let mut alike = TOKEN_STARTS.iter().filter(|start| start.bytes().next() == text.bytes().next());
+    alike.any(|start| text.strip_prefix(start).is_some_and(starts_with_token))
 }
 
 /// Whether text starts with something that is no mere word: it is long enough, and has a digit or padding.
