@@ -267,6 +267,14 @@ fn names_come_and_go_one_by_one_and_a_reverse_requisite_shows_on_its_target() {
 }
 
 #[test]
+fn calls_with_the_same_name_keep_their_partners_when_another_state_shifts_them() {
+    let tree = committed("--- salt/base.sls\nboth: {test.nop: [names: [p: [user: a], p: [user: b]]]}\n");
+    edit(&tree, "salt/base.sls", "both", "new: test.nop\nboth");
+    let run = diff(&tree, &["db1", "--salt-version", "3006"]);
+    assert_eq!(changes(&run), ["db1 added new:test.nop @ salt/base.sls:1"]);
+}
+
+#[test]
 fn files_that_are_copied_as_they_are_count_too() {
     let tree = committed(
         "--- salt/base.sls\n/etc/motd:\n  file.managed:\n    - source: [salt://own/{{ grains.id }}, salt://motd]\n\

@@ -44,11 +44,11 @@ impl Step<'_> {
         self.chunk().zip(other.chunk()).is_some_and(|(own, other)| own.is_shared_with(other))
     }
 
-    fn is_named_like(&self, other: &Self) -> bool {
+    /// Whether each is the only call under the same ID and module, so that neither can have another partner.
+    fn is_sole_namesake(&self, other: &Self) -> bool {
         self.chunk().zip(other.chunk()).is_some_and(|(own, other)| {
-            let names =
-                [own, other].map(|chunk| (&chunk.declaration.id, &chunk.declaration.module, &chunk.call().name));
-            names[0] == names[1]
+            let (own, other) = (own.declaration, other.declaration);
+            own.calls.len() == 1 && other.calls.len() == 1 && own.id == other.id && own.module == other.module
         })
     }
 
@@ -102,8 +102,9 @@ impl Step<'_> {
 /// `stays` says at which indices both sides have the very same step.
 fn pair(steps: &[Vec<Step>; 2], stays: &[bool]) -> Vec<Option<usize>> {
     let [before, after] = steps;
-    let is_in_place =
-        |index: &usize| stays.get(*index).is_some_and(|stays| *stays || before[*index].is_named_like(&after[*index]));
+    let is_in_place = |index: &usize| {
+        stays.get(*index).is_some_and(|stays| *stays || before[*index].is_sole_namesake(&after[*index]))
+    };
     let mut partners: Vec<_> = (0..after.len()).map(|index| Some(index).filter(is_in_place)).collect();
     let mut is_taken = vec![false; before.len()];
     partners.iter().flatten().for_each(|index| is_taken[*index] = true);
