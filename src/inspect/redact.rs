@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use crate::salt::{Release, signatures};
 use crate::source::marked::MASK;
 use crate::value::secret::{
-    AUTHORIZATIONS, is_credential_under, is_key_material, is_unspaced_entry, key_is_secret, looks_secret, may_own_key,
-    starts_with_token,
+    AUTHORIZATIONS, is_credential_under, is_key_material, key_is_secret, looks_secret, may_own_key, starts_with_token,
 };
 
 /// Each line of `text`, without its ending. With `everything`, all values are hidden and only keys stay.
@@ -112,12 +111,9 @@ fn credential(line: &str, is_telling: impl Fn(&str, &str) -> bool) -> Option<(us
         let after = &line[at + 1..];
         // Not a comparison, and not a path such as `pillar.get('secrets:db')`.
         let assigns = if line[at..].starts_with(':') {
-            let start = before.len() - name.len();
-            let lead = line[..start].trim_end_matches([' ', '\t', '-']);
-            let lacks_space = || line[start..].split([' ', ',', '{']).next().is_some_and(is_unspaced_entry);
             after.is_empty()
                 || after.starts_with([' ', '\t', '"', '\''])
-                || (lead.is_empty() || lead.ends_with(['{', ','])) && lacks_space()
+                || lacks_space(line, before.len() - name.len(), at)
         } else {
             !after.starts_with('=')
         };
@@ -127,6 +123,15 @@ fn credential(line: &str, is_telling: impl Fn(&str, &str) -> bool) -> Option<(us
         };
         (assigns && is_secret()).then(|| (before.len() - name.len(), line.len() - after.trim_start().len()))
     })
+}
+
+/// Whether a name that starts at `start` stands where a key could, though no space follows its colon.
+fn lacks_space(line: &str, start: usize, colon: usize) -> bool {
+    let is_quoted = line[..colon].ends_with(['\'', '"']);
+    let lead = if is_quoted { line[..start].trim_end_matches(['\'', '"']) } else { &line[..start] };
+    let lead = lead.trim_end_matches([' ', '\t', '-']);
+    // What ends in a colon is a key after all, such as the ID of a state.
+    (lead.is_empty() || lead.ends_with(['{', '[', ','])) && !line.ends_with(':') && !line[colon + 1..].starts_with('/')
 }
 
 /// The value that some YAML or Jinja starts with, without its quotes.
@@ -189,7 +194,10 @@ mod tests {
             redacted("encryption:\n  key: abc\nsort:\n  key: name"),
             "encryption:\n  key: ***\nsort:\n  key: name"
         );
-        assert_eq!(redacted("- password:abc\n- secrets:db"), "- password:***\n- secrets:db");
+        assert_eq!(
+            redacted("- password:abc\n- 'token':abc\n- 'secrets:db'"),
+            "- password:***\n- 'token':***\n- 'secrets:db'"
+        );
         assert_eq!(redacted("{% set api_key = 'abc' %}"), "{% set api_key = ***");
         assert_eq!(redacted("url: 'amqp://app:hunter2@queue/' # main"), "url: '***' # main");
         assert_eq!(

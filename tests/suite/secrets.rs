@@ -280,11 +280,13 @@ fn saved_output_gives_away_no_secret_that_the_tree_has_since_dropped() {
 fn a_credential_whose_colon_lacks_its_space_is_masked_and_a_path_into_pillar_is_not() {
     let tree = Tree::new(
         "--- pillar/top.sls\nbase: {web1: [folded], web2: [broken]}\n\
-         --- pillar/folded.sls\ndb:\n  user:app\n  password:zebrafish\n\
+         --- pillar/folded.sls\ndb:\n  user: app\n    ssl_key:zebrafish\n\
+         a: {b: 1,\n  token:zebrafish}\nc: [password:zebrafish]\nd: &d\n  secrets:zebrafish\n\
          --- pillar/broken.sls\ndb:\n  user: app\n  password:zebrafish\n\
          --- salt/top.sls\nbase: {'*': [app]}\n\
-         --- salt/app.sls\nvault-token:renew:\n  file.managed:\n    - contents_pillar:\n      - secrets:db\n\
-         ada:\n  user.present:\n    - password:zebrafish\n    - {shell: sh, token:zebrafish}\n",
+         --- salt/app.sls\nvault-token:renew:\n  file.managed:\n    - contents_pillar:\n      - secret:db\n      - passwd:amd64\n\
+         \x20   - check_cmd:\n        rake secret:generate\n\
+         ada:\n  user.present:\n    - api_key:zebrafish\n    - {shell: sh, token:zebrafish}\n",
     );
     let shown = |words: &str| {
         let run = tree.run(&Vec::from_iter(words.split(' ')));
@@ -295,5 +297,7 @@ fn a_credential_whose_colon_lacks_its_space_is_masked_and_a_path_into_pillar_is_
         assert!(shown(&format!("{words} --reveal")).contains("zebrafish"), "{words}");
     }
     let highstate = shown("highstate web1 --partial");
-    assert!(highstate.contains("vault-token:renew") && highstate.contains("secrets:db"), "{highstate}");
+    for plain in ["vault-token:renew", "secret:db", "passwd:amd64", "rake secret:generate"] {
+        assert!(highstate.contains(plain), "{highstate}");
+    }
 }

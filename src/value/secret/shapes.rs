@@ -50,16 +50,6 @@ fn spells_out_credential(text: &str) -> bool {
     memchr::memchr2_iter(b'=', b'B', text.as_bytes()).any(is_at) && !text.trim_end().contains('\n')
 }
 
-/// `password:abc`, as a line of YAML that lacks its space. A plural, as in `secrets:db`, starts a path into pillar.
-pub fn is_unspaced_entry(word: &str) -> bool {
-    word.split_once(':').is_some_and(|(name, value)| {
-        !value.is_empty()
-            && !value.ends_with(':')
-            && (!name.ends_with('s') || name.ends_with("ss"))
-            && key_is_secret(name)
-    })
-}
-
 /// What comes before the credential in an HTTP `Authorization` header.
 pub const AUTHORIZATIONS: [&str; 2] = ["Bearer ", "Basic "];
 

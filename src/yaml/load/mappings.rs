@@ -27,7 +27,7 @@ impl Loader<'_> {
                 return Err(self.refuse(&key_event, diagnose::container_as_key(&key)));
             }
             let (event, under) = (self.next()?, Under { key: &key, parent: position.under });
-            let position = Position { is_key: false, under: Some(&under), ..position };
+            let position = Position { is_key: false, is_item: false, under: Some(&under), ..position };
             // On a key, `!aggregate` takes the place of the value's own tag.
             let value = self.tagged_node(&event, key_tag.filter(|tag| *tag == "!aggregate"), position)?;
             let value = secret::in_mapping(&mut entries, &key, value);

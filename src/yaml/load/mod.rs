@@ -2,6 +2,7 @@
 
 mod mappings;
 mod scalars;
+mod unspaced;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
@@ -120,6 +121,7 @@ struct Anchor {
 #[derive(Clone, Copy, Default)]
 struct Position<'a> {
     is_key: bool,
+    is_item: bool,
     in_yamlex_tag: bool,
     under: Option<&'a Under<'a>>,
 }
@@ -297,7 +299,7 @@ impl<'a> Loader<'a> {
             if event.kind == EventKind::SequenceEnd {
                 return Ok(self.open_items.drain(first..).collect());
             }
-            let item = self.node(&event, Position { is_key: false, ..position })?;
+            let item = self.node(&event, Position { is_key: false, is_item: true, ..position })?;
             self.open_items.push(item);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Loader, Position, Schema};
 use crate::source::{Problem, Result, limits};
-use crate::value::{Date, Marks, Value, digest, secret};
+use crate::value::{Date, Marks, Value, digest};
 use crate::yaml::events::Event;
 use crate::yaml::origin::Source;
 use crate::yaml::scalar::{self, Type};
@@ -20,7 +20,7 @@ impl Loader<'_> {
             Type::Equals if position.is_key => source.string(text),
             _ => source.of(self.typed(text, found).ok_or_else(|| self.bad_scalar(event, found, &source))?),
         };
-        if event.is_plain && self.may_be_entry(event, position) && text.split(' ').any(secret::is_unspaced_entry) {
+        if self.has_unspaced_credential(event, position) {
             value.marks |= Marks::SECRET;
         }
         if event.is_plain
@@ -29,15 +29,6 @@ impl Loader<'_> {
             self.warnings.push(*warning);
         }
         Ok(value)
-    }
-
-    /// Whether it stands where a key and its value could, and is no key of a block, such as the ID of a state.
-    fn may_be_entry(&self, event: &Event, position: Position) -> bool {
-        let before = self.text.as_str().as_bytes().get(..event.span.start).unwrap_or_default();
-        match before.iter().rfind(|byte| !matches!(byte, b' ' | b'-')) {
-            None | Some(b'\n') => !position.is_key,
-            Some(last) => matches!(last, b'{' | b','),
-        }
     }
 
     fn typed(&self, text: &str, found: Type) -> Option<Value> {
