@@ -4,6 +4,7 @@
 //! therefore form a decision tree: ask for one value, and its fingerprint leads to the next question or to the
 //! result. A look-up costs as many steps as the render made reads, however many variants there are.
 
+use std::cell::Cell;
 use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::RangeInclusive;
@@ -21,8 +22,8 @@ use crate::value::{Extent, Input, Read, Text, Value, fingerprinter};
 /// Roughly the memory that one generation of renders takes. There are two: once the newer is full, the older is
 /// dropped, but for what has been asked for again. Like minions come together, so the next ones need few of the rest.
 const GENERATION_BYTES: RangeInclusive<usize> = 128 << 20..=512 << 20;
-/// Within that range, a generation holds so many variants of each file. Fewer are dropped while still in use.
-const VARIANTS_IN_USE: usize = 6;
+/// Within that range, it has room for all renders of so many minions. With less, it drops some in use.
+const MINIONS_IN_USE: usize = 8;
 /// A file with this many variants depends on something that minions do not share.
 const MOST_VARIANTS: usize = 4096;
 /// A file that reads the minion's id often only tests it, and so has few texts. Others have too many to keep.
@@ -36,8 +37,8 @@ pub struct RenderCache {
     generations: RwLock<[Generation; 2]>,
     /// Of the newer one.
     bytes: AtomicUsize,
-    /// The part of that in the first variant of each file.
-    first_bytes: AtomicUsize,
+    /// The most that one stage of one minion has added.
+    most_of_a_minion: AtomicUsize,
     favourite: RwLock<Option<SmolStr>>,
     saves: u32,
 }
@@ -79,6 +80,8 @@ pub struct Key<'a> {
     pub request: u64,
     pub variables: u64,
     pub minion: &'a str,
+    /// The bytes that this stage of its compile has added to a cache so far.
+    pub added: &'a Cell<usize>,
 }
 
 impl RenderCache {
@@ -101,11 +104,7 @@ impl RenderCache {
         });
         Self {
             bytes: generations[0].values().map(|variants| variants.bytes).sum::<usize>().into(),
-            first_bytes: generations[0]
-                .values()
-                .map(|variants| variants.bytes / variants.count.max(1))
-                .sum::<usize>()
-                .into(),
+            most_of_a_minion: self.most_of_a_minion.load(Relaxed).into(),
             generations: generations.into(),
             favourite: self.favourite.read().clone().into(),
             saves: self.saves.wrapping_add(1),
@@ -152,9 +151,10 @@ impl RenderCache {
         variants.steps.insert(path, Step::Done(render.clone()));
         variants.depends_on.extend(&record.files);
         variants.listed |= record.listed;
-        self.first_bytes.fetch_add(if variants.count == 0 { bytes } else { 0 }, Relaxed);
         variants.count += 1;
         variants.bytes += bytes;
+        key.added.set(key.added.get() + bytes);
+        self.most_of_a_minion.fetch_max(key.added.get(), Relaxed);
         variants.saves_grown += u32::from(std::mem::replace(&mut variants.last_save, self.saves) != self.saves);
         self.bytes.fetch_add(bytes, Relaxed);
     }
@@ -178,9 +178,8 @@ impl RenderCache {
 
     fn make_room(&self) {
         let (least, most) = GENERATION_BYTES.into_inner();
-        let room = (self.first_bytes.load(Relaxed) * VARIANTS_IN_USE).clamp(least, most);
+        let room = (self.most_of_a_minion.load(Relaxed) * MINIONS_IN_USE).clamp(least, most);
         if self.bytes.fetch_update(Relaxed, Relaxed, |bytes| (bytes >= room).then_some(0)).is_ok() {
-            self.first_bytes.store(0, Relaxed);
             let mut generations = self.generations.write();
             generations.swap(0, 1);
             let dropped = std::mem::take(&mut generations[0]);

@@ -1,6 +1,6 @@
 //! Renders files one after another for one minion, as one stage of a compile does.
 
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -25,6 +25,7 @@ pub struct Renderer<'a> {
     pub(super) copies: [Option<Value>; 2],
     pub(super) options: LazyOptions<'a>,
     pub(super) kept: Arc<Kept>,
+    bytes_cached: Cell<usize>,
     /// Every render so far, and whether one failed.
     pub outcome: Outcome,
 }
@@ -41,6 +42,7 @@ impl<'a> Renderer<'a> {
             copies: [None, None],
             options: lazy(move || engine.options.seen_by(minion, side, &first_pillar)),
             kept: Arc::default(),
+            bytes_cached: Cell::new(0),
             outcome: Outcome::default(),
         }
     }
@@ -63,7 +65,7 @@ impl<'a> Renderer<'a> {
         // Reads are checked against the inputs alone, so all of a copy that has gone its own way is in the key.
         let variables =
             self.copies.iter().flatten().fold(variables, |key, copy| key.rotate_left(1) ^ copy.fingerprint());
-        let key = Key { request: hasher.finish(), variables, minion: &self.minion.id };
+        let key = Key { request: hasher.finish(), variables, minion: &self.minion.id, added: &self.bytes_cached };
 
         let find = |renders: &RenderCache| renders.find(&key, |input| self.input(input));
         let render = self.engine.cached(self.minion, find).unwrap_or_else(|| {
