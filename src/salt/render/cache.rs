@@ -23,7 +23,7 @@ use crate::value::{Extent, Input, Read, Text, Value, fingerprinter};
 /// dropped, but for what has been asked for again. Like minions come together, so the next ones need few of the rest.
 const GENERATION_BYTES: RangeInclusive<usize> = 128 << 20..=512 << 20;
 /// Within that range, it has room for all renders of so many minions. With less, it drops some in use.
-const MINIONS_IN_USE: usize = 8;
+const MINIONS_IN_USE: usize = 16;
 /// A file with this many variants depends on something that minions do not share.
 const MOST_VARIANTS: usize = 4096;
 /// A file that reads the minion's id often only tests it, and so has few texts. Others have too many to keep.
