@@ -176,7 +176,7 @@ fn described<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeSet<Stri
 fn a_full_cache_keeps_what_is_still_asked_for() {
     let tree = site(false);
     tree.write("salt/top.sls", "base: {'*': [first, second]}");
-    let fleet: String = (0..16).map(|index| format!("m{index}: {{role: web, cpus: {index}}}\n")).collect();
+    let fleet: String = (0..40).map(|index| format!("m{index}: {{role: web, cpus: {index}}}\n")).collect();
     tree.write("grains.yaml", &fleet);
     tree.write("salt/first.sls", "shared: test.nop");
     tree.write("salt/second.sls", "own{{ grains.cpus }}: test.nop\n# {{ 'x' * 1000000 }}");
@@ -186,7 +186,8 @@ fn a_full_cache_keeps_what_is_still_asked_for() {
         let files = compiled.highstate.unwrap().files;
         [0, 1].map(|position| files[position].render.clone())
     };
-    let (first, _others) = (renders(0), (1..16).map(renders).collect::<Vec<_>>());
+    let (first, others) = (renders(0), (1..40).map(renders).collect::<Vec<_>>());
+    assert!(Arc::ptr_eq(&others[24][1], &renders(25)[1]), "there is room for the last 16 minions, large as they are");
     let again = renders(0);
     assert_eq!([0, 1].map(|position| Arc::ptr_eq(&first[position], &again[position])), [true, false]);
 }
