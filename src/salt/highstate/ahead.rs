@@ -3,11 +3,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use rayon::prelude::*;
 use smol_str::SmolStr;
 
 use super::gather::Gatherer;
+use super::{Highstate, SlsFile};
 use crate::salt::top::state_top;
 use crate::salt::{Engine, Minion, Pillar, Renderer, Side};
+use crate::source::{Place, budget};
 use crate::value::{Map, Value};
 
 impl Engine {
@@ -21,6 +24,14 @@ impl Engine {
             scope.spawn(|_| drop(state_top(&mut Renderer::new(self, minion, Side::Minion, Map::default().into()))));
             self.pillar(minion)
         })
+    }
+
+    /// Digests the declarations that a lowstate is about to ask for. What runs out of its budget is left for that.
+    pub(crate) fn digest_ahead(&self, minion: &Minion, highstate: &Highstate) {
+        if self.may_work_ahead(minion) {
+            let digest = |file: &SlsFile| file.sls.declarations.iter().for_each(|declaration| _ = declaration.digest());
+            highstate.files.par_iter().try_for_each(|file| budget::step(Place::NONE, || digest(file))).ok();
+        }
     }
 
     /// In a fleet, every core has minions of its own.

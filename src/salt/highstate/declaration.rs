@@ -1,5 +1,6 @@
 //! One module's part of a state, such as `pkg.installed` with its arguments, digested into the calls that it makes.
 
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
@@ -9,16 +10,25 @@ use smallvec::SmallVec;
 use super::flaw::{Flaw, Refusal, malformed, malformed_under};
 use super::name::{Name, first_entry, may_be_text};
 use super::requisite::{Clause, RequisiteKind};
-use crate::source::{Place, Severity, limits};
+use crate::source::{Place, Severity, budget, limits};
 use crate::value::{Kind, Value, data};
 
 pub struct Declaration {
     pub id: Name,
     pub module: Name,
-    /// The function's name, at the place where it is written. Without one there are no calls.
-    pub function: Option<Value>,
     /// The list under the module as the highstate has it, less any automatic order.
     pub items: Value,
+    /// Whether it takes an automatic order, and if so which of its file's.
+    pub(crate) order_slot: Option<u32>,
+    /// Made when it is first looked at, which a highstate never does.
+    digest: OnceLock<Box<Digest>>,
+    scalar_arguments: OnceLock<Vec<u64>>,
+}
+
+/// What the items of a declaration say.
+pub struct Digest {
+    /// The function's name, at the place where it is written. Without one there are no calls.
+    pub function: Option<Value>,
     /// One for each of `names`, or else just one.
     pub calls: SmallVec<[Call; 1]>,
     /// Every key of every item, in order; of a repeated key the last counts.
@@ -26,11 +36,16 @@ pub struct Declaration {
     /// The requisites that lead a list item, in order.
     pub(crate) clauses: Vec<Arc<Clause>>,
     pub(crate) flaws: Vec<Flaw>,
-    /// Whether it takes an automatic order, and if so which of its file's.
-    pub(crate) order_slot: Option<u32>,
     /// Whether each requisite is a list in an item of its own, so that adding to it needs no second look.
     pub(crate) is_regular: bool,
-    scalar_arguments: OnceLock<Vec<u64>>,
+}
+
+/// Fills in a digest.
+struct Reader<'a> {
+    id: &'a Name,
+    module: &'a Name,
+    items: &'a Value,
+    digest: Digest,
 }
 
 /// What becomes one chunk of the lowstate.
@@ -95,26 +110,22 @@ fn in_force(mut clauses: Vec<Arc<Clause>>) -> Vec<Arc<Clause>> {
     clauses
 }
 
+impl Deref for Declaration {
+    type Target = Digest;
+
+    fn deref(&self) -> &Digest {
+        self.digest()
+    }
+}
+
 impl Declaration {
     pub(crate) fn new(id: &Name, module: Name, items: Value) -> Self {
-        let mut declaration = Self {
-            id: id.clone(),
-            module,
-            function: None,
-            items,
-            calls: SmallVec::new(),
-            arguments: vec![],
-            clauses: vec![],
-            flaws: vec![],
-            order_slot: None,
-            is_regular: true,
-            scalar_arguments: OnceLock::new(),
-        };
-        match declaration.items.as_list().map(|list| list.inspect()) {
-            Some(items) => declaration.read_items(&items),
-            None => declaration.report_no_list(),
-        }
-        declaration
+        let (digest, scalar_arguments) = Default::default();
+        Self { id: id.clone(), module, items, order_slot: None, digest, scalar_arguments }
+    }
+
+    pub(super) fn digest(&self) -> &Digest {
+        self.digest.get_or_init(|| Box::new(Reader::read(self)))
     }
 
     /// Where its `module.function` is written.
@@ -142,6 +153,20 @@ impl Declaration {
         all.extend(self.arguments.iter().chain(&call.overrides).map(|(key, value)| (key, (key, value))));
         all.into_values()
     }
+}
+
+impl Reader<'_> {
+    fn read(Declaration { id, module, items, .. }: &Declaration) -> Digest {
+        budget::blame(module.value.site);
+        let (function, calls, arguments, clauses, flaws) = Default::default();
+        let digest = Digest { function, calls, arguments, clauses, flaws, is_regular: true };
+        let mut reader = Reader { id, module, items, digest };
+        match items.as_list().map(|list| list.inspect()) {
+            Some(items) => reader.read_items(&items),
+            None => reader.report_no_list(),
+        }
+        reader.digest
+    }
 
     fn report_no_list(&mut self) {
         let (key, module) = (&self.module.value, self.module.value.named());
@@ -150,41 +175,41 @@ impl Declaration {
                 .with_help(format!("write `{module}: []`, or indent its arguments under it"))
         } else {
             let message = format!("the arguments of `{module}` must be a list, not {}", self.items.described());
-            malformed_under(key, &self.items, message).with_help("start each argument with `- `")
+            malformed_under(key, self.items, message).with_help("start each argument with `- `")
         };
-        self.flaws.push(Flaw::fatal(problem));
+        self.digest.flaws.push(Flaw::fatal(problem));
     }
 
     fn read_items(&mut self, items: &[Value]) {
         let (mut functions, mut names, mut clauses) = (SmallVec::<[&Value; 2]>::new(), vec![], vec![]);
-        self.arguments.reserve(items.len());
+        self.digest.arguments.reserve(items.len());
         for item in items {
             if item.as_str().is_some() {
                 functions.push(item);
             }
             let Some(entries) = item.as_map().map(|map| map.inspect()) else { continue };
             if entries.is_empty() {
-                self.flaws.push(Flaw::fatal(malformed(item, "an argument cannot be an empty mapping")));
+                self.digest.flaws.push(Flaw::fatal(malformed(item, "an argument cannot be an empty mapping")));
             }
             for (index, (key, value)) in entries.iter().enumerate() {
-                if let Some(clause) = Clause::parse(key, value, index == 0, &mut self.flaws).map(Arc::new) {
-                    self.is_regular &= index == 0 && clause.is_list;
+                if let Some(clause) = Clause::parse(key, value, index == 0, &mut self.digest.flaws).map(Arc::new) {
+                    self.digest.is_regular &= index == 0 && clause.is_list;
                     if index == 0 {
                         self.verify_alone(&clause, entries.get_index(1).map(|(key, _)| key));
-                        self.clauses.push(clause.clone());
+                        self.digest.clauses.push(clause.clone());
                     }
                     clauses.push(clause);
                 }
                 match key.as_str() {
                     Some("names") => self.read_names(key, value, index == 0, &mut names),
                     Some("state") => {}
-                    _ => self.arguments.push((key.clone(), value.clone())),
+                    _ => self.digest.arguments.push((key.clone(), value.clone())),
                 }
             }
         }
         self.verify_functions(&functions);
-        self.function = functions.last().copied().cloned();
-        if self.function.is_some() {
+        self.digest.function = functions.last().copied().cloned();
+        if self.digest.function.is_some() {
             self.make_calls(names, in_force(clauses));
         }
     }
@@ -194,7 +219,7 @@ impl Declaration {
         if !matches!(refusal, Refusal::Never(_)) {
             let message = format!("`{}` shares a list item with `{}`", second.named(), clause.key.named());
             let problem = malformed(second, message).with_help("start it with `- `, as an argument or as a requisite");
-            self.flaws.push(Flaw::new(refusal, problem));
+            self.digest.flaws.push(Flaw::new(refusal, problem));
         }
     }
 
@@ -206,7 +231,7 @@ impl Declaration {
             Kind::Str(text) if !leads => names.extend(text.chars().map(|letter| letter.to_string().into())),
             _ => {
                 let problem = malformed_under(key, value, format!("`names` must be a list, not {}", value.described()));
-                self.flaws.push(Flaw::fatal(problem.with_help("for a single one, write `name`")));
+                self.digest.flaws.push(Flaw::fatal(problem.with_help("for a single one, write `name`")));
             }
         }
     }
@@ -249,11 +274,11 @@ impl Declaration {
                 Flaw::fatal(malformed(first, message).with_help(help))
             }
         };
-        self.flaws.push(flaw);
+        self.digest.flaws.push(flaw);
     }
 
     fn make_calls(&mut self, mut names: Vec<Value>, clauses: Vec<Arc<Clause>>) {
-        let order = Order::of(last_of(&self.arguments, "order").map(|(_, value)| value));
+        let order = Order::of(last_of(&self.digest.arguments, "order").map(|(_, value)| value));
         let call = |name, clauses| Call {
             name,
             clauses,
@@ -264,15 +289,15 @@ impl Declaration {
             overrides: vec![],
         };
         if names.is_empty() {
-            let name = last_of(&self.arguments, "name").map(|(_, name)| name).filter(|name| may_be_text(name));
-            self.calls.push(call(name.map_or_else(|| self.id.clone(), |name| Name::new(name.clone())), clauses));
+            let name = last_of(&self.digest.arguments, "name").map(|(_, name)| name).filter(|name| may_be_text(name));
+            self.digest.calls.push(call(name.map_or_else(|| self.id.clone(), |name| Name::new(name.clone())), clauses));
             return;
         }
-        let weight = self.arguments.iter().map(|(key, value)| data::weight(key) + data::weight(value)).sum();
+        let weight = self.digest.arguments.iter().map(|(key, value)| data::weight(key) + data::weight(value)).sum();
         if names.len().saturating_mul(weight) > limits::NAMES_NODES {
             let problem =
                 limits::exceeded(limits::NAMES_NODES, "YAML nodes of arguments, repeated for each of `names`");
-            return self.flaws.push(Flaw::fatal(problem.at(self.place())));
+            return self.digest.flaws.push(Flaw::fatal(problem.at(self.module.value.site)));
         }
         // Mappings all hash alike, so each is filed under its first key.
         let mut seen = FxHashSet::default();
@@ -281,18 +306,18 @@ impl Declaration {
             let Some((name, overrides)) = self.read_entry(entry) else { continue };
             let mut clauses = clauses.clone();
             for (key, value) in &overrides {
-                let own = Clause::parse(key, value, false, &mut self.flaws);
-                self.is_regular &= own.is_none();
+                let own = Clause::parse(key, value, false, &mut self.digest.flaws);
+                self.digest.is_regular &= own.is_none();
                 clauses.extend(own.map(Arc::new));
             }
             let name = last_of(&overrides, "name").map_or(name, |(_, name)| name.clone());
             let own_order = last_of(&overrides, "order").map(|(_, value)| Order::of(Some(value)));
             let (order, has_own_order) = (own_order.unwrap_or(order), own_order.is_some());
             let common = call(Name::new(name), in_force(clauses));
-            self.calls.push(Call { name_order, order, has_own_order, overrides, ..common });
+            self.digest.calls.push(Call { name_order, order, has_own_order, overrides, ..common });
         }
         let mut later = FxHashSet::default();
-        for call in self.calls.iter_mut().rev() {
+        for call in self.digest.calls.iter_mut().rev() {
             call.is_repeated = !later.insert(call.name.value.to_text().into_owned());
         }
     }
@@ -312,7 +337,7 @@ impl Declaration {
         }
         let message = "an item of `names` must be a name, or a name with a list of arguments under it";
         let refusal = if entry.as_map().is_some() { Refusal::Always } else { Refusal::IfStrict(Severity::Error) };
-        self.flaws.push(Flaw::new(refusal, malformed(entry, message).doubted(entry.deep_marks().in_doubt())));
+        self.digest.flaws.push(Flaw::new(refusal, malformed(entry, message).doubted(entry.deep_marks().in_doubt())));
         entry.as_map().is_none().then(|| (entry.clone(), vec![]))
     }
 }

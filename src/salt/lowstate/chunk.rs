@@ -157,11 +157,8 @@ impl<'a> Chunk<'a> {
     /// A hash of all that [`Chunk::to_value`] gives, with its places and marks, but for the order, the includers and the
     /// marks of `prereq`.
     pub fn fingerprint(self) -> u64 {
-        let (Declaration { id, module, function, items, .. }, mut hasher) = (self.declaration, fingerprinter());
-        [&id.value, &module.value, items]
-            .into_iter()
-            .chain(function)
-            .for_each(|value| value.fingerprint().hash(&mut hasher));
+        let (Declaration { id, module, items, .. }, mut hasher) = (self.declaration, fingerprinter());
+        [&id.value, &module.value, items].map(Value::fingerprint).hash(&mut hasher);
         (self.lowstate.release, self.sls(), self.env(), self.call_index(), self.stored().only_requires)
             .hash(&mut hasher);
         for Injection { kind, from, place, times, .. } in self.injections() {

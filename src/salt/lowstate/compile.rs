@@ -18,6 +18,7 @@ use crate::value::glob;
 impl Engine {
     /// If that takes too much, it is tried once more without the file that is to blame.
     pub fn lowstate(&self, minion: &Minion, highstate: &Highstate) -> Lowstate {
+        self.digest_ahead(minion, highstate);
         let attempt = |highstate: &Highstate| budget::step(Place::NONE, || self.compile_chunks(minion, highstate));
         attempt(highstate).unwrap_or_else(|problem| {
             let mut rest = attempt(&highstate.without(Some(problem.place.file())))
