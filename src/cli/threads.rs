@@ -15,7 +15,7 @@ pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> Result<T> {
 pub fn start_pool(is_live: bool) {
     let spread = platform::spreader();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(most().unwrap_or(0)).spawn_handler(|thread| {
-        // It moves before it runs, which wakes this thread. That could else be woken on the very core that it moves to.
+        // `run` wakes the maker. A thread that moved only after that could find the maker on its new core.
         let start = move || {
             spread(thread.index());
             thread.run();

@@ -23,7 +23,6 @@ impl Value {
         match &self.kind {
             Kind::Str(text) => Cow::Borrowed(text),
             Kind::Undefined(_) => Cow::Borrowed(""),
-            Kind::Int(number) => itoa::Buffer::new().format(*number).to_owned().into(),
             Kind::Object(object) => object.text().into(),
             _ => self.repr().into(),
         }

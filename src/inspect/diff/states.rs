@@ -162,7 +162,9 @@ impl Comparer<'_> {
                         continue;
                     }
                     self.once_for_all([old_step.chunk(), step.chunk()], |this| {
-                        if !if as_written { old_step.is_written_like(step) } else { old_step.is_declared_like(step) } {
+                        let is_same =
+                            if as_written { old_step.is_written_like(step) } else { old_step.is_declared_like(step) };
+                        if !is_same {
                             let arguments = [old_step, step].map(|step| step.arguments(as_written));
                             this.data(stage, arguments.each_ref(), keys(AFTER, index));
                         }

@@ -75,13 +75,14 @@ impl Sieve {
 impl Trait {
     /// Nothing if a test of it might match in another way than by one of these.
     fn texts(&self, subject: &Subject) -> Option<Vec<SmolStr>> {
-        let is_unknown = |grain: &str| subject.assumed && subject.grains.get(grain).is_none();
         let (input, path) = match self {
             Self::Id => return Some(vec![subject.id.into()]),
             Self::IdBackwards => return Some(vec![backwards(subject.id)]),
-            Self::Address(grain) if is_unknown(grain) => return None,
+            Self::Address(grain) if subject.hides(grain) => return None,
             Self::Address(grain) => return addresses(subject.grains.get(grain)),
-            Self::Data(Input::Grains, path) if path.split(':').next().is_some_and(is_unknown) => return None,
+            Self::Data(Input::Grains, path) if path.split(':').next().is_some_and(|grain| subject.hides(grain)) => {
+                return None;
+            }
             Self::Data(input, path) => (*input, path),
         };
         let mut value = subject.data(input).clone();

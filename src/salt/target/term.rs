@@ -92,6 +92,11 @@ impl Subject<'_> {
     pub(super) fn data(&self, input: Input) -> &Value {
         if input == Input::Grains { self.grains } else { self.pillar }
     }
+
+    /// Whether the minion may have a grain that we know nothing of.
+    pub(super) fn hides(&self, grain: &str) -> bool {
+        self.assumed && self.grains.get(grain).is_none()
+    }
 }
 
 impl Term {
@@ -178,7 +183,7 @@ impl Term {
 
 /// The verdict on a test of `grain` that found no match.
 fn if_lacking(subject: &Subject, grain: &str) -> Verdict {
-    if subject.assumed && subject.grains.get(grain).is_none() {
+    if subject.hides(grain) {
         return Verdict::Unknown(Unknown::grain(&grain.into()));
     }
     Verdict::No
