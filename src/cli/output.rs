@@ -47,8 +47,8 @@ pub fn with_place(mut object: Json, location: Option<Location>) -> Json {
 pub fn format_data(data: &Value, format: Format) -> Result<String> {
     match format {
         Format::Json => {
-            let options = yaml::json::Options { indent: Some(2), untraced: true, ..Default::default() };
-            let text = yaml::json::dump(data, &options)?.into_string();
+            let options = yaml::json::Options { indent: Some(2), ..Default::default() };
+            let text = yaml::json::to_string(data, &options)?;
             Ok(if let Cow::Owned(safe) = printable(&text) { safe } else { text } + "\n")
         }
         Format::Yaml => {

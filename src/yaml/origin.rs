@@ -85,43 +85,73 @@ pub fn node_run(value: &Value, parent: &Run) -> Run {
     Run { origin, marks: run.marks | parent.marks & (Marks::CONTAGIOUS | literal), ..run }
 }
 
+/// Where a serializer writes.
+pub trait Sink {
+    /// Starts a node, to which the caller must then append something.
+    fn open(&mut self, run: Run) -> &mut String;
+    fn punctuation(&mut self, text: &str);
+    fn len(&self) -> usize;
+
+    fn node(&mut self, text: &str, run: Run) {
+        self.open(run).push_str(text);
+    }
+}
+
+/// For text that is only to be printed.
+impl Sink for String {
+    fn open(&mut self, _: Run) -> &mut String {
+        budget::spend(budget::ITEM);
+        self
+    }
+
+    #[inline]
+    fn punctuation(&mut self, text: &str) {
+        self.push_str(text);
+    }
+
+    fn len(&self) -> usize {
+        self.len()
+    }
+}
+
 /// Builds serialized text with a run for each node.
 pub struct NodeWriter {
     pub text: Text,
     last: Run,
-    untraced: bool,
 }
 
-impl NodeWriter {
-    pub fn new(traced: bool) -> Self {
-        Self { text: Text::with_capacity(128), untraced: !traced, last: Run::default() }
+impl Default for NodeWriter {
+    fn default() -> Self {
+        Self { text: Text::with_capacity(128), last: Run::default() }
     }
+}
 
-    pub fn node(&mut self, text: &str, run: Run) {
-        self.last = if self.untraced { self.last } else { run };
-        if !text.is_empty() {
-            self.open(run).push_str(text);
-        }
-    }
-
-    /// Starts a node, to which the caller must then append something.
+impl Sink for NodeWriter {
     #[inline]
-    pub fn open(&mut self, run: Run) -> &mut String {
+    fn open(&mut self, run: Run) -> &mut String {
         budget::spend(budget::ITEM);
-        if self.untraced {
-            return self.text.open_glue();
-        }
         self.last = run;
         self.text.open(run)
     }
 
     /// It joins the run of the node before it, unless that would hide it as a secret.
     #[inline]
-    pub fn punctuation(&mut self, text: &str) {
+    fn punctuation(&mut self, text: &str) {
         if self.last.marks.contains(Marks::SECRET) && !text.is_empty() {
             self.node(text, Run { marks: self.last.marks - Marks::SECRET, ..self.last });
         } else {
             self.text.push_glue(text);
+        }
+    }
+
+    fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    fn node(&mut self, text: &str, run: Run) {
+        self.last = run;
+        if !text.is_empty() {
+            self.open(run).push_str(text);
         }
     }
 }

@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 pub use read::{load, load_stream};
-pub use write::{Options, dump};
+pub use write::{Options, dump, to_string};
 
 #[cfg(test)]
 mod tests {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::source::{Problem, Result, limits};
 use crate::value::{Entries, Kind, Run, Sequence, Text, Value, exception, repr};
 use crate::yaml::dump::sorted_by_key;
-use crate::yaml::origin::{NodeWriter, node_run};
+use crate::yaml::origin::{NodeWriter, Sink, node_run};
 
 /// By byte.
 const NEVER_ESCAPED: [bool; 256] = {
@@ -32,8 +32,6 @@ pub struct Options {
     pub escapes_html: bool,
     pub skips_bad_keys: bool,
     pub refuses_nan: bool,
-    /// The text is only to be printed, so it needs no runs.
-    pub untraced: bool,
 }
 
 impl Options {
@@ -63,16 +61,25 @@ impl Options {
 
 /// An unknown is written as a string that holds its token.
 pub fn dump(value: &Value, options: &Options) -> Result<Text> {
+    Ok(write(value, options, NodeWriter::default())?.text)
+}
+
+/// Like [`dump`] without the runs, for text that is only to be printed.
+pub fn to_string(value: &Value, options: &Options) -> Result<String> {
+    write(value, options, String::new())
+}
+
+fn write<S: Sink>(value: &Value, options: &Options, out: S) -> Result<S> {
     let usual = (if options.indent.is_some() { "," } else { ", " }, ": ");
     let (after_item, after_key) = options.separators.as_ref().map_or(usual, |(item, key)| (item, key));
     let indent = options.indent.map(|count| (options.indent_with.as_deref().unwrap_or(" "), count));
-    let (out, between_items) = (NodeWriter::new(!options.untraced), format!("{after_item}\n"));
+    let between_items = format!("{after_item}\n");
     let mut writer = Writer { options, after_item, after_key, indent, between_items, out };
     writer.value(value, &Run::default(), 0)?;
-    Ok(writer.out.text)
+    Ok(writer.out)
 }
 
-struct Writer<'a> {
+struct Writer<'a, S> {
     options: &'a Options,
     after_item: &'a str,
     after_key: &'a str,
@@ -80,10 +87,10 @@ struct Writer<'a> {
     indent: Option<(&'a str, usize)>,
     /// What follows an item, a line break, and the deepest indentation so far.
     between_items: String,
-    out: NodeWriter,
+    out: S,
 }
 
-impl Writer<'_> {
+impl<S: Sink> Writer<'_, S> {
     fn value(&mut self, value: &Value, parent: &Run, depth: usize) -> Result<()> {
         if depth > limits::DATA_DEPTH {
             return Err(limits::too_deep());
@@ -101,7 +108,7 @@ impl Writer<'_> {
             }
             _ => self.out.node(&self.bare(value)?, run),
         }
-        limits::check_text(self.out.text.len())
+        limits::check_text(self.out.len())
     }
 
     fn mapping(&mut self, entries: &Entries, run: Run, depth: usize) -> Result<()> {
@@ -151,7 +158,7 @@ impl Writer<'_> {
         let mut end = self.after_item.len();
         if let Some((unit, count)) = self.indent {
             end = count.saturating_mul(depth).saturating_mul(unit.len()).saturating_add(end + 1);
-            limits::check_text(end.saturating_add(self.out.text.len()))?;
+            limits::check_text(end.saturating_add(self.out.len()))?;
             while self.between_items.len() < end {
                 self.between_items += unit;
             }

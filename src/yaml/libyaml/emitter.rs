@@ -5,8 +5,9 @@ use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
 use libyaml_rs as sys;
+use smol_str::SmolStr;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     /// Spaces a level, from 2 to 9; anything else means 2.
     pub indent: i32,
@@ -33,7 +34,7 @@ pub enum Style {
 pub enum Output {
     /// The two flags say whether the tag may be left out when it is written without quotes, and with them.
     Scalar {
-        text: String,
+        text: SmolStr,
         tag: &'static CStr,
         implicit: (bool, bool),
         style: Style,

@@ -1,13 +1,16 @@
 //! Writes values as YAML, byte for byte as PyYAML does on libyaml, with a run for every node.
 
+mod brackets;
+
 use std::borrow::Cow;
 use std::ffi::{CStr, CString};
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::events::{EventKind, Events};
 use super::libyaml::{self, Layout, Output, Style};
-use super::origin::{NodeWriter, node_run};
+use super::origin::{NodeWriter, Sink, node_run};
 use super::scalar::{self, Type};
 use super::yamlex;
 use crate::source::{Problem, Result, limits};
@@ -83,12 +86,8 @@ impl DumpOptions {
 }
 
 pub fn dump(value: &Value, options: &DumpOptions) -> Result<Text> {
-    let mut representer =
-        Representer { options, nodes: Vec::with_capacity(16), seen: FxHashMap::default(), anchors: 0, bytes: 0 };
-    representer.represent(value, &Run::default(), 0)?;
-    let nodes = representer.nodes;
-    let written = libyaml::emit(nodes.iter().map(|node| &node.event), options.layout);
-    let text = written.and_then(|written| with_runs(&written, &nodes));
+    let nodes = nodes_of(value, options)?;
+    let text = brackets::write(&nodes, options.layout).or_else(|| through_libyaml(&nodes, options.layout));
     let mut text = text.ok_or_else(|| exception("this cannot be written as YAML"))?;
     limits::check_text(text.len())?;
     if options.dumper != Dumper::SafeOrdered {
@@ -96,6 +95,13 @@ pub fn dump(value: &Value, options: &DumpOptions) -> Result<Text> {
         text.truncate(whole.strip_suffix("\n...\n").or(whole.strip_suffix('\n')).unwrap_or(whole).len());
     }
     Ok(text)
+}
+
+fn nodes_of(value: &Value, options: &DumpOptions) -> Result<Vec<Node>> {
+    let mut representer =
+        Representer { options, nodes: Vec::with_capacity(16), seen: FxHashMap::default(), anchors: 0, bytes: 0 };
+    representer.represent(value, &Run::default(), 0)?;
+    Ok(representer.nodes)
 }
 
 struct Node {
@@ -246,9 +252,9 @@ pub(super) fn sorted_by_key(entries: &Entries) -> Result<Vec<(&Value, &Value)>> 
     sorted_by(pairs, false, &|(key, _)| key)
 }
 
-fn with_stand_ins(text: Cow<str>) -> (String, Vec<String>) {
+fn with_stand_ins(text: Cow<str>) -> (SmolStr, Vec<String>) {
     if !text.bytes().any(|byte| byte >= 0xf0) {
-        return (text.into_owned(), vec![]);
+        return (text.into(), vec![]);
     }
     let (mut replaced, mut escapes) = (String::new(), vec![]);
     for (at, character) in text.char_indices() {
@@ -260,12 +266,13 @@ fn with_stand_ins(text: Cow<str>) -> (String, Vec<String>) {
             replaced.push(character);
         }
     }
-    (replaced, escapes)
+    (replaced.into(), escapes)
 }
 
 /// The emitter does not say where it wrote each node, so the parser is asked.
-fn with_runs(written: &str, nodes: &[Node]) -> Option<Text> {
-    let (mut parser, mut writer, mut done) = (Events::new(written), NodeWriter::new(true), 0);
+fn through_libyaml(nodes: &[Node], layout: Layout) -> Option<Text> {
+    let written = libyaml::emit(nodes.iter().map(|node| &node.event), layout)?;
+    let (mut parser, mut writer, mut done) = (Events::new(&written), NodeWriter::default(), 0);
     let _stream_and_document = (parser.next().ok()?, parser.next().ok()?);
     for node in nodes {
         let event = parser.next().ok()?;
