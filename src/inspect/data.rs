@@ -69,7 +69,7 @@ impl<'a> Data<'a> {
             }
             Content::Built(value) => {
                 let items = match value.as_map() {
-                    Some(map) => Value::map(&map.inspect().as_slice()[range]),
+                    Some(map) => Value::map(map.inspect().as_slice()[range].iter().cloned()),
                     None => {
                         Value::list(value.as_list().map(List::inspect).iter().flat_map(|items| &items[range.clone()]))
                     }

@@ -65,31 +65,14 @@ impl Mask {
     }
 
     /// `None` if the value can go out as it is, which spares most of the copying.
+    #[inline(always)]
     fn changed(self, value: &Value, is_credential: bool) -> Option<Value> {
         let hides = self != Self::Nothing;
         let is_secret = hides && (value.is_secret() || is_credential);
         let text = match &value.kind {
-            Kind::List(list) => {
-                let items = list.inspect();
-                let changed = items.iter().map(|item| self.changed(item, is_secret));
-                let shown = with_changes(changed, |index| items[index].clone())?;
-                return Some(Value { kind: Kind::List(List::new(list.flavour(), shown)), ..*value });
-            }
+            Kind::List(list) => return Some(Value { kind: Kind::List(self.changed_list(list, is_secret)?), ..*value }),
             Kind::Map(map) => {
-                let entries = map.inspect();
-                let changed = entries.iter().map(|(key, item)| {
-                    let is_named = hides && !item.is_container() && secret::is_credential(key, item);
-                    match (self.changed(key, false), self.changed(item, is_named || hides && value.is_secret())) {
-                        (None, None) => None,
-                        (new_key, new_item) => {
-                            Some((new_key.unwrap_or_else(|| key.clone()), new_item.unwrap_or_else(|| item.clone())))
-                        }
-                    }
-                });
-                let pairs = with_changes(changed, |index| {
-                    entries.get_index(index).map(|(k, v)| (k.clone(), v.clone())).unwrap_or_default()
-                })?;
-                return Some(Value { kind: Kind::Map(distinct(map, pairs)), ..*value });
+                return Some(Value { kind: Kind::Map(self.changed_map(map, hides && value.is_secret())?), ..*value });
             }
             Kind::Unknown(_) => unknown::readable(&value.to_text()).into(),
             Kind::None | Kind::Bool(_) if !(hides && value.is_secret()) => return None,
@@ -109,6 +92,26 @@ impl Mask {
         };
         let marks = if text == MASK { value.marks | Marks::SECRET } else { value.marks };
         Some(Value { kind: Value::from(text).kind, marks, ..*value })
+    }
+
+    fn changed_list(self, list: &List, is_secret: bool) -> Option<List> {
+        let items = list.inspect();
+        let changed = items.iter().map(|item| self.changed(item, is_secret));
+        Some(List::new(list.flavour(), with_changes(changed, |index| items[index].clone())?))
+    }
+
+    fn changed_map(self, map: &Map, is_secret: bool) -> Option<Map> {
+        let entries = map.inspect();
+        let changed = entries.iter().map(|(key, item)| {
+            let is_named = self != Self::Nothing && !item.is_container() && secret::is_credential(key, item);
+            match (self.changed(key, false), self.changed(item, is_named || is_secret)) {
+                (None, None) => None,
+                (new_key, new_item) => {
+                    Some((new_key.unwrap_or_else(|| key.clone()), new_item.unwrap_or_else(|| item.clone())))
+                }
+            }
+        });
+        Some(distinct(map, with_changes(changed, |index| entries.as_slice()[index].clone())?))
     }
 }
 

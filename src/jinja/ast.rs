@@ -38,6 +38,7 @@ pub struct Statement {
     pub action: Action,
 }
 
+/// Most statements are text or print a value, so what only others need is boxed.
 pub enum Action {
     Text(Box<str>),
     Print(Expr),
@@ -48,7 +49,7 @@ pub enum Action {
     Break,
     Continue,
     /// Also `{% set x %}…{% endset %}`, `load_yaml` and `{% macro %}`, whose bodies are expressions here.
-    Set(Target, Expr),
+    Set(Box<Target>, Expr),
     /// Opens a body that sets a name after only its inner scopes have read it. Until then Jinja hides the context's
     /// value from them, unless a body around it mentions the name: the flag, which is known only later in the parse.
     Hide(Name, Arc<AtomicBool>),
@@ -64,7 +65,7 @@ pub enum Action {
     Import {
         template: Expr,
         with_context: bool,
-        imported: Imported,
+        imported: Box<Imported>,
     },
     Extends(Expr),
     Block(Arc<Block>),

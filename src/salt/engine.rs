@@ -1,6 +1,6 @@
 //! One unchanging view of a tree, with everything that has been worked out about it so far.
 
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
@@ -12,7 +12,7 @@ use super::render::RenderCache;
 use super::{Found, Host, Kept, Listing, Minion, Options, Render, Roots};
 use crate::jinja::{Probe, Syntax, Template};
 use crate::source::{Changes, FileId, Result, SourceFile, Sources};
-use crate::value::glob;
+use crate::value::{fingerprinter, glob};
 use crate::yaml::Document;
 
 pub struct Engine {
@@ -25,7 +25,8 @@ pub struct Engine {
     pub probe: Option<Arc<Probe>>,
     pub(super) renders: Arc<RenderCache>,
     lender: Option<Lender>,
-    templates: Memo<(FileId, Syntax, bool), Arc<Parsed>>,
+    /// By the file, and a fingerprint of how it is read.
+    templates: Memo<(FileId, u64), Arc<Parsed>>,
     sls_files: Memo<(u64, SmolStr, SmolStr), Option<Found>>,
     files: Memo<(u64, SmolStr, SmolStr), Arc<Search>>,
     listings: Memo<(u64, SmolStr), Arc<Listing>>,
@@ -105,7 +106,7 @@ impl Engine {
         let keeps_renders = !self.host.is_changed(&self.options, changes);
         Self {
             renders: self.renders.without(changes, keeps_renders).into(),
-            templates: self.templates.keeping(|(file, ..)| !changes.files.contains(file)),
+            templates: self.templates.keeping(|(file, _)| !changes.files.contains(file)),
             listings: self.listings.keeping(|_| changes.folders.is_empty()),
             holders: self.holders.keeping(|_| changes.folders.is_empty()),
             ..Self::new(sources, self.options.clone(), self.host.clone())
@@ -207,7 +208,9 @@ impl Engine {
 
     /// A main template is the one that a render starts from; the others are imported or included.
     pub(super) fn parse(&self, file: &SourceFile, syntax: &Syntax, is_main: bool) -> Arc<Parsed> {
-        self.templates.get((file.id, syntax.clone(), is_main), || {
+        let mut hasher = fingerprinter();
+        (syntax, is_main).hash(&mut hasher);
+        self.templates.get((file.id, hasher.finish()), || {
             let parse = if is_main { Template::parse_main } else { Template::parse };
             Arc::new(Parsed {
                 template: parse(&file.text, file.id.start(), syntax).map(Arc::new),

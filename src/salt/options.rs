@@ -177,11 +177,11 @@ impl Options {
         let mut entries = newest.as_map().map(|all| Entries::clone(&all.read())).unwrap_or_default();
         for layer in layers.into_iter().flatten().filter_map(Value::as_map) {
             entries.extend(layer.read().iter().map(|(name, value)| (name.clone(), value.clone())));
-            for absent in names_in(entries.swap_remove(&Value::from("__absent__"))) {
-                entries.shift_remove(&Value::from(absent));
+            for absent in names_in(entries.remove(&Value::from("__absent__")).map(|(_, names)| names)) {
+                entries.remove(&Value::from(absent));
             }
         }
-        entries.entry("nodegroups".into()).or_insert_with(|| Map::default().into());
+        entries.get_or_insert_with("nodegroups".into(), || Map::default().into());
         let mut set = |name: &str, value: Value| entries.insert(name.into(), value);
         set("file_roots", self.file_roots.to_value());
         set("state_top", format!("salt://{}", self.top_file(side)).into());

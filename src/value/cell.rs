@@ -2,7 +2,7 @@
 
 use std::hash::Hasher;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -22,13 +22,14 @@ pub trait Content: Clone + 'static {
 /// The content at one moment. Holding it locks nothing, and later writes do not change it.
 pub struct Snapshot<T> {
     content: T,
-    fingerprint: OnceLock<u64>,
+    /// Zero until it is worked out. A `OnceLock` would take twice the room.
+    fingerprint: AtomicU64,
     is_plain: OnceLock<bool>,
 }
 
 impl<T> Snapshot<T> {
     fn new(content: T) -> Self {
-        Self { content, fingerprint: OnceLock::new(), is_plain: OnceLock::new() }
+        Self { content, fingerprint: 0.into(), is_plain: OnceLock::new() }
     }
 
     /// It forgets what was worked out about the content.
@@ -183,13 +184,15 @@ impl<F: Copy, T: Content> Cell<F, T> {
     /// Remembered, so only for a finished cell.
     pub fn fingerprint(&self) -> u64 {
         let snapshot = self.finished();
-        let of_content = *snapshot.fingerprint.get_or_init(|| {
+        let mut of_content = snapshot.fingerprint.load(Relaxed);
+        if of_content == 0 {
             let mut hasher = fingerprinter();
             for (key, child) in snapshot.children() {
                 key.into_iter().chain([child]).for_each(|value| value.feed(&mut hasher));
             }
-            hasher.finish()
-        });
+            of_content = hasher.finish();
+            snapshot.fingerprint.store(of_content, Relaxed);
+        }
         of_content ^ u64::from(self.marks().bits())
     }
 

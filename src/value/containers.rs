@@ -1,17 +1,12 @@
 //! Lists and mappings. A clone is an alias, as an assignment is in Python.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use indexmap::{Equivalent, IndexMap};
-use rustc_hash::FxBuildHasher;
-
 use super::cell::{Cell, Content, Snapshot};
+use super::entries::{Entries, Key, StrKey};
 use super::watch::Watch;
 use super::{Kind, Marks, Value};
 use crate::source::{Result, budget, limits};
-
-pub type Entries = IndexMap<Value, Value, FxBuildHasher>;
 
 /// Python's sequences differ in how they print and what they allow, not in what they hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,21 +35,6 @@ pub struct List(pub(super) Arc<Cell<Sequence, Vec<Value>>>);
 
 #[derive(Clone)]
 pub struct Map(pub(super) Arc<Cell<Mapping, Entries>>);
-
-/// Looks a string up in [`Entries`] without making a value of it.
-pub struct StrKey<'a>(pub &'a str);
-
-impl Hash for StrKey<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.hash(state);
-    }
-}
-
-impl Equivalent<Value> for StrKey<'_> {
-    fn equivalent(&self, key: &Value) -> bool {
-        key.as_str() == Some(self.0)
-    }
-}
 
 impl Sequence {
     pub fn range(bounds: [i128; 3]) -> Self {
@@ -231,14 +211,14 @@ impl Map {
     /// As in Python, a key that is there keeps its position. It takes on the origin of the new key.
     pub fn insert(&self, key: impl Into<Value>, value: impl Into<Value>) {
         let (key, value) = (key.into(), value.into());
-        self.write(|entries| insert_entry(entries, key, value));
+        self.write(|entries| entries.insert_anew(key, value));
     }
 
     pub fn remove(&self, key: &Value) -> Option<Value> {
         self.write(|entries| {
-            let (index, _, removed) = entries.shift_remove_full(key)?;
+            let index = entries.get_index_of(key)?;
             budget::spend((entries.len() - index) * budget::ITEM);
-            Some(removed)
+            Some(entries.remove_index(index).1)
         })
     }
 
@@ -247,22 +227,15 @@ impl Map {
         self.0.watch.as_ref().map(|watch| (watch.input(), watch.path()))
     }
 
-    fn look_up(&self, key: &(impl Hash + Equivalent<Value>), as_value: impl FnOnce() -> Value) -> Option<Value> {
-        let found = self.0.child(|entries| entries.get_full(key).map(|(index, key, value)| (index, Some(key), value)));
+    fn look_up(&self, key: &impl Key, as_value: impl FnOnce() -> Value) -> Option<Value> {
+        let found = self.0.child(|entries| {
+            let index = entries.get_index_of(key)?;
+            entries.get_index(index).map(|(key, value)| (index, Some(key), value))
+        });
         match &self.0.watch {
             Some(watch) => watch.read_key(as_value(), found),
             None => found,
         }
-    }
-}
-
-fn insert_entry(entries: &mut Entries, key: Value, value: Value) {
-    use indexmap::map::MutableKeys;
-    match entries.get_full_mut2(&key) {
-        Some((_, held, slot)) => {
-            (held.site, held.origin, *slot) = (key.site.or(held.site), key.origin.or(held.origin), value);
-        }
-        None => drop(entries.insert(key, value)),
     }
 }
 

@@ -115,6 +115,12 @@ impl Text {
         self.text
     }
 
+    /// Without room to spare, for a text that is kept. That of a large one lies in pages that were never touched.
+    pub fn compact(self) -> Self {
+        // Unlike a clone, `shrink_to_fit` lets the allocator leave a block as large as it is.
+        if self.len() < 1 << 16 { self.clone() } else { self }
+    }
+
     /// Each run with its text.
     pub fn pieces(&self) -> impl Iterator<Item = (&str, &Run)> {
         self.runs.iter().enumerate().map(|(index, run)| (&self.text[self.range_of(index)], run))

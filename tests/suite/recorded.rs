@@ -79,9 +79,10 @@ fn difference(salt: &Value, ours: &Value, ordered: bool) -> Option<String> {
         (Kind::Map(a), Kind::Map(b)) => {
             let (a, b) = (a.read(), b.read());
             if a.len() != b.len() || a.keys().any(|key| !b.contains_key(key)) || ordered && !a.keys().eq(b.keys()) {
-                return Some(format!(": Salt has the keys {:?}, we have {:?}", a.keys(), b.keys()));
+                let [theirs, ours] = [&a, &b].map(|entries| Value::list(entries.keys()));
+                return Some(format!(": Salt has the keys {theirs:?}, we have {ours:?}"));
             }
-            a.iter().find_map(|(key, value)| within(key.to_text().into(), value, &b[key]))
+            a.iter().find_map(|(key, value)| within(key.to_text().into(), value, b.get(key).unwrap()))
         }
         (Kind::List(a), Kind::List(b)) if a.len() == b.len() => {
             a.read().iter().zip(b.read().iter()).enumerate().find_map(|(index, (a, b))| within(index.to_string(), a, b))

@@ -77,7 +77,7 @@ impl Evaluator<'_> {
                     self.doubt.rest_of_loop |= walk.marks;
                     self.doubt.current |= walk.marks;
                 }
-                Action::Import { imported, .. } if walk.same_scope => match imported {
+                Action::Import { imported, .. } if walk.same_scope => match &**imported {
                     Imported::Module(name) | Imported::Data(name, _) => self.mark_variable(name, walk.marks),
                     Imported::Names(names) => names.iter().for_each(|(.., name)| self.mark_variable(name, walk.marks)),
                 },

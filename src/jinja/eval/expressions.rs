@@ -105,7 +105,7 @@ impl Evaluator<'_> {
     }
 
     fn dict(&mut self, written: &[(Expr, Expr)]) -> Result<Value> {
-        let mut entries = Entries::with_capacity_and_hasher(written.len(), Default::default());
+        let mut entries = Entries::with_capacity(written.len());
         for (key_expression, expression) in written {
             let (key, value) = (self.element(key_expression)?, self.element(expression)?);
             key.hashable().map_err(|problem| problem.at(key_expression.place))?;

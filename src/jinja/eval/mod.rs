@@ -63,7 +63,7 @@ pub fn render(
     if let Some(place) = template.final_newline {
         out.push("\n", Run::literal(place));
     }
-    Rendering { text: done.map(|_| out), warnings, guesses }
+    Rendering { text: done.map(|_| out.compact()), warnings, guesses }
 }
 
 struct Evaluator<'a> {

@@ -57,7 +57,7 @@ impl Evaluator<'_> {
         let built_in = globals::NAMES.iter().map(|(name, global)| ((*name).into(), Native::Global(*global).into()));
         let mut innermost = Entries::default();
         for (name, value) in own.chain(given).chain(built_in) {
-            innermost.entry(name).or_insert_with(|| snapshot(&value));
+            innermost.get_or_insert_with(name, || snapshot(&value));
         }
         innermost.into_iter().collect()
     }

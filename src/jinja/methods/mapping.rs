@@ -26,14 +26,20 @@ pub(super) fn call(mut call: Call, map: &Map) -> Result<Value> {
             } else {
                 call.bind([], []).map(|_| true)?
             };
-            let pair = map.write(|entries| if last { entries.pop() } else { entries.shift_remove_index(0) });
+            let pair = map.write(|entries| {
+                let end = entries.len().checked_sub(1)?;
+                Some(entries.remove_index(if last { end } else { 0 }))
+            });
             Value::tuple(<[Value; 2]>::from(pair.ok_or_else(|| exception("this mapping has no item to pop"))?))
         }
         "move_to_end" => {
             let ([key], [last]) = call.bind(["key"], ["last"])?;
             let from = map.inspect().get_index_of(key.hashable()?).ok_or_else(|| lacks(&key))?;
-            let to = if flag_or(&last, true)? { map.len() - 1 } else { 0 };
-            map.write(|entries| entries.move_index(from, to));
+            let last = flag_or(&last, true)?;
+            map.write(|entries| match entries.remove_index(from) {
+                (key, value) if last => entries.insert(key, value),
+                pair => *entries = [pair].into_iter().chain(std::mem::take(entries)).collect(),
+            });
             Value::NONE
         }
         "fromkeys" => {
@@ -51,7 +57,7 @@ pub(super) fn call(mut call: Call, map: &Map) -> Result<Value> {
                 "values" => Value::sequence(Sequence::Values, map.read().values()).marked(class),
                 "copy" => map.shallow_copy().into(),
                 _ => {
-                    map.write(Entries::clear);
+                    map.write(|entries| *entries = Entries::default());
                     Value::NONE
                 }
             }

@@ -115,7 +115,7 @@ impl Lowering<'_> {
             Target::Attribute(namespace, _) => self.names.declare(namespace),
             Target::Unpack(_) => target.names().into_iter().for_each(|name| self.note_set(name)),
         }
-        Ok(Action::Set(target, value))
+        Ok(Action::Set(target.into(), value))
     }
 
     fn set_block(&mut self, block: &parsed::SetBlock, tag: &str, place: Place) -> Result<Action> {
@@ -170,7 +170,7 @@ impl Lowering<'_> {
     fn named_macro(&mut self, definition: &parsed::Macro, place: Place) -> Result<Action> {
         let (name, value) = (Name::new(undisguised(definition.name)), self.macro_value(definition, place)?);
         self.note_set(&name);
-        Ok(Action::Set(Target::Name(name), value))
+        Ok(Action::Set(Target::Name(name).into(), value))
     }
 
     fn call_block(&mut self, block: &parsed::CallBlock, place: Place) -> Result<Action> {
@@ -242,7 +242,7 @@ impl Lowering<'_> {
             Some(loader) => Imported::Data(name, loader),
             None => Imported::Module(name),
         };
-        Ok(Action::Import { template, with_context: self.shares_context(span, false), imported })
+        Ok(Action::Import { template, with_context: self.shares_context(span, false), imported: imported.into() })
     }
 
     fn import_names(&mut self, import: &parsed::FromImport, span: Span) -> Result<Action> {
@@ -256,7 +256,7 @@ impl Lowering<'_> {
         Ok(Action::Import {
             template,
             with_context: self.shares_context(span, false),
-            imported: Imported::Names(names),
+            imported: Imported::Names(names).into(),
         })
     }
 

@@ -88,7 +88,7 @@ fn variables(declaration: &Declaration, call: &Call, release: Release) -> Result
     }
     if let Some(folder) = variables.get(&StrKey("sls")).and_then(Value::as_str).map(|sls| sls.replace('.', "/")) {
         for (name, separator) in [("slspath", "/"), ("slsdotpath", "."), ("slscolonpath", ":"), ("sls_path", "_")] {
-            variables.entry(name.into()).or_insert_with(|| folder.trim_end_matches('/').replace('/', separator).into());
+            variables.get_or_insert_with(name.into(), || folder.trim_end_matches('/').replace('/', separator).into());
         }
     }
     Ok(variables)

@@ -101,7 +101,7 @@ impl ManagedFile {
 fn with_defaults(variables: &Entries, defaults: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
     let mut variables = variables.clone();
     for (name, value) in defaults {
-        variables.entry(name.into()).or_insert(value);
+        variables.try_insert(name.into(), value);
     }
     Map::new(Mapping::Plain, variables).into()
 }

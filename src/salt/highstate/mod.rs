@@ -131,7 +131,7 @@ impl Highstate {
 
     /// The data of the states at some positions. What follows all states is in the last stretch.
     pub fn stretch(&self, positions: Range<usize>) -> Value {
-        let mut entries = Entries::with_capacity_and_hasher(positions.len(), Default::default());
+        let mut entries = Entries::with_capacity(positions.len());
         let mut states = self.states().skip(positions.start);
         for (index, state) in states.by_ref().take(positions.len()) {
             let body = self.files[index].body(state);

@@ -108,11 +108,11 @@ impl Sls {
     pub(super) fn body(&self, state: &State, items: impl Fn(&Declaration) -> Value) -> Map {
         let declarations = self.declarations[state.declarations.clone()].iter();
         // With room for the keys that Salt adds.
-        let mut entries = Entries::with_capacity_and_hasher(declarations.len() + 3, Default::default());
+        let mut entries = Entries::with_capacity(declarations.len() + 3);
         entries.extend(declarations.map(|declared| (declared.module.value.clone(), items(declared))));
         entries.extend(state.reserved.iter().cloned());
         for (key, text) in [("__sls__", &self.name), ("__env__", &self.env)] {
-            entries.entry(key.into()).or_insert_with(|| Value::from(text.clone()).at(state.id.value.site));
+            entries.try_insert(key.into(), Value::from(text.clone()).at(state.id.value.site));
         }
         Map::new(Mapping::Ordered, entries)
     }
@@ -239,7 +239,7 @@ impl Reader {
         for (key, items) in written.iter() {
             if !may_be_text(key) {
                 self.refuse(malformed(key, format!("{} is not the name of a state module", key.shown())));
-                entries.shift_remove(key);
+                entries.remove(key);
                 continue;
             }
             let Some(list) = items.as_list().filter(|_| !key.to_text().starts_with('_')) else { continue };
@@ -247,7 +247,7 @@ impl Reader {
                 modules.insert(key.clone());
                 continue;
             };
-            entries.shift_remove(key);
+            entries.remove(key);
             if let Some(earlier) = modules.replace(module.clone()).filter(|_| is_state) {
                 let message = format!("`{}` has more than one `{}` declaration", id.named(), module.named());
                 let problem = malformed(key, message).with_note(earlier.site, "the first is here");

@@ -222,7 +222,7 @@ impl<'a> Chunk<'a> {
     fn add_graph_marks(self, entries: &mut Entries) {
         for kind in [RequisiteKind::Watch, RequisiteKind::WatchAny].into_iter().filter(|_| self.stored().only_requires)
         {
-            if let Some((key, watched)) = entries.shift_remove_entry(&StrKey(kind.keyword())) {
+            if let Some((key, watched)) = entries.remove(&StrKey(kind.keyword())) {
                 let items = watched.inspect_items();
                 append(entries, Value::from(acts_as(kind, true).keyword()).at(key.site), items);
             }
@@ -238,7 +238,7 @@ impl<'a> Chunk<'a> {
 /// Puts a longer list under a key. Any list that was there is finished, and is left alone.
 fn append(entries: &mut Entries, key: Value, items: impl IntoIterator<Item = Value>) {
     let place = key.site;
-    let held = entries.entry(key).or_insert_with(|| Value::NONE.at(place));
+    let held = entries.get_or_insert_with(key, || Value::NONE.at(place));
     let before = held.inspect_items();
     held.kind = Value::list(before.into_iter().chain(items)).kind;
 }

@@ -7,7 +7,7 @@ use crate::value::{Entries, Map, StrKey, Value};
 
 /// Those that say which file this is, then the request's own. A renderer of the host gets just these.
 pub fn file_variables(scope: &Scope, request: &Request) -> Entries {
-    let mut variables = Entries::with_capacity_and_hasher(20, Default::default());
+    let mut variables = Entries::with_capacity(20);
     let mut set = |name: &str, value: Value| variables.insert(name.into(), value);
     set("saltenv", request.env.clone().into());
     if request.role != Role::Managed {
@@ -50,7 +50,7 @@ pub fn with_inputs(scope: &Scope, mut variables: Entries) -> Entries {
         ("saltenv", scope.env.clone().into()),
     ];
     for (name, value) in inputs {
-        variables.entry(name.into()).or_insert(value);
+        variables.try_insert(name.into(), value);
     }
     variables
 }

@@ -191,7 +191,7 @@ impl Inventory {
 
     fn finish(&self, id: &str, own: &Map, assumed: bool) -> Result<Minion> {
         let own = own.read();
-        let mut entries = Entries::with_capacity_and_hasher(own.len() + 1, Default::default());
+        let mut entries = Entries::with_capacity(own.len() + 1);
         entries.insert("id".into(), id.into());
         entries.extend(own.iter().map(|(key, value)| (key.clone(), value.clone())));
         let mut grains = Value::from(Map::new(Mapping::Plain, entries));

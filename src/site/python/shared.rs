@@ -116,7 +116,7 @@ fn identity(value: &Value) -> Option<usize> {
 impl Shared {
     pub fn encode(&mut self, value: &Value) -> Json {
         if matches!(value.kind, Kind::Str(_) | Kind::Int(_) | Kind::Bytes(_)) {
-            let known = self.scalars.entry(value.clone()).or_insert_with(|| value.clone());
+            let known = self.scalars.get_or_insert_with(value.clone(), || value.clone());
             // With two places to choose from, naming either might mislead.
             if known.origin != value.origin {
                 (known.site, known.origin) = (Place::NONE, Place::NONE);

@@ -6,12 +6,10 @@ use crate::value::{Entries, Map, Mapping, Value, secret};
 use crate::yaml::events::EventKind;
 use crate::yaml::surprises::Under;
 use crate::yaml::{diagnose, yamlex};
-use indexmap::map::Entry;
 
 impl Loader<'_> {
     pub(super) fn mapping(&mut self, position: Position) -> Result<Map> {
-        let (mut entries, mut merged) =
-            (Entries::with_capacity_and_hasher(self.events.keys(), Default::default()), vec![]);
+        let (mut entries, mut merged) = (Entries::with_capacity(self.events.keys()), vec![]);
         loop {
             let key_event = self.next()?;
             if key_event.kind == EventKind::MappingEnd {
@@ -56,13 +54,10 @@ impl Loader<'_> {
     }
 
     fn insert(&self, entries: &mut Entries, key: Value, value: Value) -> Result<()> {
-        let (site, origin, marks) = (key.site, key.origin, key.marks);
-        match (entries.entry(key), self.options.schema) {
-            (Entry::Vacant(entry), _) => drop(entry.insert(value)),
-            (Entry::Occupied(entry), Schema::Salt) => {
-                return Err(diagnose::duplicate(entry.key(), &Value { site, origin, marks, ..entry.key().clone() }));
-            }
-            (Entry::Occupied(mut entry), _) => drop(entry.insert(value)),
+        if self.options.schema != Schema::Salt {
+            entries.insert(key, value);
+        } else if let Some((first, Value { site, origin, marks, .. })) = entries.try_insert(key, value) {
+            return Err(diagnose::duplicate(first, &Value { site, origin, marks, ..first.clone() }));
         }
         Ok(())
     }
