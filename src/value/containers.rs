@@ -215,11 +215,7 @@ impl Map {
     }
 
     pub fn remove(&self, key: &Value) -> Option<Value> {
-        self.write(|entries| {
-            let index = entries.get_index_of(key)?;
-            budget::spend((entries.len() - index) * budget::ITEM);
-            Some(entries.remove_index(index).1)
-        })
+        self.write(|entries| Some(entries.remove(key)?.1))
     }
 
     /// Which input this is part of, and its path there, if a render is watching it.

@@ -10,6 +10,7 @@ use hashbrown::{Equivalent, HashTable};
 use rustc_hash::FxBuildHasher;
 
 use super::Value;
+use crate::source::budget;
 
 /// Up to so many keys, comparing with each is quicker than hashing.
 const FEW: usize = 8;
@@ -19,8 +20,15 @@ type Pair = (Value, Value);
 #[derive(Clone, Default)]
 pub struct Entries {
     pairs: Vec<Pair>,
-    /// The position of each key, once there have been more than a [`FEW`].
-    positions: Option<Box<HashTable<u32>>>,
+    /// Once there have been more keys than a [`FEW`].
+    index: Option<Box<Index>>,
+}
+
+#[derive(Clone)]
+struct Index {
+    positions: HashTable<u32>,
+    /// By position, so that no key is hashed again when it moves or the table grows.
+    hashes: Vec<u64>,
 }
 
 /// Looks a string up in [`Entries`] without making a value of it.
@@ -45,8 +53,7 @@ impl Equivalent<Value> for StrKey<'_> {
 
 impl Entries {
     pub fn with_capacity(capacity: usize) -> Self {
-        let positions = (capacity > FEW).then(|| HashTable::with_capacity(capacity).into());
-        Self { pairs: Vec::with_capacity(capacity), positions }
+        Self { pairs: Vec::with_capacity(capacity), index: None }
     }
 
     pub fn as_slice(&self) -> &[Pair] {
@@ -90,12 +97,9 @@ impl Entries {
     }
 
     pub fn get_index_of(&self, key: &impl Key) -> Option<usize> {
-        match &self.positions {
+        match &self.index {
             None => self.keys().position(|held| key.equivalent(held)),
-            Some(positions) => {
-                let is_it = |position: &u32| key.equivalent(&self.pairs[*position as usize].0);
-                positions.find(FxBuildHasher.hash_one(key), is_it).map(|position| *position as usize)
-            }
+            Some(index) => index.find(FxBuildHasher.hash_one(key), |position| key.equivalent(&self.pairs[position].0)),
         }
     }
 
@@ -150,29 +154,22 @@ impl Entries {
         &mut self.pairs[position].1
     }
 
-    /// The later keys move up, so it takes as long as they are many.
-    pub fn remove_index(&mut self, position: usize) -> Pair {
-        let (first, moved) = (position as u32, &self.pairs[position..]);
-        let move_up = |held: &mut u32| {
-            let stays = *held != first;
-            *held -= u32::from(*held > first);
-            stays
-        };
-        match &mut self.positions {
-            None => {}
-            // Hashing a key costs about as much as looking at sixteen slots.
-            Some(table) if moved.len() * 16 > table.capacity() => table.retain(move_up),
-            Some(table) => {
-                for (at, (key, _)) in (first..).zip(moved) {
-                    if let Ok(mut entry) = table.find_entry(FxBuildHasher.hash_one(key), |held| *held == at)
-                        && !move_up(entry.get_mut())
-                    {
-                        entry.remove();
-                    }
-                }
-            }
+    /// The keys between the two positions make room, so it takes as long as they are many.
+    pub fn move_index(&mut self, from: usize, to: usize) {
+        budget::spend(from.abs_diff(to) * budget::ITEM);
+        shift(&mut self.pairs, from, to);
+        if let Some(index) = &mut self.index {
+            index.shift(from, to);
         }
-        self.pairs.remove(position)
+    }
+
+    pub fn remove_index(&mut self, position: usize) -> Pair {
+        let last = self.len() - 1;
+        self.move_index(position, last);
+        if let Some(index) = &mut self.index {
+            index.pop();
+        }
+        self.pairs.remove(last)
     }
 
     pub fn remove(&mut self, key: &impl Key) -> Option<Pair> {
@@ -182,21 +179,70 @@ impl Entries {
     /// The position of the key. If it has none, the caller must push it.
     #[inline]
     fn find_or_reserve(&mut self, key: &Value) -> Option<usize> {
-        if self.positions.is_none() && self.len() < FEW { self.get_index_of(key) } else { self.find_or_index(key) }
+        if self.index.is_none() && self.len() < FEW { self.get_index_of(key) } else { self.find_or_index(key) }
     }
 
     fn find_or_index(&mut self, key: &Value) -> Option<usize> {
-        let (pairs, end) = (&self.pairs, self.len() as u32);
-        let hash_at = |position: &u32| FxBuildHasher.hash_one(&pairs[*position as usize].0);
-        let table = self.positions.get_or_insert_with(|| {
-            let mut table = HashTable::with_capacity(pairs.capacity().max(pairs.len() + 1));
-            (0..end).for_each(|position| _ = table.insert_unique(hash_at(&position), position, hash_at));
-            table.into()
+        let Self { pairs, index } = self;
+        let index = index.get_or_insert_with(|| {
+            let mut index = Index::with_capacity(pairs.capacity().max(2 * FEW));
+            pairs.iter().for_each(|(key, _)| index.push(FxBuildHasher.hash_one(key)));
+            index.into()
         });
-        let is_it = |position: &u32| pairs[*position as usize].0 == *key;
-        let position = *table.entry(FxBuildHasher.hash_one(key), is_it, hash_at).or_insert(end).get();
-        (position < end).then_some(position as usize)
+        let hash = FxBuildHasher.hash_one(key);
+        let found = index.find(hash, |position| pairs[position].0 == *key);
+        if found.is_none() {
+            index.push(hash);
+        }
+        found
     }
+}
+
+impl Index {
+    fn with_capacity(capacity: usize) -> Self {
+        Self { positions: HashTable::with_capacity(capacity), hashes: Vec::with_capacity(capacity) }
+    }
+
+    fn find(&self, hash: u64, is_at: impl Fn(usize) -> bool) -> Option<usize> {
+        self.positions.find(hash, |position| is_at(*position as usize)).map(|position| *position as usize)
+    }
+
+    fn push(&mut self, hash: u64) {
+        self.positions.insert_unique(hash, self.hashes.len() as u32, |position| self.hashes[*position as usize]);
+        self.hashes.push(hash);
+    }
+
+    fn pop(&mut self) {
+        if let Some(hash) = self.hashes.pop()
+            && let Ok(entry) = self.positions.find_entry(hash, |position| *position as usize == self.hashes.len())
+        {
+            entry.remove();
+        }
+    }
+
+    fn shift(&mut self, from: usize, to: usize) {
+        let Self { positions, hashes } = self;
+        let (stretch, step) = if from < to { (from..to + 1, 1) } else { (to..from + 1, -1) };
+        let moved = positions.find_bucket_index(hashes[from], |position| *position as usize == from);
+        let make_room = |position: &mut u32| *position = position.wrapping_add_signed(-step);
+        // Finding one key costs about as much as passing four.
+        if stretch.len() * 4 > hashes.len() {
+            positions.iter_mut().filter(|position| stretch.contains(&(**position as usize))).for_each(make_room);
+        } else {
+            // Nearest first, so that no key gets the position of one that is still to be found.
+            for at in (1..stretch.len() as i32).map(|distance| (from as u32).wrapping_add_signed(distance * step)) {
+                positions.find_mut(hashes[at as usize], |position| *position == at).map(make_room);
+            }
+        }
+        if let Some(position) = moved.and_then(|slot| positions.get_bucket_mut(slot)) {
+            *position = to as u32;
+        }
+        shift(hashes, from, to);
+    }
+}
+
+fn shift<T>(items: &mut [T], from: usize, to: usize) {
+    if from < to { items[from..=to].rotate_left(1) } else { items[to..=from].rotate_right(1) }
 }
 
 pub type Iter<'a> = iter::Map<slice::Iter<'a, Pair>, fn(&'a Pair) -> (&'a Value, &'a Value)>;
@@ -263,15 +309,20 @@ mod tests {
         #[test]
         fn it_is_an_ordered_map_at_every_size(
             capacity in 0..20usize,
-            edits in prop::collection::vec((0..300u16, prop::bool::weighted(0.7)), 0..400),
+            edits in prop::collection::vec((0..300u16, 0..10, any::<prop::sample::Index>()), 0..400),
         ) {
             let (mut entries, mut model) = (Entries::with_capacity(capacity), IndexMap::new());
-            for (step, (number, inserts)) in edits.into_iter().enumerate() {
-                if inserts {
-                    entries.insert(key(number), step.into());
-                    model.insert(key(number), Value::from(step));
-                } else {
-                    prop_assert_eq!(entries.remove(&key(number)), model.shift_remove_entry(&key(number)));
+            for (step, (number, edit, to)) in edits.into_iter().enumerate() {
+                match (edit, model.get_index_of(&key(number))) {
+                    (0..3, _) => prop_assert_eq!(entries.remove(&key(number)), model.shift_remove_entry(&key(number))),
+                    (3..7, Some(from)) => {
+                        entries.move_index(from, to.index(model.len()));
+                        model.move_index(from, to.index(model.len()));
+                    }
+                    _ => {
+                        entries.insert(key(number), step.into());
+                        model.insert(key(number), Value::from(step));
+                    }
                 }
                 prop_assert!(entries.iter().eq(&model));
                 prop_assert!(model.keys().enumerate().all(|(at, key)| entries.get_index_of(key) == Some(at)));

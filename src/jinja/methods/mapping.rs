@@ -35,11 +35,8 @@ pub(super) fn call(mut call: Call, map: &Map) -> Result<Value> {
         "move_to_end" => {
             let ([key], [last]) = call.bind(["key"], ["last"])?;
             let from = map.inspect().get_index_of(key.hashable()?).ok_or_else(|| lacks(&key))?;
-            let last = flag_or(&last, true)?;
-            map.write(|entries| match entries.remove_index(from) {
-                (key, value) if last => entries.insert(key, value),
-                pair => *entries = [pair].into_iter().chain(std::mem::take(entries)).collect(),
-            });
+            let to = if flag_or(&last, true)? { map.len() - 1 } else { 0 };
+            map.write(|entries| entries.move_index(from, to));
             Value::NONE
         }
         "fromkeys" => {
