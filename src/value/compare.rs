@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use num_bigint::BigInt;
+use num_traits::FromPrimitive;
 use rustc_hash::FxBuildHasher;
 
 use super::{Date, Kind, Mapping, Sequence, Value, exception};
@@ -79,9 +81,20 @@ fn compare_dates(a: &Value, b: &Value) -> Option<Ordering> {
 
 fn compare_numbers(a: &Value, b: &Value) -> Option<Ordering> {
     match (&a.kind, &b.kind) {
-        (Kind::Float(_), _) | (_, Kind::Float(_)) => a.as_float()?.partial_cmp(&b.as_float()?),
+        (Kind::Float(a), Kind::Float(b)) => a.partial_cmp(b),
+        (Kind::Float(a), _) => compare_with_integer(*a, b),
+        (_, Kind::Float(b)) => compare_with_integer(*b, a).map(Ordering::reverse),
         (Kind::BigInt(_), _) | (_, Kind::BigInt(_)) => Some(a.as_big_int()?.cmp(&b.as_big_int()?)),
         _ => Some(a.as_int()?.cmp(&b.as_int()?)),
+    }
+}
+
+/// Exact, as in Python, though the float nearest to a large integer is also nearest to others.
+fn compare_with_integer(float: f64, integer: &Value) -> Option<Ordering> {
+    match float.partial_cmp(&integer.as_float()?)? {
+        Ordering::Equal if float.is_infinite() => float.partial_cmp(&0.0),
+        Ordering::Equal => Some(BigInt::from_f64(float)?.cmp(&integer.as_big_int()?)),
+        order => Some(order),
     }
 }
 
