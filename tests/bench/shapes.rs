@@ -16,7 +16,7 @@ pub struct Shape {
 const MINIONS: (&str, &str, &str) = ("grains.yaml", "", "host#.example.org: {os: Debian}\n");
 const EVERY_SLS: (&str, &str, &str) = ("salt/top.sls", "base:\n  '*':\n", "    - app#\n");
 
-pub const ALL: [Shape; 8] = [
+pub const ALL: [Shape; 9] = [
     Shape {
         name: "minions, each with its line in both top files",
         command: "check",
@@ -59,6 +59,15 @@ pub const ALL: [Shape; 8] = [
         command: "diff",
         status: 1,
         files: &[MINIONS, ("pillar/main.sls", "hosts:\n", "  host#: {rack: #}\n")],
+    },
+    Shape {
+        name: "`names` of a state that is beside the edit",
+        command: "diff",
+        status: 1,
+        files: &[
+            ("pillar/main.sls", "rack: 0", ""),
+            ("salt/main.sls", "rack{{ pillar.rack }}: test.nop\nall:\n  pkg.installed:\n  - names:\n", "    - app#\n"),
+        ],
     },
     Shape {
         name: "formulas, each in a root of its own",

@@ -261,6 +261,29 @@ fn aliases_that_multiply_the_changes() {
 }
 
 #[test]
+fn thousands_of_names_are_compared_within_the_budget() {
+    let tree = Tree::new("--- salt/top.sls\nbase: {'*': [a]}");
+    tree.write("salt/a.sls", "all: {pkg.installed: [names: {{ range(3000) | map('string') | list + [grains.id] }}]}");
+    let workspace = Workspace::open(Choices { cwd: tree.path(""), ..Choices::default() }, Mask::Secrets).unwrap();
+    let [one, other] =
+        ["web1", "web2"].map(|id| workspace.compile(workspace.site.minion(id).unwrap(), Stage::Lowstate, None));
+    let difference = with_small_budget(|| diff::between((&workspace, &one), (&workspace, &other)));
+    assert_eq!((difference.failures.len(), difference.changes.len()), (0, 2));
+}
+
+#[test]
+fn moving_a_key_costs_the_same_however_long_the_others_are() {
+    let tree = Tree::new("--- salt/top.sls\n--- pillar/top.sls\nbase: {'*': [a]}");
+    let each =
+        "{% set key = 'k' * 500 ~ number %}{% do all.update({key: number}) %}{% do all.move_to_end(key, false) %}";
+    let fill = format!("{{% set all = odict() %}}{{% for number in range(1000) %}}{each}{{% endfor %}}");
+    tree.write("pillar/a.sls", &(fill + "first: {{ all.values() | first }}"));
+    let workspace = Workspace::open(Choices { cwd: tree.path(""), ..Choices::default() }, Mask::Secrets).unwrap();
+    let compiled = with_small_budget(|| workspace.compile(workspace.site.minion("web1").unwrap(), Stage::Pillar, None));
+    assert_eq!(compiled.pillar.data.get("first"), Some(999.into()));
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let tree = Tree::new(&format!("{TREE}\n--- salt/bad.sls\n--- grains.yaml\nweb1: {{os: Debian}}"));
     for arguments in ["highstate web1", "check", "minions", "config", "manual", "completions bash", "--help"] {

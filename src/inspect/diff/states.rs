@@ -1,5 +1,7 @@
 //! Compares two sequences of states: which come and go, which arguments differ, and which run at another point.
 
+use std::ptr;
+
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -9,6 +11,7 @@ use super::compare::Comparer;
 use super::values::Rule;
 use super::{AFTER, BEFORE, Change, ChangeKind};
 use crate::inspect::{Mask, Stage};
+use crate::salt::highstate::Declaration;
 use crate::salt::lowstate::Chunk;
 use crate::source::Place;
 use crate::value::{Entries, Map, Mapping, Marks, Value};
@@ -23,6 +26,21 @@ pub enum Step<'a> {
     Compiled(Chunk<'a>),
     /// A chunk as Salt prints it.
     Printed(Value),
+}
+
+/// By the addresses of two declarations. Those with `names` are asked about once for each name, and are that long.
+#[derive(Default)]
+struct ComparedItems(FxHashMap<[*const Declaration; 2], bool>);
+
+impl ComparedItems {
+    fn are_same(&mut self, pair: [&Declaration; 2]) -> bool {
+        let compare = || Rule::Exact.is_same(&pair[BEFORE].items, &pair[AFTER].items);
+        if pair[AFTER].calls.len() == 1 {
+            compare()
+        } else {
+            *self.0.entry(pair.map(ptr::from_ref)).or_insert_with(compare)
+        }
+    }
 }
 
 impl Step<'_> {
@@ -53,9 +71,9 @@ impl Step<'_> {
     }
 
     /// Whether it surely has the same arguments. It is far cheaper than putting those together.
-    fn is_declared_like(&self, other: &Self) -> bool {
+    fn is_declared_like(&self, other: &Self, compared: &mut ComparedItems) -> bool {
         self.chunk().zip(other.chunk()).is_some_and(|(own, other)| {
-            Rule::Exact.is_same(&own.declaration.items, &other.declaration.items)
+            compared.are_same([own.declaration, other.declaration])
                 && Rule::Exact.is_same(own.name(), other.name())
                 && own.is_placed_like(other)
         })
@@ -152,7 +170,7 @@ impl Comparer<'_> {
             step.keys(step.chunk().map_or_else(printed, |chunk| chunk.declaration.calls.len()) > 1)
         };
 
-        let mut is_kept = vec![false; steps[BEFORE].len()];
+        let (mut is_kept, mut compared) = (vec![false; steps[BEFORE].len()], ComparedItems::default());
         for (index, (step, partner)) in steps[AFTER].iter().zip(&partners).enumerate() {
             match partner.map(|old| (old, &steps[BEFORE][old])) {
                 None => self.whole_state(stage, AFTER, step, &keys(AFTER, index), false),
@@ -162,8 +180,11 @@ impl Comparer<'_> {
                         continue;
                     }
                     self.once_for_all([old_step.chunk(), step.chunk()], |this| {
-                        let is_same =
-                            if as_written { old_step.is_written_like(step) } else { old_step.is_declared_like(step) };
+                        let is_same = if as_written {
+                            old_step.is_written_like(step)
+                        } else {
+                            old_step.is_declared_like(step, &mut compared)
+                        };
                         if !is_same {
                             let arguments = [old_step, step].map(|step| step.arguments(as_written));
                             this.data(stage, arguments.each_ref(), keys(AFTER, index));
