@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use super::examples;
 use crate::inspect::{Mask, Selection};
@@ -23,6 +23,20 @@ pub struct Arguments {
     pub options: Options,
     #[command(flatten)]
     pub screen: Screen,
+}
+
+impl Arguments {
+    /// Those of this process. It exits if they are wrong, or ask for help.
+    pub fn read() -> Self {
+        let whole = Self::command();
+        // clap copies each global option into each command, which shows in a small site's time.
+        let mut parser = match std::env::args_os().nth(1).and_then(|first| whole.find_subcommand(first)) {
+            Some(only) => clap::Command::new("saltscope").args(whole.get_arguments()).subcommand(only),
+            None => whole,
+        };
+        Self::from_arg_matches_mut(&mut parser.get_matches_mut())
+            .unwrap_or_else(|error| error.format(&mut parser).exit())
+    }
 }
 
 #[derive(Args)]

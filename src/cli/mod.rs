@@ -22,7 +22,7 @@ mod trust;
 
 use std::io::{self, Write};
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::inspect::{Report, Stage, Workspace};
 use crate::lsp;
@@ -73,7 +73,7 @@ pub fn main() -> ! {
 }
 
 fn exit_status() -> i32 {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     fault::keep_panics_quiet();
     let problem = match threads::on_large_stack(|| run(&arguments)) {
         Ok(Ok(Status::Clean)) => return 0,

@@ -167,6 +167,7 @@ fn the_help_of_every_command_has_examples_that_work() {
     for command in commands {
         let help = run_in(&demo, &[command, "--help"]).stdout;
         assert!(overview.contains(help.lines().next().unwrap()), "{help}");
+        assert_eq!(run_in(&demo, &["--ascii", command, "--help"]).stdout, help);
         let examples = help.split_once("\nExamples:\n").map_or("", |(_, examples)| examples);
         assert!(examples.starts_with(&format!("  saltscope {command}")), "{help}");
         // These need a terminal, an editor or the history of a repository.
