@@ -111,10 +111,6 @@ impl Text {
         self.text.is_empty()
     }
 
-    pub fn into_string(self) -> String {
-        self.text
-    }
-
     /// Without room to spare, for a text that is kept. That of a large one lies in pages that were never touched.
     pub fn compact(self) -> Self {
         // Unlike a clone, `shrink_to_fit` lets the allocator leave a block as large as it is.
@@ -161,17 +157,10 @@ impl Text {
     /// Adds to the last run. For punctuation and padding that has no source of its own.
     #[inline]
     pub fn push_glue(&mut self, text: &str) {
-        if !text.is_empty() {
-            self.open_glue().push_str(text);
-        }
-    }
-
-    /// Like [`Text::push_glue`], on the terms of [`Text::open`].
-    #[inline]
-    pub fn open_glue(&mut self) -> &mut String {
         match self.runs.last() {
-            Some(run) if run.kind != RunKind::Literal => &mut self.text,
-            _ => self.open(Run { marks: Marks::LITERAL, ..Run::default() }),
+            _ if text.is_empty() => {}
+            Some(run) if run.kind != RunKind::Literal => self.text.push_str(text),
+            _ => self.open(Run { marks: Marks::LITERAL, ..Run::default() }).push_str(text),
         }
     }
 

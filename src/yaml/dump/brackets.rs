@@ -7,6 +7,7 @@ use super::Node;
 use crate::value::{Run, Text};
 use crate::yaml::libyaml::{Layout, Output, Style};
 use crate::yaml::origin::{NodeWriter, Sink};
+use crate::yaml::quote::single_quoted;
 
 const WIDTH: usize = 80;
 const INDENT: &str = "  ";
@@ -41,7 +42,7 @@ impl Writer<'_> {
                     self.scalar(text, *run, is_key);
                     return Some(());
                 }
-                may_be_quoted.then(|| self.scalar(&format!("'{}'", text.replace('\'', "''")), *run, is_key))
+                may_be_quoted.then(|| self.scalar(&single_quoted(text), *run, is_key))
             }
             _ => None,
         }
