@@ -16,7 +16,7 @@ pub struct Shape {
 const MINIONS: (&str, &str, &str) = ("grains.yaml", "", "host#.example.org: {os: Debian}\n");
 const EVERY_SLS: (&str, &str, &str) = ("salt/top.sls", "base:\n  '*':\n", "    - app#\n");
 
-pub const ALL: [Shape; 9] = [
+pub const ALL: [Shape; 10] = [
     Shape {
         name: "minions, each with its line in both top files",
         command: "check",
@@ -25,6 +25,19 @@ pub const ALL: [Shape; 9] = [
             MINIONS,
             ("salt/top.sls", "base:\n", "  'host#.*': [main]\n"),
             ("pillar/top.sls", "base:\n", "  'G@id:host#.example.org': [host#]\n"),
+            ("pillar/host#.sls", "number: #", ""),
+        ],
+    },
+    Shape {
+        name: "the same, where each top file includes one that reads the id",
+        command: "check",
+        status: 0,
+        files: &[
+            MINIONS,
+            ("salt/top.sls", "include: [own]\nbase:\n", "  'host#.*': [main]\n"),
+            ("salt/own.sls", "base: {'L@{{ grains.id }}': [main]}", ""),
+            ("pillar/top.sls", "include: [own]\nbase:\n", "  'host#.example.org': [host#]\n"),
+            ("pillar/own.sls", "base: {'{{ grains.id }}': [main]}", ""),
             ("pillar/host#.sls", "number: #", ""),
         ],
     },

@@ -29,3 +29,4 @@ mod site;
 mod site_commands;
 mod states;
 mod support;
+mod tops;

@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 use super::rules::targets::tops;
 use crate::inspect::Compiled;
 use crate::salt::Side;
-use crate::salt::top::{Block, TopEntry};
+use crate::salt::top::{Block, Seen, TopEntry};
 
 #[derive(Default)]
 pub struct Coverage {
     targets: IndexMap<u64, Tried, FxBuildHasher>,
-    /// Those whose outermost blocks are all among the targets.
-    tops: FxHashSet<u64>,
+    seen: Seen,
 }
 
 pub struct Tried {
@@ -28,21 +27,21 @@ impl Coverage {
     pub fn news(&self, compiled: &Compiled) -> Self {
         let mut news = Self::default();
         for (side, top) in tops(compiled) {
-            let entries = if self.tops.contains(&top.id()) { top.tried() } else { &top.entries() };
+            let (entries, seen) = top.entries_besides(&self.seen);
             let is_news = |entry: &&TopEntry| {
                 self.targets.get(&entry.block.id).is_none_or(|known| entry.is_match() && !known.is_matched)
             };
             for entry in entries.iter().filter(is_news) {
                 news.add(Tried { block: entry.block.clone(), side, is_matched: entry.is_match() });
             }
-            news.tops.insert(top.id());
+            news.seen.absorb(seen);
         }
         news
     }
 
     pub fn absorb(&mut self, news: Self) {
         news.targets.into_values().for_each(|tried| self.add(tried));
-        self.tops.extend(news.tops);
+        self.seen.absorb(news.seen);
     }
 
     pub fn unmatched(&self) -> impl Iterator<Item = &Tried> {

@@ -78,7 +78,7 @@ impl Workspace {
         let mut reasons = vec![];
         let entries = top.entries();
         let missed = entries.iter().filter(|entry| !entry.is_match()).map(|entry| (&entry.block, None));
-        for (block, dropped) in missed.chain(top.dropped().iter().map(|(block, why)| (block, Some(*why)))) {
+        for (block, dropped) in missed.chain(top.dropped().into_iter().map(|(block, why)| (block, Some(why)))) {
             for (file, place) in defined_by(&block.env, block.names().cloned().collect()) {
                 accounted.insert(file);
                 let target =

@@ -39,7 +39,7 @@ fn add_top(outline: &mut Outline, workspace: &Workspace, title: &str, roots: &Ro
     let matched = entries.iter().filter(|entry| entry.is_match()).count();
     outline.open(Row::heading(title, format!("{matched} of {} targets match", entries.len())));
     let tried = entries.iter().map(|entry| (&entry.block, verdict_words(entry.verdict), None));
-    let dropped = top.dropped().iter().map(|(block, why)| (block, ("not used", Tone::Doubtful), Some(*why)));
+    let dropped = top.dropped().into_iter().map(|(block, why)| (block, ("not used", Tone::Doubtful), Some(why)));
     let mut seen = FxHashMap::<String, usize>::default();
     for (block, (note, tone), why_dropped) in tried.chain(dropped) {
         let expression = workspace.label(&block.expression);

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use smol_str::SmolStr;
 
 use crate::salt::target::Target;
-use crate::salt::{Found, Release, Render, Renderer, Request, Role, Roots, Side};
+use crate::salt::{Found, Kept, Release, Render, Renderer, Request, Role, Roots, Side};
 use crate::source::{Problem, budget};
 use crate::value::Value;
 
@@ -15,7 +15,7 @@ pub struct TopFile {
     /// No other has it.
     pub serial: u64,
     pub includes: Vec<Value>,
-    pub sections: Vec<Section>,
+    pub sections: Vec<Arc<Section>>,
     /// Why Salt cannot read it at all.
     pub fatal: Option<Problem>,
     /// It is `{}`, which some ways of merging treat as no file.
@@ -24,8 +24,13 @@ pub struct TopFile {
 
 /// What a top file says about one environment.
 pub struct Section {
+    /// No other has it.
+    pub serial: u64,
     pub env: SmolStr,
+    /// The mapping as written.
+    targets: Value,
     pub blocks: Vec<Arc<Block>>,
+    pub derived: Kept,
     /// Why Salt fails if it uses this section.
     pub fatal: Option<Problem>,
 }
@@ -72,6 +77,11 @@ pub struct Reader {
     nodegroups: Value,
 }
 
+fn next_serial() -> u64 {
+    static READ: AtomicU64 = AtomicU64::new(0);
+    READ.fetch_add(1, Relaxed)
+}
+
 fn malformed(message: String, at: &Value) -> Option<Problem> {
     Some(*Problem::error("malformed-top", message).at(at.site).doubted(at.marks.in_doubt()))
 }
@@ -86,9 +96,7 @@ impl Reader {
     }
 
     fn file(&self, render: &Render) -> TopFile {
-        static READ: AtomicU64 = AtomicU64::new(0);
-        let mut file =
-            TopFile { serial: READ.fetch_add(1, Relaxed), is_empty: !render.data.is_true(), ..TopFile::default() };
+        let mut file = TopFile { serial: next_serial(), is_empty: !render.data.is_true(), ..TopFile::default() };
         let Some(sections) = render.data.as_map() else {
             let message =
                 format!("a top file must be a mapping of environments, but this is {}", render.data.described());
@@ -100,7 +108,7 @@ impl Reader {
                 (Some("include"), Some(names)) => file.includes = names.inspect().to_vec(),
                 (Some("include"), None) if body.as_str().is_some() => {}
                 (Some("include"), None) => file.fatal = malformed("`include` must be a list".into(), env),
-                _ => file.sections.push(self.section(env, body)),
+                _ => file.sections.push(self.section(env, body).into()),
             }
         }
         file
@@ -120,7 +128,7 @@ impl Reader {
         } else {
             None
         };
-        Section { env: name, blocks, fatal }
+        Section { serial: next_serial(), env: name, targets: body.clone(), blocks, derived: Kept::default(), fatal }
     }
 
     fn blocks(&self, env: &SmolStr, targets: &Value) -> Vec<Arc<Block>> {
@@ -128,7 +136,17 @@ impl Reader {
         targets.inspect().iter().map(|(expression, list)| Arc::new(self.block(env, expression, list))).collect()
     }
 
-    pub fn block(&self, env: &SmolStr, expression: &Value, list: &Value) -> Block {
+    /// With the last setting of either list, then the names of both.
+    pub fn joined(&self, earlier: &Block, later: &Block) -> Block {
+        let [first, second] = [earlier, later]
+            .map(|block| block.list.as_sequence().map(|items| items.inspect().to_vec()).unwrap_or_default());
+        let setting = first.iter().chain(&second).rfind(|item| item.as_map().is_some());
+        let names = first.iter().chain(second.iter().filter(|name| !first.contains(name)));
+        let list = Value::list(setting.into_iter().chain(names.filter(|item| item.as_str().is_some())));
+        self.block(&earlier.env, &earlier.expression, &list)
+    }
+
+    fn block(&self, env: &SmolStr, expression: &Value, list: &Value) -> Block {
         let (mut items, mut matcher, mut order, mut ignore_missing) = (vec![], Value::from("compound"), 0, false);
         let not_a_list = || {
             malformed(
@@ -189,6 +207,13 @@ impl Reader {
             ignore_missing,
             fatal,
         }
+    }
+}
+
+impl Section {
+    /// Of the block with this target.
+    pub fn index_of(&self, expression: &Value) -> Option<usize> {
+        self.targets.as_map()?.inspect().get_index_of(expression)
     }
 }
 

@@ -1,15 +1,15 @@
 //! Top files: which SLS files a minion gets. Pillar and states read and merge theirs by different rules.
 
 mod file;
+mod layer;
 mod pillar;
 mod plan;
 mod state;
 
 use std::any::Any;
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::target::{Subject, Verdict};
@@ -17,6 +17,7 @@ use super::{Gap, GapKind, Renderer};
 use crate::source::{Problem, budget};
 use crate::value::Value;
 pub use file::{Block, Item};
+use layer::{Placed, Position};
 pub use pillar::{PillarTops, pillar_top};
 use plan::Plan;
 pub use state::{environments, state_top};
@@ -34,8 +35,15 @@ pub struct Top {
 pub struct TopEntry {
     pub block: Arc<Block>,
     pub verdict: Verdict,
-    /// Among the outermost blocks.
-    position: usize,
+    /// Of the outermost block.
+    position: Position,
+}
+
+/// Which outermost blocks a caller has been given already, by other minions' tops.
+#[derive(Default)]
+pub struct Seen {
+    /// For each layer that it has met, the blocks that have not counted in any of them.
+    pending: FxHashMap<u64, Vec<usize>>,
 }
 
 impl Top {
@@ -51,62 +59,77 @@ impl Top {
 
     /// Every block that Salt tries, in order. There may be one for each minion of the fleet.
     pub fn entries(&self) -> Vec<TopEntry> {
-        let untried = self.plan.blocks.iter().zip(0..).filter(|(_, position)| !self.was_tried(*position));
-        let untried =
-            untried.map(|(block, position)| TopEntry { block: block.clone(), verdict: Verdict::No, position });
-        let mut entries: Vec<_> = self.tried.iter().cloned().chain(untried).collect();
-        entries.sort_by_key(|entry| entry.position);
-        entries
+        self.entries_besides(&Seen::default()).0
     }
 
-    /// The entries without some of the [outermost](Top::outermost) blocks that do not match.
+    /// The entries without some that do not match and have been seen, and what has been seen with them.
+    pub fn entries_besides(&self, seen: &Seen) -> (Vec<TopEntry>, Seen) {
+        let (mut entries, mut news) = (self.tried.clone(), Seen::default());
+        for (layer, counts) in self.plan.layers() {
+            let unseen = seen.pending.get(&layer.id()).cloned().unwrap_or_else(|| (0..layer.blocks.len()).collect());
+            let (shown, pending): (Vec<_>, _) = unseen.into_iter().partition(|&at| counts(&layer.blocks[at].position));
+            let untried = shown.into_iter().map(|at| &layer.blocks[at]).filter(|placed| !self.was_tried(placed));
+            entries.extend(untried.map(|Placed { position, block }| TopEntry {
+                block: block.clone(),
+                verdict: Verdict::No,
+                position: *position,
+            }));
+            news.pending.insert(layer.id(), pending);
+        }
+        entries.sort_by_key(|entry| entry.position);
+        (entries, news)
+    }
+
+    /// The entries without some of the outermost blocks that do not match.
     pub fn tried(&self) -> &[TopEntry] {
         &self.tried
     }
 
-    /// The blocks that Salt tries on every minion with these top files.
-    pub fn outermost(&self) -> &[Arc<Block>] {
-        &self.plan.blocks
-    }
-
-    /// The other blocks that it tries on this one: those under the `subfilter` of a target that matches.
+    /// The blocks under the `subfilter` of a target that matches.
     pub fn nested(&self) -> impl Iterator<Item = &Arc<Block>> {
-        let is_nested = |entry: &&TopEntry| !Arc::ptr_eq(&entry.block, &self.plan.blocks[entry.position]);
-        self.tried.iter().filter(is_nested).map(|entry| &entry.block)
+        self.tried.chunk_by(|one, other| one.position == other.position).flat_map(|all| &all[1..]).map(|it| &it.block)
     }
 
-    /// The same wherever the outermost blocks are.
-    pub fn id(&self) -> u64 {
-        struct Id(u64);
-        self.derived(|| Id(FxBuildHasher.hash_one(Vec::from_iter(self.outermost().iter().map(|block| block.id))))).0
-    }
-
-    /// Works something out from the outermost blocks once, for all minions that share them. There is one per type.
-    pub fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
-        self.plan.derived.get_or_make(make)
+    /// What `find` makes of the outermost blocks. It is asked once for all minions that share one, for each type.
+    pub fn findings<T: Any + Send + Sync>(&self, find: impl Fn(&Block) -> Option<T>) -> Vec<&T> {
+        let mut all = vec![];
+        for (layer, counts) in self.plan.layers() {
+            let found = layer.derived.get_or_make(|| {
+                Vec::from_iter(layer.blocks.iter().filter_map(|placed| Some((placed.position, find(&placed.block)?))))
+            });
+            all.extend(found.iter().filter(|(position, _)| counts(position)));
+        }
+        all.sort_by_key(|(position, _)| position);
+        all.into_iter().map(|(_, found)| found).collect()
     }
 
     /// Blocks that the merge of several top files threw away, with the reason.
-    pub fn dropped(&self) -> &[(Arc<Block>, &'static str)] {
-        &self.plan.dropped
+    pub fn dropped(&self) -> Vec<(&Arc<Block>, &'static str)> {
+        self.plan.dropped()
     }
 
     /// Whether any block with `ignore_missing` names the SLS, be it one that matches or not.
     pub fn is_optional(&self, env: &SmolStr, sls: &str) -> bool {
-        struct Optional(FxHashSet<(SmolStr, SmolStr)>);
-        let optional = self.derived(|| {
-            let lenient = self.outermost().iter().filter(|block| block.ignore_missing);
-            let names = lenient.flat_map(|block| block.names().map(move |name| (&block.env, name)));
-            Optional(names.filter_map(|(env, name)| Some((env.clone(), name.as_str()?.into()))).collect())
-        });
-        optional.0.contains(&(env.clone(), sls.into()))
+        type Optional = FxHashMap<(SmolStr, SmolStr), Vec<Position>>;
+        self.plan.layers().into_iter().any(|(layer, counts)| {
+            let optional = layer.derived.get_or_make(|| {
+                let mut optional = Optional::default();
+                for Placed { position, block } in layer.blocks.iter().filter(|placed| placed.block.ignore_missing) {
+                    for name in block.names().filter_map(Value::as_str) {
+                        optional.entry((block.env.clone(), name.into())).or_default().push(*position);
+                    }
+                }
+                optional
+            });
+            optional.get(&(env.clone(), sls.into())).is_some_and(|positions| positions.iter().any(counts))
+        })
     }
 
     /// Whether every target would give the same verdict on another subject.
     pub fn holds_for(&self, other: &Subject) -> bool {
-        let mut untried = self.plan.worth_trying(other).into_iter().filter(|position| !self.was_tried(*position));
+        let mut untried = self.plan.worth_trying(other).into_iter().filter(|placed| !self.was_tried(placed));
         self.tried.iter().all(|entry| entry.block.target.matches(other) == entry.verdict)
-            && untried.all(|position| self.plan.blocks[position].target.matches(other) == Verdict::No)
+            && untried.all(|placed| placed.block.target.matches(other) == Verdict::No)
     }
 
     /// The block that lists one of the names in [`Top::matches`].
@@ -115,19 +138,19 @@ impl Top {
         self.tried.iter().filter(|entry| entry.is_match()).map(|entry| &entry.block).find(|block| lists(block))
     }
 
-    fn was_tried(&self, position: usize) -> bool {
-        self.tried.binary_search_by_key(&position, |entry| entry.position).is_ok()
+    fn was_tried(&self, placed: &Placed) -> bool {
+        self.tried.binary_search_by_key(&placed.position, |entry| entry.position).is_ok()
     }
 
     /// Has `visit` try each block that might match the minion, and take its names if it does.
     fn matching(
         plan: Arc<Plan>,
         renderer: &mut Renderer,
-        mut visit: impl FnMut(&mut Self, &mut Renderer, &Arc<Block>, usize),
+        mut visit: impl FnMut(&mut Self, &mut Renderer, &Arc<Block>, Position),
     ) -> Self {
         let mut top = Self { plan: plan.clone(), tried: vec![], matches: vec![] };
-        for position in plan.worth_trying(&renderer.subject()) {
-            visit(&mut top, renderer, &plan.blocks[position], position);
+        for placed in plan.worth_trying(&renderer.subject()) {
+            visit(&mut top, renderer, &placed.block, placed.position);
         }
         top
     }
@@ -142,7 +165,7 @@ impl Top {
     }
 
     /// Tries a block on the minion. A target that rests on an unknown is taken not to match.
-    fn try_block(&mut self, renderer: &mut Renderer, block: &Arc<Block>, position: usize) -> bool {
+    fn try_block(&mut self, renderer: &mut Renderer, block: &Arc<Block>, position: Position) -> bool {
         budget::blame(block.expression.site);
         let (verdict, outcome) = (block.target.matches(&renderer.subject()), &mut renderer.outcome);
         if let Some(problem) = &block.fatal {
@@ -155,6 +178,15 @@ impl Top {
         let is_match = entry.is_match();
         self.tried.push(entry);
         is_match
+    }
+}
+
+impl Seen {
+    pub fn absorb(&mut self, news: Self) {
+        for (layer, pending) in news.pending {
+            let known = self.pending.entry(layer).or_insert_with(|| pending.clone());
+            known.retain(|index| pending.binary_search(index).is_ok());
+        }
     }
 }
 

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::plan::{Merged, Plan};
+use super::file::TopFile;
+use super::layer::Rules;
+use super::plan::{Draft, Plan};
 use super::{Item, Top, file};
 use crate::salt::{Render, Renderer, Roots, Side};
-use crate::source::{Place, budget};
+use crate::source::{Place, Problem, budget};
 
 /// Rendered top files, which are matched in a step of their own: external pillar can come between the two.
 pub struct PillarTops(Vec<Arc<Render>>);
@@ -67,31 +69,28 @@ impl PillarTops {
     }
 
     fn merge(&self, renderer: &Renderer, pillarenv: Option<&str>) -> Plan {
-        let (mut plan, mut merged) = (Plan::default(), Merged::default());
+        struct Faults(Vec<Problem>);
+        let mut draft = Draft::default();
         for render in &self.0 {
             let file = file::read(renderer, render);
-            let sections = file.sections.iter();
-            let unreadable =
-                sections.clone().flat_map(|section| section.blocks.iter().filter(|block| !block.list.is_container()));
-            let fatal = file.fatal.iter().chain(sections.flat_map(|section| &section.fatal));
-            for problem in fatal.chain(unreadable.flat_map(|block| &block.fatal)) {
-                plan.outcome.refuse(Box::new(problem.clone()));
+            for problem in &render.derived(|| Faults(faults(file))).0 {
+                draft.outcome.refuse(Box::new(problem.clone()));
             }
-            for section in &file.sections {
-                merged.add(section, |earlier, later| {
-                    plan.dropped.push((earlier.clone(), "a later top file has the same target"));
-                    later.clone()
-                });
-            }
+            file.sections.iter().for_each(|section| draft.add(section));
         }
-        for (env, mut blocks) in merged.blocks {
-            if pillarenv.is_some_and(|only| only != env) {
-                plan.dropped.extend(blocks.into_iter().map(|block| (block, "`pillarenv` names another environment")));
-                continue;
-            }
-            blocks.sort_by_key(|block| block.order);
-            plan.blocks.extend(blocks);
-        }
-        plan
+        let why_elsewhere = "`pillarenv` names another environment";
+        draft.merge(&Rules { only_env: pillarenv, why_elsewhere, obeys_order: true, joiner: None })
     }
+}
+
+/// What stops Salt as it merges, whichever blocks it then tries.
+fn faults(file: &TopFile) -> Vec<Problem> {
+    let blocks = file.sections.iter().flat_map(|section| &section.blocks);
+    let unreadable = blocks.filter(|block| !block.list.is_container()).flat_map(|block| &block.fatal);
+    file.fatal
+        .iter()
+        .chain(file.sections.iter().flat_map(|section| &section.fatal))
+        .chain(unreadable)
+        .cloned()
+        .collect()
 }

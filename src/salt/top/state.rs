@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::file::{self, Reader, Section};
-use super::plan::{Merged, Plan};
+use super::file::{self, Reader};
+use super::layer::{Position, Rules};
+use super::plan::{Draft, Plan};
 use super::{Block, Item, Top};
 use crate::salt::{Found, Options, Render, Renderer, Side};
 use crate::source::{Place, Problem, Severity, budget};
-use crate::value::Value;
 
 /// Each environment's top file and the files that it includes.
 type Tops = Vec<(SmolStr, Vec<Arc<Render>>)>;
@@ -34,18 +34,49 @@ fn matched(renderer: &mut Renderer) -> Top {
 }
 
 fn merge(renderer: &Renderer, tops: &Tops) -> Plan {
-    let mut merge = Merge { renderer, plan: Plan::default(), merged: Merged::default() };
-    merge.all(tops);
-    let (Merge { mut plan, merged, .. }, saltenv) = (merge, renderer.engine.options.saltenv());
-    for block in merged.blocks.into_values().flatten() {
-        if saltenv.as_ref().is_some_and(|only| *only != block.env) {
-            block.fatal.iter().for_each(|problem| plan.outcome.refuse(Box::new(problem.clone())));
-            plan.dropped.push((block, "`saltenv` names another environment"));
-        } else {
-            plan.blocks.push(block);
+    let options = &renderer.engine.options;
+    let strategy = options.text(Side::Minion, "top_file_merging_strategy").unwrap_or_default();
+    let mut plan = draft(renderer, tops, &strategy).merge(&Rules {
+        only_env: options.saltenv().as_deref(),
+        why_elsewhere: "`saltenv` names another environment",
+        obeys_order: false,
+        joiner: (strategy == "merge_all").then(|| Reader::new(renderer)),
+    });
+    let faults = Vec::from_iter(plan.faulty_elsewhere().iter().filter_map(|placed| placed.block.fatal.clone()));
+    faults.into_iter().for_each(|problem| plan.outcome.refuse(Box::new(problem)));
+    plan
+}
+
+fn draft(renderer: &Renderer, tops: &Tops, strategy: &str) -> Draft {
+    let default_top = renderer.engine.options.text(Side::Minion, "default_top").unwrap_or_else(|| "base".into());
+    let is_merge = !matches!(strategy, "same" | "merge_all");
+    let (mut draft, mut ordered) = (Draft::default(), Vec::from_iter(tops));
+    ordered.sort_by_key(|(env, _)| is_merge && env != "base");
+    let report = |draft: &mut Draft, fatal: &Option<Problem>| {
+        let Some(problem) = fatal else { return };
+        draft.outcome.failed |= problem.severity == Severity::Error;
+        draft.outcome.report(Box::new(problem.clone()));
+    };
+    for (env, renders) in ordered {
+        let is_blank = renders.iter().all(|render| file::read(renderer, render).is_empty);
+        let fallback = tops.iter().find(|(env, _)| *env == default_top).filter(|_| strategy == "same" && is_blank);
+        let speaks_for_all = strategy == "merge_all" || is_merge && env == "base";
+        for render in fallback.map_or(renders, |(_, renders)| renders) {
+            let file = file::read(renderer, render);
+            report(&mut draft, &file.fatal);
+            for section in &file.sections {
+                if section.env != *env && !speaks_for_all {
+                    draft.ignore(section, "a top file of this environment speaks only for its own");
+                } else if is_merge && !speaks_for_all && draft.has_blocks_for(env) {
+                    draft.ignore(section, "an earlier top file already has a section for this environment");
+                } else {
+                    report(&mut draft, &section.fatal);
+                    draft.add(section);
+                }
+            }
         }
     }
-    plan
+    draft
 }
 
 /// The environments whose top files are read, and that states may name.
@@ -78,7 +109,7 @@ fn render_tops(renderer: &mut Renderer) -> Tops {
     tops
 }
 
-fn collect(top: &mut Top, renderer: &mut Renderer, block: &Arc<Block>, position: usize, known: &[SmolStr]) {
+fn collect(top: &mut Top, renderer: &mut Renderer, block: &Arc<Block>, position: Position, known: &[SmolStr]) {
     if !top.try_block(renderer, block, position) {
         return;
     }
@@ -93,70 +124,4 @@ fn collect(top: &mut Top, renderer: &mut Renderer, block: &Arc<Block>, position:
             Item::Nested(blocks) => blocks.iter().for_each(|nested| collect(top, renderer, nested, position, known)),
         }
     }
-}
-
-struct Merge<'r, 'a> {
-    renderer: &'r Renderer<'a>,
-    plan: Plan,
-    merged: Merged,
-}
-
-impl Merge<'_, '_> {
-    fn all(&mut self, tops: &Tops) {
-        let options = &self.renderer.engine.options;
-        let strategy = options.text(Side::Minion, "top_file_merging_strategy").unwrap_or_default();
-        let default_top = options.text(Side::Minion, "default_top").unwrap_or_else(|| "base".into());
-        let is_merge = !matches!(strategy.as_str(), "same" | "merge_all");
-        let mut ordered: Vec<_> = tops.iter().collect();
-        ordered.sort_by_key(|(env, _)| is_merge && env != "base");
-        for (env, renders) in ordered {
-            let is_blank = renders.iter().all(|render| file::read(self.renderer, render).is_empty);
-            let fallback = tops.iter().find(|(env, _)| *env == default_top).filter(|_| strategy == "same" && is_blank);
-            for render in fallback.map_or(renders, |(_, renders)| renders) {
-                let file = file::read(self.renderer, render);
-                file.fatal.iter().for_each(|problem| self.refuse(problem));
-                for section in &file.sections {
-                    let speaks_for_all = strategy == "merge_all" || is_merge && env == "base";
-                    if section.env != *env && !speaks_for_all {
-                        self.drop_section(section, "a top file of this environment speaks only for its own");
-                    } else if is_merge && !speaks_for_all && self.merged.blocks.contains_key(env) {
-                        self.drop_section(section, "an earlier top file already has a section for this environment");
-                    } else {
-                        self.add(section, strategy == "merge_all");
-                    }
-                }
-            }
-        }
-    }
-
-    fn refuse(&mut self, problem: &Problem) {
-        self.plan.outcome.failed |= problem.severity == Severity::Error;
-        self.plan.outcome.report(Box::new(problem.clone()));
-    }
-
-    fn drop_section(&mut self, section: &Section, reason: &'static str) {
-        self.plan.dropped.extend(section.blocks.iter().map(|block| (block.clone(), reason)));
-    }
-
-    fn add(&mut self, section: &Section, concatenate: bool) {
-        section.fatal.iter().for_each(|problem| self.refuse(problem));
-        self.merged.add(section, |earlier, later| {
-            if concatenate {
-                let list = concatenated(&earlier.list, &later.list);
-                return Reader::new(self.renderer).block(&section.env, &earlier.expression, &list).into();
-            }
-            self.plan.dropped.push((earlier.clone(), "a later top file has the same target"));
-            later.clone()
-        });
-    }
-}
-
-/// The last setting of either list, then the names of both.
-fn concatenated(first: &Value, second: &Value) -> Value {
-    let [first, second] =
-        [first, second].map(|list| list.as_sequence().map(|items| items.inspect().to_vec()).unwrap_or_default());
-    let setting = first.iter().chain(&second).rfind(|item| item.as_map().is_some());
-    let names =
-        first.iter().chain(second.iter().filter(|name| !first.contains(name))).filter(|item| item.as_str().is_some());
-    Value::list(setting.into_iter().chain(names))
 }

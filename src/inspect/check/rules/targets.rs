@@ -1,7 +1,5 @@
 //! Targets of top files that cannot do what they were written for.
 
-use std::sync::Arc;
-
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
@@ -45,9 +43,9 @@ const UNMATCHED: Rule = Rule {
         with `--grains`.",
 };
 
-/// What is wrong with each target that has been tried in this view, by its id.
+/// What is wrong with each target that has been tried in this view, by its id and the list under it.
 #[derive(Default)]
-struct Flaws(RwLock<FxHashMap<u64, Option<Box<Problem>>>>);
+struct Flaws(RwLock<FxHashMap<(u64, u64), Option<Box<Problem>>>>);
 
 pub fn tops(compiled: &Compiled) -> impl Iterator<Item = (Side, &Top)> {
     let of_states = compiled.highstate.iter().flat_map(|highstate| &highstate.top).map(|top| (Side::Minion, top));
@@ -55,30 +53,23 @@ pub fn tops(compiled: &Compiled) -> impl Iterator<Item = (Side, &Top)> {
 }
 
 pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
-    struct Outermost(Vec<Problem>);
     for (side, top) in tops(compiled) {
-        let outermost = top.derived(|| Outermost(flaws(workspace, side, top.outermost().iter())));
-        problems.extend(outermost.0.iter().cloned());
-        problems.extend(flaws(workspace, side, top.nested()));
+        let flaw_of = |block: &Block| known_flaw(workspace, side, block);
+        problems.extend(top.findings(flaw_of).into_iter().cloned());
+        problems.extend(top.nested().filter_map(|block| flaw_of(block)));
     }
 }
 
-fn flaws<'b>(workspace: &Workspace, side: Side, blocks: impl Iterator<Item = &'b Arc<Block>>) -> Vec<Problem> {
+fn known_flaw(workspace: &Workspace, side: Side, block: &Block) -> Option<Problem> {
     let all = &workspace.engine.kept_for_view.get::<Flaws>().0;
-    let (known, mut new) = (all.read(), vec![]);
-    let flaw_of = |block: &Arc<Block>| {
-        known.get(&block.id).cloned().unwrap_or_else(|| {
-            let flaw = flaw(workspace, side, block);
-            new.push((block.id, flaw.clone()));
-            flaw
-        })
-    };
-    let found = blocks.filter_map(flaw_of).map(|flaw| *flaw).collect();
-    drop(known);
-    if !new.is_empty() {
-        all.write().extend(new);
-    }
-    found
+    let key = (block.id, block.list.fingerprint());
+    let known = all.read().get(&key).cloned();
+    let flaw = known.unwrap_or_else(|| {
+        let flaw = flaw(workspace, side, block);
+        all.write().insert(key, flaw.clone());
+        flaw
+    });
+    flaw.map(|flaw| *flaw)
 }
 
 fn flaw(workspace: &Workspace, side: Side, block: &Block) -> Option<Box<Problem>> {
