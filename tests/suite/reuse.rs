@@ -27,7 +27,7 @@ db2: {role: db, os: Debian}
 ";
 
 /// Each file with the versions that it can be saved in. The first is there at the start; an empty one is deleted.
-const FILES: [(&str, &[&str]); 12] = [
+const FILES: [(&str, &[&str]); 13] = [
     (
         "pillar/top.sls",
         &[
@@ -89,6 +89,7 @@ const FILES: [(&str, &[&str]); 12] = [
             "extend: {one: {test: [{has: {{ 'workers' in pillar.app }}}]}}",
         ],
     ),
+    ("salt/_states/test.py", &["", "def nop(name): pass", "def nop(name, port, host): pass"]),
     ("local/second.sls", &["", "hidden: test.nop"]),
     ("salt/two.conf", &["{{ os }} {{ pillar.app.tags }}", "{{ salt['config.get']('app:port') }} {{ grains.id }}", ""]),
 ];
@@ -113,13 +114,14 @@ fn save(tree: &Tree, name: &str, text: &str) {
     if text.is_empty() { drop(std::fs::remove_file(tree.path(name))) } else { tree.write(name, text) }
 }
 
-/// Data with its places and marks, and every problem and gap.
+/// Data with its places and marks, and every problem, gap and finding.
 fn answer(workspace: &Workspace, minion: &str) -> String {
     let compiled = workspace.compile(workspace.site.minion(minion).unwrap(), Stage::Files, None);
     let data =
         [Stage::Pillar, Stage::Highstate, Stage::Lowstate, Stage::Files].map(|stage| compiled.data(stage).unwrap());
     let data = data.map(|data| (data.repr(), data.fingerprint()));
-    format!("{data:?}\n{:?}\n{:?}", compiled.problems().collect::<Vec<_>>(), compiled.gaps().collect::<Vec<_>>())
+    let (problems, gaps) = (Vec::from_iter(compiled.problems()), Vec::from_iter(compiled.gaps()));
+    format!("{data:?}\n{problems:?}\n{gaps:?}\n{:?}", workspace.findings(&compiled))
 }
 
 proptest! {
@@ -170,6 +172,30 @@ proptest! {
 
 fn described<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeSet<String> {
     changes.into_iter().map(|change| format!("{:?} {} {}", change.stage, change.path, change.summary(200))).collect()
+}
+
+#[test]
+fn a_finding_about_an_unchanged_state_follows_the_files_that_it_rests_on() {
+    let tree = site(false);
+    tree.write("salt/top.sls", "base: {'*': [first, second]}");
+    tree.write(
+        "salt/first.sls",
+        "/a: {file.managed: [{source: salt://a}, {template: jinja}, {modes: 1}]}\nb: own.made",
+    );
+    tree.write("salt/second.sls", "/c: {file.directory: [{mode: wide}]}");
+    tree.write("pillar/top.sls", "");
+    let mut live = open(&tree);
+    let mut after_saving = |name: &str, text: &str| {
+        save(&tree, name, text);
+        live = live.after(&live.engine.sources.changes(&[live.site.checkout.join(name)]));
+        let compiled = live.compile(live.site.minion("web1").unwrap(), Stage::Files, None);
+        Vec::from_iter(BTreeSet::from_iter(live.findings(&compiled).iter().map(|found| found.code))).join(" ")
+    };
+    assert_eq!(after_saving("salt/other", "x"), "bad-mode missing-source unknown-state-module");
+    assert_eq!(after_saving("salt/a", "x"), "bad-mode swallowed-argument unknown-state-module");
+    assert_eq!(after_saving("salt/a", "{{ modes }}"), "bad-mode unknown-state-module");
+    assert_eq!(after_saving("salt/_states/own.py", "def made(name, size): pass"), "bad-mode missing-argument");
+    assert_eq!(after_saving("salt/_states/own.py", "def made(name): pass"), "bad-mode");
 }
 
 #[test]

@@ -65,7 +65,8 @@ pub struct Lookup {
     is_guarded: bool,
 }
 
-pub fn check(state: State, problems: &mut Vec<Problem>) {
+/// Gives whether the state has a source. Only then does a rule here look at another file.
+pub fn check(state: State, problems: &mut Vec<Problem>) -> bool {
     let name = &state.call.name.value;
     if state.module() == "file" && NEED_ABSOLUTE.contains(&state.function()) && !may_be_absolute(name) {
         let problem = RELATIVE.says(format!("`{}` is not an absolute path", name.named())).at(name.site);
@@ -83,11 +84,15 @@ pub fn check(state: State, problems: &mut Vec<Problem>) {
     }
     let given = |key| state.declaration.argument(state.call, key).map(|(key, value)| (key.site, value));
     let script = Some((name.site, name)).filter(|_| state.module() == "cmd" && state.function().ends_with("script"));
-    problems.extend(given("source").or(script).and_then(|(key, source)| missing_source(state, key, source)));
+    let source = given("source").or(script);
+    problems.extend(source.and_then(|(key, source)| missing_source(state, key, source)));
+    let mut has_source = source.is_some();
     for (key, value) in ALL_FETCHED.into_iter().filter_map(given) {
+        has_source = true;
         let urls = value.items_or_itself().into_iter().map(|item| item.pairs().pop().map_or(item, |(_, url)| url));
         problems.extend(urls.filter_map(|url| missing_source(state, key, &url)));
     }
+    has_source
 }
 
 fn bad_mode(state: State, key: &str) -> Option<Problem> {

@@ -1,5 +1,6 @@
 //! Runs the rules about single states. A declaration is judged once for all the minions that share its render.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -9,11 +10,11 @@ use rustc_hash::FxHashSet;
 use super::paths::{self, Lookup};
 use super::{arguments, functions, spaces};
 use crate::inspect::{Compiled, Workspace};
-use crate::salt::Release;
-use crate::salt::highstate::{Call, Declaration, SlsFile};
+use crate::salt::highstate::{Call, Declaration, Sls, SlsFile};
 use crate::salt::lowstate::Chunk;
+use crate::salt::{Plugin, Release, Side};
 use crate::source::{FileId, Problem, budget};
-use crate::value::Value;
+use crate::value::{Value, fingerprinter};
 
 /// One call of a state function, as the rules see it.
 #[derive(Clone, Copy)]
@@ -25,26 +26,50 @@ pub struct State<'a> {
     pub call: &'a Call,
 }
 
-#[derive(Default)]
 struct Verdict {
     problems: Vec<Problem>,
     /// What is left to do for each minion.
     lookups: Vec<Lookup>,
+    /// Then it rests on other files too.
+    has_source: bool,
 }
 
-/// The verdicts of a file that are not empty, sorted by declaration and call.
-type Verdicts = Arc<[((usize, usize), Verdict)]>;
+/// A call, by its place in a file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct CallAt {
+    declaration: usize,
+    call: usize,
+}
 
-/// A render outlives a save, but verdicts also rest on other files: so they name the view that they are true of.
+/// The verdicts of a file. A render outlives a save, so they name the view that they are true of.
+struct Judgement {
+    view: View,
+    /// Those that are not empty, sorted.
+    verdicts: Vec<(CallAt, Arc<Verdict>)>,
+    /// The calls to judge again in each view, with the index of their state.
+    with_source: Vec<(usize, CallAt)>,
+}
+
 #[derive(Default)]
-struct Judged(RwLock<Option<(u64, Verdicts)>>);
+struct Judged(RwLock<Option<Arc<Judgement>>>);
 
-struct View(u64);
+#[derive(Clone, Copy, PartialEq)]
+struct View {
+    serial: u64,
+    /// A fingerprint of the state modules that the site has beside Salt's. Every verdict rests on them.
+    modules: u64,
+}
 
-impl Default for View {
-    fn default() -> Self {
+impl View {
+    fn of(workspace: &Workspace) -> Self {
         static VIEWS: AtomicU64 = AtomicU64::new(0);
-        Self(VIEWS.fetch_add(1, Relaxed))
+        *workspace.engine.kept_for_view.get_or_make(|| {
+            let mut hasher = fingerprinter();
+            workspace.site.settings.extensions.hash(&mut hasher);
+            let files = workspace.engine.plugins(Side::Minion, Plugin::States).values().flatten();
+            files.for_each(|file| (file.id, &file.text).hash(&mut hasher));
+            Self { serial: VIEWS.fetch_add(1, Relaxed), modules: hasher.finish() }
+        })
     }
 }
 
@@ -80,52 +105,66 @@ impl<'a> State<'a> {
         if let Some(parameters) = functions::resolve(self, &mut problems) {
             arguments::check(self, &parameters, &misindented, &mut problems);
         }
-        paths::check(self, &mut problems);
+        let has_source = paths::check(self, &mut problems);
         spaces::check_state(self, &mut problems);
-        Verdict { problems, lookups: paths::lookups(self) }
+        Verdict { problems, lookups: paths::lookups(self), has_source }
     }
 }
 
 pub fn check(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
     let (Some(highstate), Some(lowstate)) = (&compiled.highstate, &compiled.lowstate) else { return };
-    let (release, view) = (compiled.minion.release, workspace.engine.kept_for_view.get::<View>().0);
-    let by_file: Vec<_> = highstate.files.iter().map(|file| verdicts(workspace, release, view, file)).collect();
+    let (release, view) = (compiled.minion.release, View::of(workspace));
+    let by_file: Vec<_> = highstate.files.iter().map(|file| judgement(workspace, release, view, file)).collect();
     let mut deliver = |verdict: &Verdict| {
         problems.extend(verdict.problems.iter().cloned());
         let failed = verdict.lookups.iter().filter_map(|lookup| lookup.failure(&highstate.pillar, &compiled.minion));
         problems.extend(failed);
     };
     for chunk in lowstate.chunks() {
-        let Some(declared) = chunk.as_declared() else {
+        let Some(declaration) = chunk.as_declared() else {
             deliver(&State::of(workspace, release, chunk).judge());
             continue;
         };
-        let verdicts = &by_file[chunk.file_index()];
-        if let Ok(found) = verdicts.binary_search_by_key(&(declared, chunk.call_index()), |(key, _)| *key) {
+        let (verdicts, at) = (&by_file[chunk.file_index()].verdicts, CallAt { declaration, call: chunk.call_index() });
+        if let Ok(found) = verdicts.binary_search_by_key(&at, |(at, _)| *at) {
             deliver(&verdicts[found].1);
         }
     }
 }
 
-fn verdicts(workspace: &Workspace, release: Release, view: u64, file: &SlsFile) -> Verdicts {
-    let judged = &file.render.derived(Judged::default).0;
-    if let Some((_, verdicts)) = judged.read().as_ref().filter(|(of, _)| *of == view) {
-        return verdicts.clone();
-    }
-    let (sls, mut verdicts) = (&file.sls, vec![]);
-    for (env, index) in
-        sls.states.iter().flat_map(|state| state.declarations.clone().map(|at| (sls.env_for(state), at)))
-    {
-        let declaration = &sls.declarations[index];
-        for (position, call) in declaration.calls.iter().enumerate() {
-            let verdict = State { workspace, release, env, declaration, call }.judge();
-            if !verdict.problems.is_empty() || !verdict.lookups.is_empty() {
-                verdicts.push(((index, position), verdict));
-            }
+fn judgement(workspace: &Workspace, release: Release, view: View, file: &SlsFile) -> Arc<Judgement> {
+    let (judged, sls) = (&file.render.derived(Judged::default).0, &file.sls);
+    let (mut verdicts, open) = match judged.read().as_ref().filter(|known| known.view.modules == view.modules) {
+        Some(known) if known.view == view || known.with_source.is_empty() => return known.clone(),
+        Some(known) => {
+            let settled = known.verdicts.iter().filter(|(_, verdict)| !verdict.has_source);
+            (settled.cloned().collect(), known.with_source.clone())
+        }
+        None => (vec![], all_calls(sls)),
+    };
+    let mut with_source = vec![];
+    for (state, at) in open {
+        let (env, declaration) = (sls.env_for(&sls.states[state]), &sls.declarations[at.declaration]);
+        let verdict = State { workspace, release, env, declaration, call: &declaration.calls[at.call] }.judge();
+        with_source.extend(verdict.has_source.then_some((state, at)));
+        if !verdict.problems.is_empty() || !verdict.lookups.is_empty() {
+            verdicts.push((at, Arc::new(verdict)));
         }
     }
-    verdicts.sort_by_key(|(key, _)| *key);
-    judged.write().insert((view, verdicts.into())).1.clone()
+    verdicts.sort_by_key(|(at, _)| *at);
+    judged.write().insert(Arc::new(Judgement { view, verdicts, with_source })).clone()
+}
+
+fn all_calls(sls: &Sls) -> Vec<(usize, CallAt)> {
+    let mut calls = vec![];
+    for (index, state) in sls.states.iter().enumerate() {
+        for declaration in state.declarations.clone() {
+            calls.extend(
+                (0..sls.declarations[declaration].calls.len()).map(|call| (index, CallAt { declaration, call })),
+            );
+        }
+    }
+    calls
 }
 
 /// Whether a minion renders or imports one of the files, or has a state whose source it is.
