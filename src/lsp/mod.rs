@@ -1,7 +1,7 @@
 //! The language server: a thin view of [`inspect::editor`](crate::inspect::editor) over standard input and output.
 //!
-//! One thread does the work, the most urgent first: messages, then the current minion's diagnostics, then the other
-//! minions one by one. So a new edit waits for a few minions at most, and there are no late results to throw away.
+//! One thread answers messages and then publishes the current minion's diagnostics. Meanwhile another visits the other
+//! minions, one errand at a time, so that a new edit does not wait for them.
 
 mod answers;
 mod documents;
@@ -16,6 +16,7 @@ use std::sync::mpsc::{self, Sender};
 
 use lsp_server::{ErrorCode, Message, Request};
 
+use crate::inspect::editor::Visits;
 use crate::inspect::{Mask, Saves};
 use crate::site::Choices;
 use server::Server;
@@ -30,6 +31,7 @@ pub struct Settings {
 enum Event {
     Message(Message),
     Saved(Saves),
+    Visited(Visits),
     Closed,
 }
 
@@ -48,6 +50,7 @@ pub fn serve(settings: Settings) -> io::Result<bool> {
             None => server.work(),
             Some(Event::Closed) => return Ok(server.is_shut_down),
             Some(Event::Saved(saves)) => server.saved(&saves),
+            Some(Event::Visited(visits)) => server.visited(visits),
             Some(Event::Message(Message::Notification(told))) if told.method == "exit" => {
                 return Ok(server.is_shut_down);
             }

@@ -15,7 +15,7 @@ use super::documents::{Document, Documents};
 use super::publish::{Published, show};
 use super::text;
 use super::{Event, Settings};
-use crate::inspect::editor::Editor;
+use crate::inspect::editor::{Editor, Visits};
 use crate::inspect::wording::placed;
 use crate::inspect::{Report, Saves, Watcher};
 use crate::site::Choices;
@@ -45,13 +45,14 @@ pub struct Server {
     pub published: Published,
     /// When to publish next, and the pause after that. Nothing if the client knows all there is.
     due: Option<(Instant, Duration)>,
+    has_errand_out: bool,
     pub outbox: Vec<Message>,
 }
 
 impl Server {
     pub fn new(settings: Settings, events: Sender<Event>) -> Self {
         let (is_shut_down, capabilities, documents, editor, failure, watcher) = Default::default();
-        let (edited, published, due, outbox) = Default::default();
+        let (edited, published, due, has_errand_out, outbox) = Default::default();
         Self {
             is_shut_down,
             settings,
@@ -64,6 +65,7 @@ impl Server {
             edited,
             published,
             due,
+            has_errand_out,
             outbox,
         }
     }
@@ -78,7 +80,8 @@ impl Server {
     }
 
     pub fn has_work(&self) -> bool {
-        (self.due.is_some() || self.is_canvassing()) && !self.is_shut_down
+        let is_between_errands = self.due.is_some() && !self.has_errand_out;
+        (is_between_errands || self.is_publishing_due() || self.is_canvassing()) && !self.is_shut_down
     }
 
     /// Does one small piece of what is to be done when no message waits.
@@ -92,7 +95,9 @@ impl Server {
             server.catch_up();
             let Some(editor) = &mut server.editor else { return };
             if Instant::now() < due && !editor.is_settled() {
-                editor.advance();
+                let (errand, events) = (editor.errand(), server.events.clone());
+                rayon::spawn(move || drop(events.send(Event::Visited(errand.run()))));
+                server.has_errand_out = true;
                 return server.due = Some((due, pause));
             }
             server.published.update(editor.diagnostics(), editor, &server.documents, &mut server.outbox);
@@ -115,6 +120,15 @@ impl Server {
         self.survive(|server| {
             if server.editor.as_mut().is_some_and(|editor| editor.saved(saves)) {
                 server.publish_soon();
+            }
+        });
+    }
+
+    pub fn visited(&mut self, visits: Visits) {
+        self.has_errand_out = false;
+        self.survive(|server| {
+            if let Some(editor) = &mut server.editor {
+                editor.visited(visits);
             }
         });
     }

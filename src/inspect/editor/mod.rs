@@ -5,10 +5,10 @@ mod canvass;
 mod complete;
 mod definitions;
 mod diagnostics;
+mod errand;
 mod expression;
 mod hover;
 mod layout;
-
 mod probe;
 mod references;
 mod span;
@@ -25,12 +25,14 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::{Compiled, Mask, Saves, Selection, Stage, Workspace};
+use super::{Compiled, Mask, Saves, Selection, Workspace};
 use crate::site::{Choices, Evidence};
-use crate::source::{FileId, Problem, Result, SourceFile, fault};
+use crate::source::{FileId, Problem, Result, SourceFile};
 use canvass::Canvass;
 pub use complete::{Completions, Offer, OfferKind};
 pub use diagnostics::{Diagnostic, Diagnostics};
+use errand::Visitor;
+pub use errand::{Errand, Visits};
 pub use hover::Hover;
 use references::Searches;
 pub use span::Span;
@@ -40,6 +42,7 @@ pub use view::View;
 
 /// A question about a file that no known minion reaches waits for this many more to be visited.
 const MOST_SOUGHT: usize = 32;
+const MOST_PER_ERRAND: usize = 128;
 
 pub struct Editor {
     workspace: Arc<Workspace>,
@@ -67,6 +70,8 @@ struct Fleet {
     /// That of the latest hover.
     canvass: RefCell<Option<Canvass>>,
     searches: RefCell<Searches>,
+    /// Dropping it calls off the errands that are under way.
+    demand: Arc<()>,
 }
 
 struct Buffer {
@@ -146,15 +151,21 @@ impl Editor {
         reopens || has_other_minions || !changes.is_empty()
     }
 
-    /// Whether [`Editor::advance`] has nothing left to do.
+    /// Whether no minion is left to visit.
     pub fn is_settled(&self) -> bool {
         self.buffers.is_empty() || self.fleet.sweep.is_done()
     }
 
-    /// Visits one more minion.
-    pub fn advance(&mut self) {
-        if let Some(minion) = self.fleet.sweep.next() {
-            self.visit(&minion, false);
+    /// The next visits to make.
+    pub fn errand(&mut self) -> Errand {
+        let minions = self.fleet.sweep.upcoming(MOST_PER_ERRAND);
+        Errand { visitor: self.visitor(), minions, demand: Arc::downgrade(&self.fleet.demand) }
+    }
+
+    /// Takes in what an errand has found, unless something has changed since it set out.
+    pub fn visited(&mut self, visits: Visits) {
+        if visits.demand.strong_count() > 0 {
+            visits.seen.into_iter().for_each(|(minion, seen)| self.fleet.sweep.store(&minion, seen));
         }
     }
 
@@ -176,11 +187,14 @@ impl Editor {
             return Ok(None);
         };
         self.refresh(&self.current.clone());
-        for _ in 0..MOST_SOUGHT {
-            if self.fleet.sweep.is_done() || self.witness(file).is_some() {
-                break;
+        if self.witness(file).is_none() {
+            for minion in self.fleet.sweep.upcoming(MOST_SOUGHT) {
+                let seen = self.visitor().visit(|| errand::compile(&self.workspace, &minion));
+                self.fleet.sweep.store(&minion, seen);
+                if self.fleet.sweep.reaches(&minion, file) {
+                    break;
+                }
             }
-            self.advance();
         }
         let compiled = self.compiled(&self.witness(file).unwrap_or_else(|| self.current.clone()))?;
         Ok(self.source(file).map(|source| ask(&View::new(&self.workspace, &self.fleet, &compiled, &source))))
@@ -204,36 +218,23 @@ impl Editor {
         current.or_else(|| self.fleet.sweep.reached_by(file).next()).cloned()
     }
 
+    /// The compile is kept for the questions that are likely to follow.
     fn refresh(&mut self, minion: &SmolStr) {
         if !self.fleet.sweep.is_fresh(minion) {
-            self.visit(minion, true);
+            let seen = self.visitor().visit(|| self.compiled(minion));
+            self.fleet.sweep.store(minion, seen);
         }
     }
 
-    /// With `keeps`, the compile is kept for the questions that are likely to follow.
-    fn visit(&mut self, minion: &SmolStr, keeps: bool) {
-        let visit = || -> Result<()> {
-            let compiled = if keeps { self.compiled(minion) } else { self.compile(minion) }?;
-            let problems = match &self.placeholder {
-                Some(placeholder) if placeholder == minion => self.workspace.findings_of_placeholder(&compiled),
-                _ => self.workspace.findings(&compiled),
-            };
-            self.fleet.sweep.record(&self.workspace, &compiled, problems, &self.open_files());
-            Ok(())
-        };
-        if let Err(problem) = fault::guarded(visit).and_then(|visited| visited) {
-            self.fleet.sweep.store(minion, vec![], vec![*problem]);
-        }
+    fn visitor(&self) -> Visitor {
+        Visitor { workspace: self.workspace.clone(), placeholder: self.placeholder.clone(), open: self.open_files() }
     }
 
     fn compiled(&mut self, minion: &SmolStr) -> Result<Arc<Compiled>> {
-        let compiled = self.compiles.get(minion).cloned().map_or_else(|| self.compile(minion), Ok)?;
+        let compiled =
+            self.compiles.get(minion).cloned().map_or_else(|| errand::compile(&self.workspace, minion), Ok)?;
         self.compiles.insert(minion.clone(), compiled.clone());
         Ok(compiled)
-    }
-
-    fn compile(&self, minion: &str) -> Result<Arc<Compiled>> {
-        Ok(Arc::new(self.workspace.compile(self.workspace.site.minion(minion)?, Stage::Files, None)))
     }
 
     fn open_files(&self) -> Vec<FileId> {
@@ -244,7 +245,7 @@ impl Editor {
         let old = (std::mem::replace(&mut self.workspace, Arc::new(workspace)), std::mem::take(&mut self.compiles));
         // Freeing a fleet's renders can take longer than the answer to a keystroke.
         rayon::spawn(move || drop(old));
-        (self.fleet.canvass, self.fleet.searches) = Default::default();
+        (self.fleet.canvass, self.fleet.searches, self.fleet.demand) = Default::default();
         self.alone.clear();
     }
 
@@ -306,5 +307,35 @@ mod tests {
         set("file_root: .");
         editor.saved(&Saves { reopen: true, ..Saves::default() });
         assert_eq!(editor.workspace().mask, Mask::Secrets);
+    }
+
+    #[test]
+    fn an_errand_that_an_edit_overtakes_is_made_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let write = |name: &str, text: &str| std::fs::write(root.join(name), text).unwrap();
+        write(".saltscope.yaml", "file_root: .\ngrains: grains.yaml");
+        write("grains.yaml", "a: {os: Debian}\nb: {os: Debian}");
+        write("top.sls", "base: {'*': [main]}");
+        write("main.sls", "");
+        let mut editor =
+            Editor::open(Choices { cwd: root.clone(), ..Choices::default() }, Mask::Secrets, None).unwrap();
+        let typed = |editor: &mut Editor, word: &str| {
+            let text = format!("{{% if grains.id == 'b' %}}{{{{ {word} }}}}{{% endif %}}");
+            editor.edit(&root.join("main.sls"), Some(text));
+        };
+        let messages =
+            |editor: &mut Editor| String::from_iter(editor.diagnostics().placed.into_iter().map(|it| it.message));
+        typed(&mut editor, "earlier");
+        let (finished, waiting) = (editor.errand().run(), editor.errand());
+        typed(&mut editor, "later");
+        editor.visited(finished);
+        assert!(waiting.run().seen.is_empty());
+        assert_eq!(messages(&mut editor), "");
+        while !editor.is_settled() {
+            let visits = editor.errand().run();
+            editor.visited(visits);
+        }
+        assert!(messages(&mut editor).contains("`later`"));
     }
 }

@@ -8,8 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use crate::inspect::check::{self, Likeness};
-use crate::inspect::{Compiled, Workspace};
+use crate::inspect::check::Likeness;
 use crate::source::{FileId, Problem};
 
 #[derive(Default)]
@@ -33,6 +32,20 @@ struct Visit {
     is_stale: bool,
     /// Equal for minions that had the same files and findings.
     kind: u64,
+}
+
+/// What a visit to a minion has shown.
+pub struct Seen {
+    files: Vec<FileId>,
+    problems: Vec<Problem>,
+}
+
+impl Seen {
+    pub fn new(mut files: Vec<FileId>, problems: Vec<Problem>) -> Self {
+        files.sort_unstable_by_key(order);
+        files.dedup();
+        Self { files, problems }
+    }
 }
 
 impl Visit {
@@ -69,15 +82,13 @@ impl Sweep {
         self.file_sets.retain(|files| Arc::strong_count(files) > 1);
     }
 
-    /// The next minion to visit.
-    pub fn next(&mut self) -> Option<SmolStr> {
+    /// The next minions to visit. Each stays among them until its visit is stored.
+    pub fn upcoming(&mut self, most: usize) -> Vec<SmolStr> {
         if self.queue.is_none() {
-            let waiting = self.unlike_first(|visit| visit.is_none_or(|visit| visit.is_stale));
-            self.queue = Some(waiting.into_iter().rev().collect());
+            self.queue = Some(self.unlike_first(is_due).into_iter().rev().collect());
         }
-        let mut queued = std::iter::from_fn(|| self.queue.as_mut()?.pop());
-        let index = queued.find(|index| self.minions[*index].as_ref().is_none_or(|visit| visit.is_stale))?;
-        self.minions.get_index(index).map(|(id, _)| id.clone())
+        let queued = self.queue.iter().flatten().rev().filter_map(|index| self.minions.get_index(*index));
+        queued.filter(|(_, visit)| is_due(visit.as_ref())).take(most).map(|(id, _)| id.clone()).collect()
     }
 
     pub fn is_done(&self) -> bool {
@@ -88,21 +99,7 @@ impl Sweep {
         self.minions.get(minion).and_then(Option::as_ref).is_some_and(|visit| !visit.is_stale)
     }
 
-    /// `open` files also count as reached if a state only copies them.
-    pub fn record(&mut self, workspace: &Workspace, compiled: &Compiled, problems: Vec<Problem>, open: &[FileId]) {
-        let read = compiled.renders().flat_map(|render| render.record.files.iter().chain([&render.file]));
-        let mut files: Vec<_> = read.copied().collect();
-        let may_be_copied =
-            |file: &&FileId| !files.contains(file) && file.path().extension().is_none_or(|end| end != "sls");
-        let is_copied = |file: &&FileId| check::uses_any(workspace, compiled, &[**file].into_iter().collect());
-        let copied: Vec<_> = open.iter().filter(may_be_copied).filter(is_copied).collect();
-        files.extend(copied);
-        files.sort_unstable_by_key(order);
-        files.dedup();
-        self.store(&compiled.minion.id, files, problems);
-    }
-
-    pub fn store(&mut self, minion: &SmolStr, files: Vec<FileId>, problems: Vec<Problem>) {
+    pub fn store(&mut self, minion: &SmolStr, Seen { files, problems }: Seen) {
         let found: Vec<_> = problems
             .into_iter()
             .map(|problem| (Likeness::of(&problem), shared(&mut self.problems, problem.into())))
@@ -112,6 +109,9 @@ impl Sweep {
         let kind = FxBuildHasher.hash_one((files.len(), rules, family(minion)));
         let files = shared(&mut self.file_sets, files.into());
         self.minions.insert(minion.clone(), Some(Visit { files, found, is_stale: false, kind }));
+        if let Some(queue) = &mut self.queue {
+            while queue.pop_if(|index| !is_due(self.minions[*index].as_ref())).is_some() {}
+        }
     }
 
     /// The minions that reached a file when they were last visited.
@@ -155,6 +155,10 @@ impl Sweep {
         ranked.sort_unstable();
         ranked.into_iter().map(|(_, index)| index).collect()
     }
+}
+
+fn is_due(visit: Option<&Visit>) -> bool {
+    visit.is_none_or(|visit| visit.is_stale)
 }
 
 /// `web` of `web12.example.org`.

@@ -1,0 +1,72 @@
+//! Visits to some minions, which any thread can make while the editor goes on answering.
+
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use smol_str::SmolStr;
+
+use super::sweep::Seen;
+use crate::inspect::{Compiled, Stage, Workspace, check};
+use crate::source::{FileId, Result, fault};
+
+/// An errand ends with the minion at which it has taken this long, so that its findings can be shown.
+const LONG_ENOUGH: Duration = Duration::from_millis(10);
+
+/// What it takes to visit a minion.
+pub(super) struct Visitor {
+    pub workspace: Arc<Workspace>,
+    pub placeholder: Option<SmolStr>,
+    /// These also count as reached if a state only copies them.
+    pub open: Vec<FileId>,
+}
+
+pub struct Errand {
+    pub(super) visitor: Visitor,
+    pub(super) minions: Vec<SmolStr>,
+    /// It lives for as long as the editor has the view that the errand set out from.
+    pub(super) demand: Weak<()>,
+}
+
+pub struct Visits {
+    pub(super) seen: Vec<(SmolStr, Seen)>,
+    pub(super) demand: Weak<()>,
+}
+
+impl Errand {
+    pub fn run(self) -> Visits {
+        let (Self { visitor, minions, demand }, start, mut seen) = (self, Instant::now(), vec![]);
+        for minion in minions.into_iter().take_while(|_| demand.strong_count() > 0) {
+            seen.push((minion.clone(), visitor.visit(|| compile(&visitor.workspace, &minion))));
+            if start.elapsed() > LONG_ENOUGH {
+                break;
+            }
+        }
+        Visits { seen, demand }
+    }
+}
+
+impl Visitor {
+    pub fn visit(&self, compile: impl FnOnce() -> Result<Arc<Compiled>>) -> Seen {
+        let seen = fault::guarded(|| compile().map(|compiled| self.examine(&compiled))).flatten();
+        seen.unwrap_or_else(|problem| Seen::new(vec![], vec![*problem]))
+    }
+
+    fn examine(&self, compiled: &Compiled) -> Seen {
+        let problems = match &self.placeholder {
+            Some(placeholder) if *placeholder == compiled.minion.id => self.workspace.findings_of_placeholder(compiled),
+            _ => self.workspace.findings(compiled),
+        };
+        let read = compiled.renders().flat_map(|render| render.record.files.iter().chain([&render.file]));
+        let mut files: Vec<_> = read.copied().collect();
+        let may_be_copied =
+            |file: &&FileId| !files.contains(file) && file.path().extension().is_none_or(|end| end != "sls");
+        let is_copied = |file: &&FileId| check::uses_any(&self.workspace, compiled, &[**file].into_iter().collect());
+        let copied: Vec<_> = self.open.iter().filter(may_be_copied).filter(is_copied).collect();
+        files.extend(copied);
+        Seen::new(files, problems)
+    }
+}
+
+pub(super) fn compile(workspace: &Workspace, minion: &str) -> Result<Arc<Compiled>> {
+    Ok(Arc::new(workspace.compile(workspace.site.minion(minion)?, Stage::Files, None)))
+}
