@@ -75,8 +75,10 @@ impl<'t> Module<'t> {
     /// Nothing unless the function has one plain `def`: a decorator can change what it takes.
     pub fn parameters(self, function: &str) -> Option<Parameters<'t>> {
         let own = self.aliases().into_iter().find(|[_, alias]| *alias == function).map_or(function, |[own, _]| own);
-        let opening = format!("\ndef {own}(");
-        let (before, rest) = self.0.split_once(&opening).filter(|(_, rest)| !rest.contains(&opening))?;
+        let opening = format!("def {own}(");
+        let mut starts = self.lines_opening(&opening);
+        let start = starts.next().filter(|_| starts.next().is_none())?;
+        let (before, rest) = (&self.0[..start], &self.0[start + opening.len()..]);
         if before.lines().rev().take_while(|line| !line.trim().is_empty()).any(|line| line.starts_with('@')) {
             return None;
         }
@@ -100,11 +102,15 @@ impl<'t> Module<'t> {
         strings_in(written).collect::<Vec<_>>().as_chunks().0.to_vec()
     }
 
+    /// The offsets of the lines that open with `start`.
+    fn lines_opening(self, start: &str) -> impl Iterator<Item = usize> {
+        let opens_line = move |at: &usize| *at == 0 || self.0[..*at].ends_with('\n');
+        self.0.match_indices(start).map(|(at, _)| at).filter(opens_line)
+    }
+
     /// The top-level statement that opens with `start`, with its indented lines.
     fn statement(self, start: &str) -> &'t str {
-        let Self(text) = self;
-        let opens_line = |at: &usize| *at == 0 || text[..*at].ends_with('\n');
-        let rest = text.match_indices(start).map(|(at, _)| at).find(opens_line).map_or("", |at| &text[at..]);
+        let rest = self.lines_opening(start).next().map_or("", |at| &self.0[at..]);
         let is_next = |at: &usize| rest[at + 1..].starts_with(|first: char| first.is_alphabetic() || first == '_');
         &rest[..rest.match_indices('\n').map(|(at, _)| at).find(is_next).unwrap_or(rest.len())]
     }
@@ -167,6 +173,7 @@ mod tests {
         let found = Module(text).parameters("present").unwrap();
         assert_eq!((found.names, found.required), (vec!["name", "port", "tags", "mode"], vec!["name", "port"]));
         assert!(found.takes_any);
+        assert_eq!(Module("def present(name, port): pass").parameters("present").unwrap().required, ["name", "port"]);
         assert!(Module("\n@wraps\ndef present(name):\n").parameters("present").is_none());
     }
 }
