@@ -81,15 +81,11 @@ impl Server {
 
     pub fn has_work(&self) -> bool {
         let is_between_errands = self.due.is_some() && !self.has_errand_out;
-        (is_between_errands || self.is_publishing_due() || self.is_canvassing()) && !self.is_shut_down
+        (is_between_errands || self.is_publishing_due()) && !self.is_shut_down
     }
 
     /// Does one small piece of what is to be done when no message waits.
     pub fn work(&mut self) {
-        // Someone is waiting to hover again, while the diagnostics of other minions can come at any time.
-        if self.is_canvassing() && !self.is_publishing_due() {
-            return self.survive(|server| server.editor.iter_mut().for_each(Editor::canvass));
-        }
         let Some((due, pause)) = self.due.take() else { return };
         self.survive(|server| {
             server.catch_up();
@@ -110,10 +106,6 @@ impl Server {
 
     pub fn is_publishing_due(&self) -> bool {
         self.due.is_some_and(|(due, _)| due <= Instant::now())
-    }
-
-    fn is_canvassing(&self) -> bool {
-        self.editor.as_ref().is_some_and(Editor::is_canvassing)
     }
 
     pub fn saved(&mut self, saves: &Saves) {

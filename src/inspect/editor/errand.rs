@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use smol_str::SmolStr;
 
-use super::sweep::Seen;
+use super::sweep::Examined;
 use crate::inspect::{Compiled, Stage, Workspace, check};
 use crate::source::{FileId, Result, fault};
 
@@ -28,30 +28,30 @@ pub struct Errand {
 }
 
 pub struct Visits {
-    pub(super) seen: Vec<(SmolStr, Seen)>,
+    pub(super) examined: Vec<(SmolStr, Examined)>,
     pub(super) demand: Weak<()>,
 }
 
 impl Errand {
     pub fn run(self) -> Visits {
-        let (Self { visitor, minions, demand }, start, mut seen) = (self, Instant::now(), vec![]);
+        let (Self { visitor, minions, demand }, start, mut examined) = (self, Instant::now(), vec![]);
         for minion in minions.into_iter().take_while(|_| demand.strong_count() > 0) {
-            seen.push((minion.clone(), visitor.visit(|| compile(&visitor.workspace, &minion))));
+            examined.push((minion.clone(), visitor.visit(|| compile(&visitor.workspace, &minion))));
             if start.elapsed() > LONG_ENOUGH {
                 break;
             }
         }
-        Visits { seen, demand }
+        Visits { examined, demand }
     }
 }
 
 impl Visitor {
-    pub fn visit(&self, compile: impl FnOnce() -> Result<Arc<Compiled>>) -> Seen {
-        let seen = fault::guarded(|| compile().map(|compiled| self.examine(&compiled))).flatten();
-        seen.unwrap_or_else(|problem| Seen::new(vec![], vec![*problem]))
+    pub fn visit(&self, compile: impl FnOnce() -> Result<Arc<Compiled>>) -> Examined {
+        let examined = fault::guarded(|| compile().map(|compiled| self.examine(&compiled))).flatten();
+        examined.unwrap_or_else(|problem| Examined::new(vec![], vec![*problem]))
     }
 
-    fn examine(&self, compiled: &Compiled) -> Seen {
+    fn examine(&self, compiled: &Compiled) -> Examined {
         let problems = match &self.placeholder {
             Some(placeholder) if *placeholder == compiled.minion.id => self.workspace.findings_of_placeholder(compiled),
             _ => self.workspace.findings(compiled),
@@ -63,7 +63,7 @@ impl Visitor {
         let is_copied = |file: &&FileId| check::uses_any(&self.workspace, compiled, &[**file].into_iter().collect());
         let copied: Vec<_> = self.open.iter().filter(may_be_copied).filter(is_copied).collect();
         files.extend(copied);
-        Seen::new(files, problems)
+        Examined::new(files, problems)
     }
 }
 

@@ -120,18 +120,21 @@ impl View<'_> {
         &self,
         topic: Topic,
         own: Reply,
-        ask: impl Fn(&Workspace, Arc<Minion>) -> Option<Reply> + 'static,
+        ask: impl Fn(&Workspace, Arc<Minion>) -> Option<Reply> + Send + 'static,
         asked_at: Instant,
     ) -> Vec<String> {
         let (about, first, mut kept) =
             ((self.source.id, topic), &self.compiled.minion.id, self.fleet.canvass.borrow_mut());
-        let canvass = kept.take().filter(|kept| kept.is_about(&about, first)).unwrap_or_else(|| {
-            let mut others = self.fleet.sweep.may_reach(self.source.id);
+        let start = |about| {
+            let (mut others, workspace) = (self.fleet.sweep.may_reach(self.source.id), Arc::clone(self.workspace));
             others.retain(|id| id != first);
-            Canvass::new(about, (first, own), others, Box::new(ask))
-        });
-        let canvass = kept.insert(canvass);
-        canvass.advance_while_awaited(self.workspace, asked_at);
+            Canvass::start(about, (first, own), others, move |id| ask(&workspace, workspace.site.minion(id).ok()?))
+        };
+        let canvass = match kept.take().filter(|kept| kept.is_about(&about, first)).map_or_else(|| start(about), Ok) {
+            Ok(canvass) => kept.insert(canvass),
+            Err(error) => return vec![format!("the other minions could not be asked: {error}")],
+        };
+        canvass.collect(asked_at);
         variety(canvass)
     }
 
@@ -250,8 +253,8 @@ fn variety(canvass: &Canvass) -> Vec<String> {
             [vec![heading], listed(canvass.values.values().map(line))].concat()
         }
     };
-    if canvass.unasked() > 0 {
-        facts.push(format!("still asking {}: hover again", counted(canvass.unasked(), "more minion")));
+    if canvass.unasked > 0 {
+        facts.push(format!("still asking {}: hover again", counted(canvass.unasked, "more minion")));
     }
     facts
 }

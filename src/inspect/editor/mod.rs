@@ -165,19 +165,7 @@ impl Editor {
     /// Takes in what an errand has found, unless something has changed since it set out.
     pub fn visited(&mut self, visits: Visits) {
         if visits.demand.strong_count() > 0 {
-            visits.seen.into_iter().for_each(|(minion, seen)| self.fleet.sweep.store(&minion, seen));
-        }
-    }
-
-    /// Whether the latest hover left minions unasked.
-    pub fn is_canvassing(&self) -> bool {
-        self.fleet.canvass.borrow().as_ref().is_some_and(|canvass| canvass.unasked() > 0)
-    }
-
-    /// Asks one more of them.
-    pub fn canvass(&mut self) {
-        if let Some(canvass) = self.fleet.canvass.get_mut() {
-            canvass.advance(&self.workspace);
+            visits.examined.into_iter().for_each(|(minion, examined)| self.fleet.sweep.store(&minion, examined));
         }
     }
 
@@ -189,8 +177,8 @@ impl Editor {
         self.refresh(&self.current.clone());
         if self.witness(file).is_none() {
             for minion in self.fleet.sweep.upcoming(MOST_SOUGHT) {
-                let seen = self.visitor().visit(|| errand::compile(&self.workspace, &minion));
-                self.fleet.sweep.store(&minion, seen);
+                let examined = self.visitor().visit(|| errand::compile(&self.workspace, &minion));
+                self.fleet.sweep.store(&minion, examined);
                 if self.fleet.sweep.reaches(&minion, file) {
                     break;
                 }
@@ -221,8 +209,8 @@ impl Editor {
     /// The compile is kept for the questions that are likely to follow.
     fn refresh(&mut self, minion: &SmolStr) {
         if !self.fleet.sweep.is_fresh(minion) {
-            let seen = self.visitor().visit(|| self.compiled(minion));
-            self.fleet.sweep.store(minion, seen);
+            let examined = self.visitor().visit(|| self.compiled(minion));
+            self.fleet.sweep.store(minion, examined);
         }
     }
 
@@ -330,7 +318,7 @@ mod tests {
         let (finished, waiting) = (editor.errand().run(), editor.errand());
         typed(&mut editor, "later");
         editor.visited(finished);
-        assert!(waiting.run().seen.is_empty());
+        assert!(waiting.run().examined.is_empty());
         assert_eq!(messages(&mut editor), "");
         while !editor.is_settled() {
             let visits = editor.errand().run();

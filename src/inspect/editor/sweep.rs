@@ -35,12 +35,12 @@ struct Visit {
 }
 
 /// What a visit to a minion has shown.
-pub struct Seen {
+pub struct Examined {
     files: Vec<FileId>,
     problems: Vec<Problem>,
 }
 
-impl Seen {
+impl Examined {
     pub fn new(mut files: Vec<FileId>, problems: Vec<Problem>) -> Self {
         files.sort_unstable_by_key(order);
         files.dedup();
@@ -99,7 +99,7 @@ impl Sweep {
         self.minions.get(minion).and_then(Option::as_ref).is_some_and(|visit| !visit.is_stale)
     }
 
-    pub fn store(&mut self, minion: &SmolStr, Seen { files, problems }: Seen) {
+    pub fn store(&mut self, minion: &SmolStr, Examined { files, problems }: Examined) {
         let found: Vec<_> = problems
             .into_iter()
             .map(|problem| (Likeness::of(&problem), shared(&mut self.problems, problem.into())))

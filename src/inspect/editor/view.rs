@@ -1,6 +1,7 @@
 //! One open file as one minion has it, and what its lines stand for in that minion's compile.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::Fleet;
 use super::expression::Lookup;
@@ -18,7 +19,7 @@ type Parts = Vec<(Value, Value)>;
 type InputPath = (Input, Vec<Value>);
 
 pub struct View<'a> {
-    pub(super) workspace: &'a Workspace,
+    pub(super) workspace: &'a Arc<Workspace>,
     pub(super) compiled: &'a Compiled,
     pub(super) source: &'a SourceFile,
     pub(super) tags: Vec<Tag<'a>>,
@@ -59,7 +60,7 @@ pub struct Entry {
 
 impl<'a> View<'a> {
     pub(super) fn new(
-        workspace: &'a Workspace,
+        workspace: &'a Arc<Workspace>,
         fleet: &'a Fleet,
         compiled: &'a Compiled,
         source: &'a SourceFile,
