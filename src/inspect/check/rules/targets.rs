@@ -45,7 +45,9 @@ const UNMATCHED: Rule = Rule {
 
 /// What is wrong with each target that has been tried in this view, by its id and the list under it.
 #[derive(Default)]
-struct Flaws(RwLock<FxHashMap<(u64, u64), Option<Box<Problem>>>>);
+struct Flaws(RwLock<FxHashMap<(u64, u64), Flaw>>);
+
+type Flaw = Option<Box<Problem>>;
 
 pub fn tops(compiled: &Compiled) -> impl Iterator<Item = (Side, &Top)> {
     let of_states = compiled.highstate.iter().flat_map(|highstate| &highstate.top).map(|top| (Side::Minion, top));
@@ -72,7 +74,7 @@ fn known_flaw(workspace: &Workspace, side: Side, block: &Block) -> Option<Proble
     flaw.map(|flaw| *flaw)
 }
 
-fn flaw(workspace: &Workspace, side: Side, block: &Block) -> Option<Box<Problem>> {
+fn flaw(workspace: &Workspace, side: Side, block: &Block) -> Flaw {
     if let Some((name, matcher)) = block.names().find_map(|name| Some((name, name.as_str()?.strip_prefix("match:")?))) {
         let problem = UNSPACED_MATCH.says(format!("`{}` is read as the name of an SLS", name.named()));
         return Some(problem.at(name.site).meaning(&name.to_text(), &format!("match: {matcher}")));
