@@ -8,11 +8,11 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use crate::support::Tree;
+use crate::support::{Tree, eventually};
 
 const SITE: &str = "\
 --- pillar/top.sls
@@ -31,8 +31,6 @@ paint:
   cmd.run:
     - name: paint {{ pillar.app.colour }}
 ";
-/// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
 /// Long enough for something that must not happen to have happened.
 const A_WHILE: Duration = Duration::from_millis(400);
 
@@ -60,13 +58,6 @@ fn command(tree: &Tree, arguments: &[&str]) -> CommandBuilder {
     [("TERM", "xterm-256color"), ("LC_ALL", "C.UTF-8")].iter().for_each(|(name, value)| command.env(name, value));
     command.env("XDG_CONFIG_HOME", tree.path(".config"));
     command
-}
-
-fn eventually(mut holds: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now() + PATIENCE;
-    std::iter::repeat_with(|| sleep(Duration::from_millis(5)))
-        .take_while(|()| Instant::now() < deadline)
-        .any(|()| holds())
 }
 
 fn app_with(colour: &str) -> String {

@@ -5,7 +5,7 @@ use saltscope::salt::Engine;
 use saltscope::site::{Choices, Site};
 use serde_json::json;
 
-use crate::support::{Run, Tree};
+use crate::support::{Run, Tree, eventually, saltscope};
 
 const SITE: &str = "--- master
 file_roots: {base: [salt]}
@@ -441,6 +441,22 @@ fn a_hang_or_a_crash_fails_one_minion_and_the_next_gets_a_new_worker() {
         assert!(failed.failed && failed.all_problems().any(|problem| problem.message.contains(message)), "{fault}");
         assert_eq!(engine.pillar(&site.minion("web2").unwrap()).data.repr(), "{'a': 1}");
     }
+}
+
+#[test]
+fn a_busy_worker_ends_with_the_program() {
+    let tree = site(
+        "--- .saltscope.yaml\npython_timeout: 600\n--- pillar/main.sls\na: {{ salt.own.work() }}\n--- tmp/kept\n\
+        --- salt/_modules/own.py\ndef work():\n    open('busy', 'w').close()\n    __import__('time').sleep(120)",
+    );
+    let homes =
+        || std::fs::read_dir(tree.path("tmp")).unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.is_dir());
+    let mut command = saltscope(&tree.path(""));
+    command.args("pillar web1 -c . --grains grains.yaml --trust".split(' ')).env("TMPDIR", tree.path("tmp"));
+    let mut program = command.spawn().unwrap();
+    let was_busy = eventually(|| homes().any(|home| home.join("busy").exists()));
+    program.kill().and_then(|()| program.wait()).unwrap();
+    assert!(was_busy && eventually(|| homes().count() == 0));
 }
 
 #[test]

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use saltscope::source::{Metered, budget, limits};
 use tempfile::TempDir;
@@ -74,6 +76,16 @@ impl Run {
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
     }
+}
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
+    let deadline = Instant::now() + PATIENCE;
+    std::iter::repeat_with(|| sleep(Duration::from_millis(5)))
+        .take_while(|()| Instant::now() < deadline)
+        .any(|()| holds())
 }
 
 /// `file:line` of an object in JSON output.
