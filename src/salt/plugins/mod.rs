@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use super::{Engine, Options, Side};
 use crate::source::{FileId, SourceFile, Sources};
 use crate::value::fingerprinter;
-pub use module::{Module, Parameters};
+pub use module::{Definitions, Module, Parameters};
 
 /// Packages nest no deeper than this, which also ends a loop of links.
 const PACKAGE_DEPTH: usize = 8;

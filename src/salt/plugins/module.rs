@@ -1,10 +1,17 @@
 //! What the text of one Python module offers. It goes by how such modules are written, and is no parser.
 
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
 use crate::salt::signatures::Signature;
 use crate::source::suggest;
 
 #[derive(Clone, Copy)]
 pub struct Module<'t>(pub &'t str);
+
+/// By each name that a function with a `def` answers to, where its parameters start. Nothing unless it has one plain
+/// `def`: a decorator can change what it takes.
+pub type Definitions = FxHashMap<SmolStr, Option<usize>>;
 
 /// What a function takes.
 pub struct Parameters<'a> {
@@ -72,16 +79,24 @@ impl<'t> Module<'t> {
         suggest::nearest(function, self.function_names())
     }
 
-    /// Nothing unless the function has one plain `def`: a decorator can change what it takes.
-    pub fn parameters(self, function: &str) -> Option<Parameters<'t>> {
-        let own = self.aliases().into_iter().find(|[_, alias]| *alias == function).map_or(function, |[own, _]| own);
-        let opening = format!("def {own}(");
-        let mut starts = self.lines_opening(&opening);
-        let start = starts.next().filter(|_| starts.next().is_none())?;
-        let (before, rest) = (&self.0[..start], &self.0[start + opening.len()..]);
-        if before.lines().rev().take_while(|line| !line.trim().is_empty()).any(|line| line.starts_with('@')) {
-            return None;
+    pub fn definitions(self) -> Definitions {
+        let mut own = Definitions::default();
+        for start in self.lines_opening("def ") {
+            let (before, rest) = (&self.0[..start], &self.0[start + "def ".len()..]);
+            let Some((name, _)) = rest.lines().next().and_then(|line| line.split_once('(')) else { continue };
+            let mut above =
+                before.lines().rev().take_while(|line| !line.trim().is_empty() && !line.starts_with("def "));
+            let is_plain = !own.contains_key(name) && !above.any(|line| line.starts_with('@'));
+            own.insert(name.into(), is_plain.then(|| self.0.len() - rest.len() + name.len() + 1));
         }
+        let aliases = self.aliases().into_iter().rev();
+        own.extend(Vec::from_iter(aliases.map(|[name, alias]| (alias.into(), own.get(name).copied().flatten()))));
+        own
+    }
+
+    /// `definitions` are those of this module.
+    pub fn parameters(self, definitions: &Definitions, function: &str) -> Option<Parameters<'t>> {
+        let rest = &self.0[(*definitions.get(function)?)?..];
         let mut parameters = Parameters { names: vec![], required: vec![], takes_any: false };
         for piece in split_parameters(rest)? {
             let piece = piece.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
@@ -157,23 +172,29 @@ mod tests {
         def list_(kind):\n    return 'other'\n\nshow = list_\n\ndef _hidden():\n    ports(1)\n",
     );
 
+    fn parameters<'t>(module: Module<'t>, function: &str) -> Option<Parameters<'t>> {
+        module.parameters(&module.definitions(), function)
+    }
+
     #[test]
     fn names_and_functions_are_found_without_running() {
         assert_eq!(MODULE.virtual_names(), ["legacy", "site"]);
         let found = ["list", "show", "_hidden", "ports", "lis"].map(|name| MODULE.defines(name));
         assert_eq!(found, [true, true, false, false, false]);
         assert_eq!(MODULE.functions().collect::<Vec<_>>(), [("list", 11)]);
-        assert_eq!(MODULE.parameters("list").unwrap().names, ["kind"]);
+        assert_eq!(parameters(MODULE, "list").unwrap().names, ["kind"]);
     }
 
     #[test]
     fn a_signature_is_read_across_lines_strings_and_comments() {
         let text =
             "\ndef present(name,  # it's, (odd\n    port: int,\n    tags=('a,', \")\"), *, mode='\\'', **rest):\n";
-        let found = Module(text).parameters("present").unwrap();
+        let found = parameters(Module(text), "present").unwrap();
         assert_eq!((found.names, found.required), (vec!["name", "port", "tags", "mode"], vec!["name", "port"]));
         assert!(found.takes_any);
-        assert_eq!(Module("def present(name, port): pass").parameters("present").unwrap().required, ["name", "port"]);
-        assert!(Module("\n@wraps\ndef present(name):\n").parameters("present").is_none());
+        assert_eq!(parameters(Module("def present(name, port): pass"), "present").unwrap().required, ["name", "port"]);
+        assert!(parameters(Module("\n@wraps\ndef present(name):\n"), "present").is_none());
+        assert!(parameters(Module("def present(a): pass\ndef present(b): pass"), "present").is_none());
+        assert!(parameters(Module("@wraps\ndef absent(a): pass\ndef present(b): pass"), "present").is_some());
     }
 }

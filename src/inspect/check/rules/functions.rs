@@ -1,11 +1,15 @@
 //! State modules and functions that do not exist, or that need an extension.
 
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
 use super::states::State;
 use crate::inspect::Workspace;
 use crate::inspect::check::catalogue::{Basis, Rule};
-use crate::salt::plugins::Parameters;
+use crate::salt::plugins::{Definitions, Parameters};
 use crate::salt::{Module, Plugin, Release, Side, signatures};
-use crate::source::{Problem, Severity, suggest};
+use crate::source::{FileId, Problem, Severity, SourceFile, suggest};
 use crate::value::glob;
 
 pub const RULES: &[&Rule] = &[&UNKNOWN_MODULE, &UNKNOWN_FUNCTION, &NEEDS_EXTENSION];
@@ -64,8 +68,17 @@ impl Workspace {
         function: &str,
     ) -> Option<Parameters<'_>> {
         let mut files = self.engine.plugins_called(Side::Minion, Plugin::States, module).iter();
-        let own = files.find_map(|file| Module(&file.text).parameters(function));
+        let own = files.find_map(|file| Module(&file.text).parameters(self.definitions(file), function));
         own.or_else(|| signatures::state_function(release, module, function).map(Parameters::from))
+    }
+
+    /// Of one of the tree's state modules. Thousands of states may use it, so it is read once.
+    fn definitions(&self, file: &SourceFile) -> &Definitions {
+        let all = self.engine.kept_for_view.get_or_make(|| {
+            let files = self.engine.plugins(Side::Minion, Plugin::States).values().flatten();
+            FxHashMap::<FileId, OnceLock<Definitions>>::from_iter(files.map(|file| (file.id, OnceLock::new())))
+        });
+        all[&file.id].get_or_init(|| Module(&file.text).definitions())
     }
 }
 
@@ -78,10 +91,11 @@ pub fn resolve<'a>(state: State<'a>, problems: &mut Vec<Problem>) -> Option<Para
     }
     let (release, own) = (state.release, state.workspace.engine.plugins(Side::Minion, Plugin::States));
     let files = own.get(module).map_or(&[][..], Vec::as_slice);
-    if let Some(file) = files.iter().find(|file| Module(&file.text).may_define(function)) {
+    let has_def = |file| !function.starts_with('_') && state.workspace.definitions(file).contains_key(function);
+    if let Some(file) = files.iter().find(|file| has_def(file) || Module(&file.text).may_define(function)) {
         // Of several files that answer to one name, only the minion knows which loads.
         let is_alone = files.len() == 1 && !signatures::has_state_module(release, module);
-        return Module(&file.text).parameters(function).filter(|_| is_alone);
+        return Module(&file.text).parameters(state.workspace.definitions(file), function).filter(|_| is_alone);
     }
     if let Some(signature) = signatures::state_function(release, module, function) {
         return Some(signature.into());
