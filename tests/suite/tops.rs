@@ -1,4 +1,4 @@
-//! Large sections of top files are merged apart from small ones. No answer may show it.
+//! Small sections of top files that read the minion's data are merged apart from the rest. No answer may show it.
 
 use serde_json::{Value, json};
 

@@ -27,8 +27,6 @@ pub struct Section {
     /// No other has it.
     pub serial: u64,
     pub env: SmolStr,
-    /// The mapping as written.
-    targets: Value,
     pub blocks: Vec<Arc<Block>>,
     pub derived: Kept,
     /// Why Salt fails if it uses this section.
@@ -128,7 +126,7 @@ impl Reader {
         } else {
             None
         };
-        Section { serial: next_serial(), env: name, targets: body.clone(), blocks, derived: Kept::default(), fatal }
+        Section { serial: next_serial(), env: name, blocks, derived: Kept::default(), fatal }
     }
 
     fn blocks(&self, env: &SmolStr, targets: &Value) -> Vec<Arc<Block>> {
@@ -207,13 +205,6 @@ impl Reader {
             ignore_missing,
             fatal,
         }
-    }
-}
-
-impl Section {
-    /// Of the block with this target.
-    pub fn index_of(&self, expression: &Value) -> Option<usize> {
-        self.targets.as_map()?.inspect().get_index_of(expression)
     }
 }
 

@@ -29,6 +29,7 @@ pub(super) struct Position {
     pub seat: Seat,
 }
 
+#[derive(Clone)]
 pub(super) struct Placed {
     pub position: Position,
     pub block: Arc<Block>,

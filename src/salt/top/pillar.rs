@@ -76,7 +76,7 @@ impl PillarTops {
             for problem in &render.derived(|| Faults(faults(file))).0 {
                 draft.outcome.refuse(Box::new(problem.clone()));
             }
-            file.sections.iter().for_each(|section| draft.add(section));
+            file.sections.iter().for_each(|section| draft.add(render, section));
         }
         let why_elsewhere = "`pillarenv` names another environment";
         draft.merge(&Rules { only_env: pillarenv, why_elsewhere, obeys_order: true, joiner: None })

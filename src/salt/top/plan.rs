@@ -1,8 +1,8 @@
 //! Top files once they are merged. All minions that share their renders share this, since a top file may well have a
 //! line for each minion.
 //!
-//! One small file that reads the id gives each minion a plan of its own. So the large sections are merged apart from
-//! the small ones, and those plans still share that layer.
+//! One small file that reads the id gives each minion a plan of its own. So what might differ between minions is merged
+//! apart from the rest, and those plans still share that layer.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -14,20 +14,22 @@ use smol_str::SmolStr;
 
 use super::file::{self, Block, Section};
 use super::layer::{Layer, Placed, Position, Rules, Seat};
+use crate::salt::render::Reuse;
 use crate::salt::target::Subject;
 use crate::salt::{Outcome, Render, Renderer};
-use crate::value::fingerprinter;
+use crate::value::{Value, fingerprinter};
 
-/// The targets of a large section. Rendering this many costs about as much as merging thousands.
-const LARGE: usize = 64;
+/// A section with one in so many of all targets goes into the common layer, whatever it reads. If it does differ between
+/// minions, rendering it costs more than merging the rest again.
+const LARGE_SHARE: usize = 16;
 /// For one render, or one section. More mean that a later one differs from minion to minion.
 const MOST_KEPT: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Plan {
-    large: Arc<Layer>,
-    small: Layer,
-    /// Blocks of large sections whose target a small one has too. They are merged there, and void in the large layer.
+    common: Arc<Layer>,
+    own: Layer,
+    /// Blocks whose target is in both layers. They are merged in the second, and void in the common one.
     moved: FxHashSet<Seat>,
     ignored: Vec<Ignored>,
     why_elsewhere: &'static str,
@@ -48,6 +50,8 @@ struct Used {
     section: Arc<Section>,
     rank: usize,
     env: usize,
+    /// Its file has read nothing of the minion.
+    is_constant: bool,
 }
 
 struct Ignored {
@@ -78,8 +82,8 @@ impl Plan {
 
     /// Each with whether what it has at a position counts.
     pub fn layers(&self) -> [(&Layer, impl Fn(&Position) -> bool + Copy); 2] {
-        let counts = |is_small: bool| move |position: &Position| is_small || !self.moved.contains(&position.seat);
-        [(&*self.large, counts(false)), (&self.small, counts(true))]
+        let counts = |is_own: bool| move |position: &Position| is_own || !self.moved.contains(&position.seat);
+        [(&*self.common, counts(false)), (&self.own, counts(true))]
     }
 
     /// In order, all blocks but some that surely do not match and are not at fault.
@@ -122,10 +126,11 @@ impl Plan {
 }
 
 impl Draft {
-    pub fn add(&mut self, section: &Arc<Section>) {
+    pub fn add(&mut self, render: &Render, section: &Arc<Section>) {
         if !section.blocks.is_empty() {
             let env = self.envs.insert_full(section.env.clone()).0;
-            self.used.push(Used { section: section.clone(), rank: self.rank(), env });
+            let is_constant = render.record.reuse == Reuse::AnyMinion && render.record.reads.is_empty();
+            self.used.push(Used { section: section.clone(), rank: self.rank(), env, is_constant });
         }
     }
 
@@ -138,19 +143,19 @@ impl Draft {
     }
 
     pub fn merge(self, rules: &Rules) -> Plan {
-        let (large, small): (Vec<_>, Vec<_>) = self.used.iter().partition(|used| used.section.blocks.len() >= LARGE);
-        let mut written = Vec::from_iter(small.iter().flat_map(|used| used.blocks()));
-        let mut large_by_env = vec![vec![]; self.envs.len()];
-        large.iter().for_each(|used| large_by_env[used.env].push(used));
+        let all: usize = self.used.iter().map(|used| used.section.blocks.len()).sum();
+        let is_common = |used: &&Used| used.is_constant || used.section.blocks.len() * LARGE_SHARE >= all;
+        let (sections, others): (Vec<_>, Vec<_>) = self.used.iter().partition(is_common);
+        let (common, mut moved) = (common_layer(&sections, rules), FxHashSet::default());
+        let mut written = Vec::from_iter(others.iter().flat_map(|used| used.blocks()));
         let namesakes = written.iter().flat_map(|Placed { position, block }| {
-            let peers = large_by_env[position.env].iter();
-            peers.filter_map(|used| Some(used.block(used.section.index_of(&block.expression)?)))
+            let by_target = common.derived.get_or_make(|| by_target(&sections));
+            by_target.get(&(position.env, block.expression.clone())).into_iter().flatten()
         });
-        let mut moved = FxHashSet::default();
-        written.extend(Vec::from_iter(namesakes.filter(|placed| moved.insert(placed.position.seat))));
+        written.extend(Vec::from_iter(namesakes.filter(|placed| moved.insert(placed.position.seat)).cloned()));
         written.sort_by_key(|placed| placed.position.seat);
-        let (large, small) = (shared_layer(&large, rules), Layer::merge(written.into_iter(), rules));
-        Plan { large, small, moved, ignored: self.ignored, why_elsewhere: rules.why_elsewhere, outcome: self.outcome }
+        let own = Layer::merge(written.into_iter(), rules);
+        Plan { common, own, moved, ignored: self.ignored, why_elsewhere: rules.why_elsewhere, outcome: self.outcome }
     }
 
     fn rank(&self) -> usize {
@@ -158,7 +163,15 @@ impl Draft {
     }
 }
 
-fn shared_layer(sections: &[&Used], rules: &Rules) -> Arc<Layer> {
+fn by_target(sections: &[&Used]) -> FxHashMap<(usize, Value), Vec<Placed>> {
+    let mut all = FxHashMap::<_, Vec<_>>::default();
+    for placed in sections.iter().flat_map(|used| used.blocks()) {
+        all.entry((placed.position.env, placed.block.expression.clone())).or_default().push(placed);
+    }
+    all
+}
+
+fn common_layer(sections: &[&Used], rules: &Rules) -> Arc<Layer> {
     let Some(first) = sections.first() else { return Arc::default() };
     let mut hasher = fingerprinter();
     (rules.only_env, rules.joiner.is_some()).hash(&mut hasher);
@@ -168,13 +181,13 @@ fn shared_layer(sections: &[&Used], rules: &Rules) -> Arc<Layer> {
 }
 
 impl Used {
-    fn block(&self, index: usize) -> Placed {
-        let position = Position { env: self.env, order: 0, seat: Seat { section: self.rank, index } };
-        Placed { position, block: self.section.blocks[index].clone() }
-    }
-
     fn blocks(&self) -> impl Iterator<Item = Placed> {
-        (0..self.section.blocks.len()).map(|index| self.block(index))
+        let position = |index| Position { env: self.env, order: 0, seat: Seat { section: self.rank, index } };
+        self.section
+            .blocks
+            .iter()
+            .zip(0..)
+            .map(move |(block, index)| Placed { position: position(index), block: block.clone() })
     }
 }
 

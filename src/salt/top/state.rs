@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::file::{self, Reader};
 use super::layer::{Position, Rules};
 use super::plan::{Draft, Plan};
 use super::{Block, Item, Top};
-use crate::salt::{Found, Options, Render, Renderer, Side};
+use crate::salt::{Options, Render, Renderer, Side};
 use crate::source::{Place, Problem, Severity, budget};
 
 /// Each environment's top file and the files that it includes.
@@ -71,7 +72,7 @@ fn draft(renderer: &Renderer, tops: &Tops, strategy: &str) -> Draft {
                     draft.ignore(section, "an earlier top file already has a section for this environment");
                 } else {
                     report(&mut draft, &section.fatal);
-                    draft.add(section);
+                    draft.add(render, section);
                 }
             }
         }
@@ -98,9 +99,9 @@ fn render_tops(renderer: &mut Renderer) -> Tops {
         let found = engine.find_file(roots, &env, &options.top_file(Side::Minion));
         let mut renders: Vec<_> = found.map(|found| file::render(renderer, roots, &env, found)).into_iter().collect();
         let includes = renders.first().map(|top| file::read(renderer, top).includes.clone()).unwrap_or_default();
+        let mut included = FxHashSet::default();
         for sls in includes.iter().flat_map(|pattern| engine.expand_sls(roots, &env, &pattern.to_text())) {
-            let is_new = |found: &Found| renders.iter().skip(1).all(|render| render.file != found.file);
-            if let Some(found) = engine.find_sls(roots, &env, &sls).filter(is_new) {
+            if let Some(found) = engine.find_sls(roots, &env, &sls).filter(|found| included.insert(found.file)) {
                 renders.push(file::render(renderer, roots, &env, found));
             }
         }
