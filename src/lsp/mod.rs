@@ -10,9 +10,10 @@ mod requests;
 mod server;
 mod text;
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use lsp_server::{ErrorCode, Message, Request};
 
@@ -55,7 +56,9 @@ pub fn serve(settings: Settings) -> io::Result<bool> {
                 return Ok(server.is_shut_down);
             }
             Some(Event::Message(Message::Notification(told))) => server.notified(told),
-            Some(Event::Message(Message::Request(request))) => take_request(&mut server, request, &mut queue),
+            Some(Event::Message(Message::Request(request))) => {
+                take_request(&mut server, request, &mut queue, &received)
+            }
             Some(Event::Message(Message::Response(_))) => {}
         }
         server.flush()?;
@@ -63,11 +66,16 @@ pub fn serve(settings: Settings) -> io::Result<bool> {
 }
 
 /// A request that takes more steps goes to the back of the queue, where a later message can still overtake it.
-fn take_request(server: &mut Server, request: Request, queue: &mut VecDeque<Event>) {
+fn take_request(server: &mut Server, request: Request, queue: &mut VecDeque<Event>, received: &Receiver<Event>) {
     if let Some(code) = overtaken(&request, queue) {
         return server.refuse(request.id, code, "a later message has made this request stale");
     }
-    if let Some(unfinished) = server.requested(request) {
+    let waiting = RefCell::new(&mut *queue);
+    let has_more = || {
+        waiting.borrow_mut().extend(received.try_iter());
+        waiting.borrow().iter().any(|event| matches!(event, Event::Message(_) | Event::Closed))
+    };
+    if let Some(unfinished) = server.requested(request, &has_more) {
         queue.push_back(Event::Message(unfinished.into()));
         if server.is_publishing_due() {
             server.work();

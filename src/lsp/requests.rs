@@ -23,8 +23,9 @@ enum Answer {
 
 impl Server {
     /// Gives a request back if it takes more steps, so that other messages can come between them.
-    pub fn requested(&mut self, request: Request) -> Option<Request> {
-        let answer = guarded(|| self.answer(&request.method, &request.params));
+    /// `has_more` says whether one of them is there.
+    pub fn requested(&mut self, request: Request, has_more: &dyn Fn() -> bool) -> Option<Request> {
+        let answer = guarded(|| self.answer(&request.method, &request.params, has_more));
         match answer.unwrap_or_else(|fault| Err((ErrorCode::InternalError, fault.message))) {
             Ok(Answer::NotYet) => return Some(request),
             Ok(Answer::Json(result)) => self.outbox.push(Response::new_ok(request.id, result).into()),
@@ -34,7 +35,7 @@ impl Server {
         None
     }
 
-    fn answer(&mut self, method: &str, params: &Json) -> Result<Answer, Refusal> {
+    fn answer(&mut self, method: &str, params: &Json, has_more: &dyn Fn() -> bool) -> Result<Answer, Refusal> {
         self.catch_up();
         Ok(Answer::Json(match method {
             "initialize" if self.capabilities.is_none() => self.initialize(params),
@@ -51,7 +52,7 @@ impl Server {
             "workspace/executeCommand" => self.execute(params)?,
             "workspace/symbol" => self.search(params["query"].as_str().unwrap_or_default())?,
             "textDocument/codeAction" => self.actions(params)?,
-            _ => return self.ask_about_document(method, params),
+            _ => return self.ask_about_document(method, params, has_more),
         }))
     }
 
@@ -117,7 +118,12 @@ impl Server {
         Ok(self.published.actions(params["textDocument"]["uri"].as_str().unwrap_or_default(), lines).into())
     }
 
-    fn ask_about_document(&mut self, method: &str, params: &Json) -> Result<Answer, Refusal> {
+    fn ask_about_document(
+        &mut self,
+        method: &str,
+        params: &Json,
+        has_more: &dyn Fn() -> bool,
+    ) -> Result<Answer, Refusal> {
         let question = method.strip_prefix("textDocument/").unwrap_or_default();
         let position = match question {
             "completion" | "hover" | "definition" | "references" => parse(&params["position"])?,
@@ -138,7 +144,7 @@ impl Server {
         let with_definitions = params["context"]["includeDeclaration"] == true;
         let ask = |view: &View| match question {
             "completion" => Answer::Json(view.complete(offset).map(|found| asked.completions(found)).into()),
-            "hover" => Answer::Json(view.hover(offset).map(|hover| asked.hover(&hover, in_markdown)).into()),
+            "hover" => Answer::Json(view.hover(offset, has_more).map(|hover| asked.hover(&hover, in_markdown)).into()),
             "definition" => Answer::Spans(view.definitions(offset)),
             "references" => view.references(offset, with_definitions).map_or(Answer::NotYet, Answer::Spans),
             _ => Answer::Json(asked.symbols(&view.symbols(), None, nested).into()),

@@ -91,8 +91,8 @@ impl Server {
             server.catch_up();
             let Some(editor) = &mut server.editor else { return };
             if Instant::now() < due && !editor.is_settled() {
-                let (errand, events) = (editor.errand(), server.events.clone());
-                rayon::spawn(move || drop(events.send(Event::Visited(errand.run()))));
+                let events = server.events.clone();
+                editor.send_errand(move |visits| drop(events.send(Event::Visited(visits))));
                 server.has_errand_out = true;
                 return server.due = Some((due, pause));
             }

@@ -142,6 +142,41 @@ fn an_edit_marks_other_files_for_other_minions_until_it_is_given_up() {
 }
 
 #[test]
+fn neither_an_edit_nor_a_hover_waits_for_a_minion_that_hangs() {
+    let files = "--- .saltscope.yaml\ngrains: grains.yaml\npython_timeout: 600\n--- grains.yaml\na: {os: x}\nb: {os: y}\n\
+        --- salt/top.sls\nbase: {'*': [main]}\n--- salt/main.sls\n# {{ salt.own.work() }}\n# {{ grains.os }}\n\
+        --- salt/_modules/own.py\ndef work():\n    __import__('time').sleep(600 * (__grains__['os'] == 'y'))";
+    let (mut client, file) = (Client::spawn(Tree::new(files), &["--trust"]), "salt/main.sls");
+    client.initialize(json!({}));
+    client.open(file);
+    let params = json!({"textDocument": client.document(file), "position": {"line": 1, "character": 13}});
+    client.send_request("textDocument/hover", params);
+    client.notify("$/setTrace", json!({"value": "off"}));
+    assert!(client.response().unwrap().to_string().contains("still asking 1 more minion"));
+    client.set(file, "{{ salt.own.work() }}{{ absent }}");
+    client.diagnostics(file, &["undefined-variable"]);
+}
+
+#[test]
+fn a_file_that_a_state_only_copies_counts_for_that_minion_and_python_for_all() {
+    let mut client = Client::start(
+        "--- .saltscope.yaml\ngrains: grains.yaml\n--- grains.yaml\na: {os: x}\nb: {os: y}\n\
+        --- salt/top.sls\nbase: {a: [a], b: [b]}\n--- salt/a.sls\na: {own.made: [size: 1]}\n\
+        --- salt/b.sls\n/b: {file.managed: [source: 'salt://_states/own.py', mode: wide]}\n\
+        --- salt/_states/own.py\ndef made(name, size): pass",
+    );
+    client.open("salt/b.sls");
+    client.diagnostics("salt/b.sls", &["bad-mode"]);
+    client.close("salt/b.sls");
+    client.open("salt/a.sls");
+    client.diagnostics("salt/b.sls", &[]);
+    client.open("salt/_states/own.py");
+    client.diagnostics("salt/b.sls", &["bad-mode"]);
+    client.set("salt/_states/own.py", "def made(name): pass");
+    client.diagnostics("salt/a.sls", &["unknown-argument"]);
+}
+
+#[test]
 fn a_file_that_was_never_saved_can_be_included_sourced_and_globbed() {
     let mut client = Client::start(SITE);
     client.set("salt/db.sls", "include: [new.*]\n");

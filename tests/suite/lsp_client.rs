@@ -65,8 +65,17 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Result<Value, ResponseError> {
+        self.send_request(method, params);
+        self.response()
+    }
+
+    pub fn send_request(&mut self, method: &str, params: Value) {
         self.last_id += 1;
         Message::from(Request::new(self.last_id.into(), method.into(), params)).write(&mut self.input).unwrap();
+    }
+
+    /// To the last request.
+    pub fn response(&mut self) -> Result<Value, ResponseError> {
         loop {
             if let Message::Response(response) = self.receive() {
                 assert_eq!(response.id, self.last_id.into());

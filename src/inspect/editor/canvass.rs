@@ -1,18 +1,19 @@
-//! Asks the whole fleet for the value under a hover, on a thread of its own. What there is no time for at once is
+//! Asks the whole fleet for the value under a hover, in the background. What there is no time for at once is
 //! there for the next hover on that place.
 
-use std::io;
 use std::ops::Range;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
+use rayon::ThreadPool;
 use smol_str::SmolStr;
 
-use crate::source::{FileId, fault, limits};
+use crate::source::{FileId, fault};
 use crate::value::Value;
 
-/// An answer waits for this many other minions, however long they take.
+/// An answer waits for this many other minions, for as long as there is nothing else to do.
 const SMALL_FLEET: usize = 8;
 /// In a larger fleet, it waits no longer than this from the time of the question.
 const PATIENCE: Duration = Duration::from_millis(10);
@@ -27,11 +28,20 @@ pub enum Topic {
     Key(Vec<Value>),
 }
 
+/// Whoever has asked.
+#[derive(Clone, Copy)]
+pub struct Asker<'a> {
+    pub since: Instant,
+    /// Whether they have something else for the editor to do by now.
+    pub has_moved_on: &'a dyn Fn() -> bool,
+}
+
 /// How minions differ in the value at one place.
 pub struct Canvass {
     about: (FileId, Topic),
-    /// Dropping it ends the asking.
     replies: Receiver<(SmolStr, Option<Reply>)>,
+    /// Dropping it ends the asking.
+    demand: Arc<()>,
     pub unasked: usize,
     /// By fingerprint: the value as it is shown, and who has it.
     pub values: IndexMap<u64, (String, Vec<SmolStr>)>,
@@ -40,18 +50,23 @@ pub struct Canvass {
 impl Canvass {
     /// `ask` gives nothing for a minion that the question does not apply to.
     pub fn start(
+        background: &ThreadPool,
         about: (FileId, Topic),
         own: (&SmolStr, Reply),
         others: Vec<SmolStr>,
         ask: impl Fn(&str) -> Option<Reply> + Send + 'static,
-    ) -> io::Result<Self> {
+    ) -> Self {
         let (reply, replies) = mpsc::channel();
-        let mut canvass = Self { about, replies, unasked: others.len(), values: IndexMap::new() };
+        let mut canvass =
+            Self { about, replies, demand: Arc::default(), unasked: others.len(), values: IndexMap::new() };
         canvass.add(own.0.clone(), own.1);
-        let ask_one = move |id: SmolStr| reply.send((id.clone(), fault::guarded(|| ask(&id)).ok().flatten()));
-        let thread = std::thread::Builder::new().name("canvass".into()).stack_size(limits::STACK_BYTES);
-        thread.spawn(move || others.into_iter().try_for_each(ask_one))?;
-        Ok(canvass)
+        let demand = Arc::downgrade(&canvass.demand);
+        background.spawn(move || {
+            for id in others.into_iter().take_while(|_| demand.strong_count() > 0) {
+                reply.send((id.clone(), fault::guarded(|| ask(&id)).ok().flatten())).ok();
+            }
+        });
+        canvass
     }
 
     /// Whether it is the same question, put to the same minion first.
@@ -59,14 +74,20 @@ impl Canvass {
         self.about == *about && self.values.first().and_then(|(_, (_, minions))| minions.first()) == Some(first)
     }
 
-    /// Takes the replies so far, and waits for more as long as the one who asked at that time will not mind.
-    pub fn collect(&mut self, asked_at: Instant) {
-        let patience = if self.unasked <= SMALL_FLEET { Duration::MAX } else { PATIENCE };
-        while self.unasked > 0
-            && let Ok((id, reply)) = self.replies.recv_timeout(patience.saturating_sub(asked_at.elapsed()))
-        {
-            self.unasked -= 1;
-            reply.into_iter().for_each(|reply| self.add(id.clone(), reply));
+    /// Takes the replies so far, and waits for more as long as the asker will not mind.
+    pub fn collect(&mut self, asker: Asker) {
+        let (is_small, mut until) = (self.unasked <= SMALL_FLEET, asker.since + PATIENCE);
+        while self.unasked > 0 {
+            match self.replies.recv_timeout(until.saturating_duration_since(Instant::now())) {
+                Ok((id, reply)) => {
+                    self.unasked -= 1;
+                    reply.into_iter().for_each(|reply| self.add(id.clone(), reply));
+                }
+                Err(RecvTimeoutError::Timeout) if is_small && !(asker.has_moved_on)() => {
+                    until = Instant::now() + PATIENCE
+                }
+                Err(_) => return,
+            }
         }
     }
 

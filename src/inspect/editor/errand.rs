@@ -20,7 +20,7 @@ pub(super) struct Visitor {
     pub open: Vec<FileId>,
 }
 
-pub struct Errand {
+pub(super) struct Errand {
     pub(super) visitor: Visitor,
     pub(super) minions: Vec<SmolStr>,
     /// It lives for as long as the editor has the view that the errand set out from.
@@ -58,13 +58,16 @@ impl Visitor {
         };
         let read = compiled.renders().flat_map(|render| render.record.files.iter().chain([&render.file]));
         let mut files: Vec<_> = read.copied().collect();
-        let may_be_copied =
-            |file: &&FileId| !files.contains(file) && file.path().extension().is_none_or(|end| end != "sls");
+        let is_candidate = |file: &&FileId| may_be_copied(**file) && !files.contains(file);
         let is_copied = |file: &&FileId| check::uses_any(&self.workspace, compiled, &[**file].into_iter().collect());
-        let copied: Vec<_> = self.open.iter().filter(may_be_copied).filter(is_copied).collect();
+        let copied: Vec<_> = self.open.iter().filter(is_candidate).filter(is_copied).collect();
         files.extend(copied);
         Examined::new(files, problems)
     }
+}
+
+pub(super) fn may_be_copied(file: FileId) -> bool {
+    file.path().extension().is_none_or(|end| end != "sls")
 }
 
 pub(super) fn compile(workspace: &Workspace, minion: &str) -> Result<Arc<Compiled>> {

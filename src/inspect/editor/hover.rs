@@ -7,7 +7,7 @@ use std::time::Instant;
 use indexmap::IndexMap;
 use smol_str::SmolStr;
 
-use super::canvass::{Canvass, Reply, Topic};
+use super::canvass::{Asker, Canvass, Reply, Topic};
 use super::expression::Cursor;
 use super::layout;
 use super::probe::Seen;
@@ -37,15 +37,16 @@ pub struct Hover {
 }
 
 impl View<'_> {
-    pub fn hover(&self, offset: usize) -> Option<Hover> {
-        let asked_at = Instant::now();
+    /// It stops waiting for other minions once `has_moved_on` says so.
+    pub fn hover(&self, offset: usize, has_moved_on: &dyn Fn() -> bool) -> Option<Hover> {
+        let asker = Asker { since: Instant::now(), has_moved_on };
         if let Some(tag) = self.tag_at(offset) {
-            return self.hover_expression(tag, offset, asked_at);
+            return self.hover_expression(tag, offset, asker);
         }
         let place = self.source.place(offset);
         let (line, _) = self.line_until(self.line_range(offset).end)?;
         let range = line.key.as_ref().map_or(line.value.start, |key| key.start)..line.value.end;
-        let hover = self.hover_pillar(place, asked_at).or_else(|| self.hover_states(place));
+        let hover = self.hover_pillar(place, asker).or_else(|| self.hover_states(place));
         let hover =
             hover.or_else(|| self.hover_function(layout::unquoted(&self.text()[line.key.unwrap_or(line.value)])));
         hover.map(|hover| Hover { range, ..hover })
@@ -56,7 +57,7 @@ impl View<'_> {
         format!("{what} on {}{alone}", self.compiled.minion.id)
     }
 
-    fn hover_expression(&self, tag: &Tag, offset: usize, asked_at: Instant) -> Option<Hover> {
+    fn hover_expression(&self, tag: &Tag, offset: usize, asker: Asker) -> Option<Hover> {
         let cursor = Cursor::new(self.text(), tag, offset);
         let (word, lookup) = (cursor.word()?, cursor.lookup_made());
         let is_bound = tag.bindings().iter().any(|(name, _)| name.start == word.start);
@@ -82,7 +83,7 @@ impl View<'_> {
             if let (Some(probed), Some(own)) = (seen.probed, seen.turns.first()) {
                 let (veil, own, name) = (self.veil, reply(self.veil, &name, own), name.clone());
                 let ask = move |_: &Workspace, minion| Some(reply(veil, &name, probed.look(minion).first()?));
-                others = self.across_minions(Topic::Expression(range), own, ask, asked_at);
+                others = self.across_minions(Topic::Expression(range), own, ask, asker);
             }
             value
         };
@@ -121,20 +122,19 @@ impl View<'_> {
         topic: Topic,
         own: Reply,
         ask: impl Fn(&Workspace, Arc<Minion>) -> Option<Reply> + Send + 'static,
-        asked_at: Instant,
+        asker: Asker,
     ) -> Vec<String> {
         let (about, first, mut kept) =
-            ((self.source.id, topic), &self.compiled.minion.id, self.fleet.canvass.borrow_mut());
-        let start = |about| {
-            let (mut others, workspace) = (self.fleet.sweep.may_reach(self.source.id), Arc::clone(self.workspace));
+            ((self.source.id, topic), &self.compiled.minion.id, self.editor.fleet.canvass.borrow_mut());
+        let canvass = kept.take().filter(|kept| kept.is_about(&about, first)).unwrap_or_else(|| {
+            let (mut others, workspace) =
+                (self.editor.fleet.sweep.may_reach(self.source.id), self.editor.workspace.clone());
             others.retain(|id| id != first);
-            Canvass::start(about, (first, own), others, move |id| ask(&workspace, workspace.site.minion(id).ok()?))
-        };
-        let canvass = match kept.take().filter(|kept| kept.is_about(&about, first)).map_or_else(|| start(about), Ok) {
-            Ok(canvass) => kept.insert(canvass),
-            Err(error) => return vec![format!("the other minions could not be asked: {error}")],
-        };
-        canvass.collect(asked_at);
+            let ask = move |id: &str| ask(&workspace, workspace.site.minion(id).ok()?);
+            Canvass::start(&self.editor.background, about, (first, own), others, ask)
+        });
+        let canvass = kept.insert(canvass);
+        canvass.collect(asker);
         variety(canvass)
     }
 
@@ -150,7 +150,7 @@ impl View<'_> {
         first.value.clone().ok()
     }
 
-    fn hover_pillar(&self, place: Place, asked_at: Instant) -> Option<Hover> {
+    fn hover_pillar(&self, place: Place, asker: Asker) -> Option<Hover> {
         let path = self.pillar_key_at(place)?;
         let (veil, file, wanted) = (self.veil, self.source.id, path.clone());
         let reply = move |pillar: &Value| match look_up(pillar, &wanted) {
@@ -163,7 +163,7 @@ impl View<'_> {
             pillar.outcome.renders.iter().any(|render| render.record.files.contains(&file)).then(|| reply(&pillar.data))
         };
         let found = look_up(&self.compiled.pillar.data, &path);
-        let others = self.across_minions(Topic::Key(path.clone()), own, ask, asked_at);
+        let others = self.across_minions(Topic::Key(path.clone()), own, ask, asker);
         let value = found.map(|(key, value)| in_full(&veil.over(&key, &value)));
         Some(Hover {
             range: 0..0,

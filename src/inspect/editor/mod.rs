@@ -22,17 +22,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::{Compiled, Mask, Saves, Selection, Workspace};
 use crate::site::{Choices, Evidence};
-use crate::source::{FileId, Problem, Result, SourceFile};
+use crate::source::{FileId, Problem, Result, SourceFile, limits};
 use canvass::Canvass;
 pub use complete::{Completions, Offer, OfferKind};
 pub use diagnostics::{Diagnostic, Diagnostics};
-use errand::Visitor;
-pub use errand::{Errand, Visits};
+pub use errand::Visits;
+use errand::{Errand, Visitor};
 pub use hover::Hover;
 use references::Searches;
 pub use span::Span;
@@ -57,6 +58,8 @@ pub struct Editor {
     /// The minion that stands in for a site which names none.
     placeholder: Option<SmolStr>,
     fleet: Fleet,
+    /// One thread for all work on other minions. In the common pool, it could hold up the current one.
+    background: Arc<ThreadPool>,
     /// Those that questions have been asked of since the last change.
     compiles: FxHashMap<SmolStr, Arc<Compiled>>,
     /// The findings of open files that no minion reaches, since the last change.
@@ -83,11 +86,29 @@ struct Buffer {
 impl Editor {
     /// Without a name, the current minion is the first that is known.
     pub fn open(choices: Choices, mask: Mask, minion: Option<&str>) -> Result<Self> {
+        let background = ThreadPoolBuilder::new().num_threads(1).stack_size(limits::STACK_BYTES).build();
+        let background =
+            background.map_err(|error| Problem::error("system", format!("a thread did not start: {error}")))?;
+        Self::open_with(background.into(), choices, mask, minion)
+    }
+
+    fn open_with(background: Arc<ThreadPool>, choices: Choices, mask: Mask, minion: Option<&str>) -> Result<Self> {
         let workspace = Arc::new(Workspace::open(choices, mask)?);
         let (failure, buffers, current, placeholder, fleet, compiles, alone) = Default::default();
         let chosen = minion.map(SmolStr::from);
-        let mut editor =
-            Self { workspace, mask, failure, buffers, chosen, current, placeholder, fleet, compiles, alone };
+        let mut editor = Self {
+            workspace,
+            mask,
+            failure,
+            buffers,
+            chosen,
+            current,
+            placeholder,
+            fleet,
+            background,
+            compiles,
+            alone,
+        };
         editor.list_minions()?;
         Ok(editor)
     }
@@ -113,6 +134,9 @@ impl Editor {
     /// Takes a file's unsaved text, or with `None` goes back to the saved one.
     pub fn edit(&mut self, path: &Path, text: Option<String>) {
         let names = self.buffers.get(path).map_or_else(|| self.names_of(path), |buffer| buffer.names.clone());
+        if !self.buffers.contains_key(path) && names.iter().any(|file| errand::may_be_copied(*file)) {
+            self.fleet.sweep.ask_again();
+        }
         for file in &names {
             let before = self.source(*file);
             self.replace(self.workspace.with_buffer(*file, text.clone()));
@@ -156,8 +180,13 @@ impl Editor {
         self.buffers.is_empty() || self.fleet.sweep.is_done()
     }
 
-    /// The next visits to make.
-    pub fn errand(&mut self) -> Errand {
+    /// Has the next few minions visited in the background. What `tell` is given then is for [`Editor::visited`].
+    pub fn send_errand(&mut self, tell: impl FnOnce(Visits) + Send + 'static) {
+        let errand = self.errand();
+        self.background.spawn(move || tell(errand.run()));
+    }
+
+    fn errand(&mut self) -> Errand {
         let minions = self.fleet.sweep.upcoming(MOST_PER_ERRAND);
         Errand { visitor: self.visitor(), minions, demand: Arc::downgrade(&self.fleet.demand) }
     }
@@ -185,7 +214,7 @@ impl Editor {
             }
         }
         let compiled = self.compiled(&self.witness(file).unwrap_or_else(|| self.current.clone()))?;
-        Ok(self.source(file).map(|source| ask(&View::new(&self.workspace, &self.fleet, &compiled, &source))))
+        Ok(self.source(file).map(|source| ask(&View::new(self, &compiled, &source))))
     }
 
     /// Only for working out positions: it is not masked.
@@ -238,7 +267,12 @@ impl Editor {
     }
 
     fn reopen(&mut self) -> Result<()> {
-        let mut fresh = Self::open(self.workspace.choices.clone(), self.mask, self.chosen.as_deref())?;
+        let mut fresh = Self::open_with(
+            self.background.clone(),
+            self.workspace.choices.clone(),
+            self.mask,
+            self.chosen.as_deref(),
+        )?;
         self.buffers.iter().for_each(|(path, buffer)| fresh.edit(path, Some(buffer.text.clone())));
         *self = fresh;
         Ok(())

@@ -41,13 +41,13 @@ struct Search {
 impl View<'_> {
     /// Does one step of the search. Nothing while minions are left: ask again, and it goes on from there.
     pub fn references(&self, offset: usize, with_definitions: bool) -> Option<Vec<Span>> {
-        let searches = &mut *self.fleet.searches.borrow_mut();
+        let searches = &mut *self.editor.fleet.searches.borrow_mut();
         let subject = searches.subjects.entry(self.source.place(offset)).or_insert_with(|| self.subject(offset));
         let Some(subject) = subject.clone() else { return Some(vec![]) };
-        let search = searches
-            .by_subject
-            .entry((subject.clone(), with_definitions))
-            .or_insert_with(|| Search { waiting: subject.possible_users(&self.fleet.sweep), places: IndexSet::new() });
+        let search = searches.by_subject.entry((subject.clone(), with_definitions)).or_insert_with(|| Search {
+            waiting: subject.possible_users(&self.editor.fleet.sweep),
+            places: IndexSet::new(),
+        });
         let step = search.waiting.split_off(search.waiting.len().saturating_sub(STEP * rayon::current_num_threads()));
         let workspace = self.workspace;
         let found = step.par_iter().filter_map(|id| workspace.site.minion(id).ok()).flat_map_iter(|minion| {

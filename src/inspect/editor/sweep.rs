@@ -30,6 +30,8 @@ struct Visit {
     files: Arc<Files>,
     found: Vec<Found>,
     is_stale: bool,
+    /// Its findings hold, but a file has been opened since that one of its states might copy.
+    is_incomplete: bool,
     /// Equal for minions that had the same files and findings.
     kind: u64,
 }
@@ -63,10 +65,17 @@ impl Sweep {
         self.minions.keys()
     }
 
-    /// A file that no minion is known to read can still matter to any, if it is Python or was looked for in vain.
+    /// Python can matter to any minion, and so can a file that none is known to read, if it was looked for in vain.
     pub fn changed(&mut self, file: FileId) {
-        let is_read = self.reached_by(file).next().is_some();
-        self.outdate(|visit| !is_read || visit.reaches(file));
+        let is_python = file.path().extension().is_some_and(|end| end == "py");
+        let concerns_all = is_python || self.reached_by(file).next().is_none();
+        self.outdate(|visit| concerns_all || visit.reaches(file));
+    }
+
+    /// Has every minion visited again, and keeps what is known until then.
+    pub fn ask_again(&mut self) {
+        self.minions.values_mut().flatten().for_each(|visit| visit.is_incomplete = true);
+        self.queue = None;
     }
 
     pub fn changed_everywhere(&mut self) {
@@ -96,7 +105,7 @@ impl Sweep {
     }
 
     pub fn is_fresh(&self, minion: &str) -> bool {
-        self.minions.get(minion).and_then(Option::as_ref).is_some_and(|visit| !visit.is_stale)
+        !is_due(self.minions.get(minion).and_then(Option::as_ref))
     }
 
     pub fn store(&mut self, minion: &SmolStr, Examined { files, problems }: Examined) {
@@ -108,7 +117,7 @@ impl Sweep {
         // A file of the minion's own would make each a kind by itself, so only their number counts.
         let kind = FxBuildHasher.hash_one((files.len(), rules, family(minion)));
         let files = shared(&mut self.file_sets, files.into());
-        self.minions.insert(minion.clone(), Some(Visit { files, found, is_stale: false, kind }));
+        self.minions.insert(minion.clone(), Some(Visit { files, found, is_stale: false, is_incomplete: false, kind }));
         if let Some(queue) = &mut self.queue {
             while queue.pop_if(|index| !is_due(self.minions[*index].as_ref())).is_some() {}
         }
@@ -158,7 +167,7 @@ impl Sweep {
 }
 
 fn is_due(visit: Option<&Visit>) -> bool {
-    visit.is_none_or(|visit| visit.is_stale)
+    visit.is_none_or(|visit| visit.is_stale || visit.is_incomplete)
 }
 
 /// `web` of `web12.example.org`.

@@ -123,7 +123,7 @@ impl Editor {
             }
         }
         for source in self.templates().into_iter().filter_map(|file| self.source(file)) {
-            let view = View::new(&self.workspace, &self.fleet, &compiled, &source);
+            let view = View::new(self, &compiled, &source);
             let symbols = if view.is_top() { vec![] } else { view.symbols() };
             let mut waiting: Vec<_> = symbols.into_iter().rev().map(|symbol| (String::new(), symbol)).collect();
             while let Some((above, Symbol { name, kind, head, children, .. })) = waiting.pop() {

@@ -1,9 +1,8 @@
 //! One open file as one minion has it, and what its lines stand for in that minion's compile.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use super::Fleet;
+use super::Editor;
 use super::expression::Lookup;
 use super::layout::{self, Line};
 use super::tags::{self, Tag};
@@ -19,13 +18,13 @@ type Parts = Vec<(Value, Value)>;
 type InputPath = (Input, Vec<Value>);
 
 pub struct View<'a> {
-    pub(super) workspace: &'a Arc<Workspace>,
+    pub(super) workspace: &'a Workspace,
     pub(super) compiled: &'a Compiled,
     pub(super) source: &'a SourceFile,
     pub(super) tags: Vec<Tag<'a>>,
     /// For a file in no root, it is among the states.
     pub(super) home: Home<'a>,
-    pub(super) fleet: &'a Fleet,
+    pub(super) editor: &'a Editor,
     pub(super) veil: Veil,
 }
 
@@ -59,12 +58,8 @@ pub struct Entry {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(
-        workspace: &'a Arc<Workspace>,
-        fleet: &'a Fleet,
-        compiled: &'a Compiled,
-        source: &'a SourceFile,
-    ) -> Self {
+    pub(super) fn new(editor: &'a Editor, compiled: &'a Compiled, source: &'a SourceFile) -> Self {
+        let workspace = editor.workspace();
         let options = &workspace.site.options;
 
         // Where states and pillar share a folder, only the compile can tell which of the two a file is.
@@ -73,11 +68,11 @@ impl<'a> View<'a> {
         let home = workspace.homes_of(source.id).min_by_key(|home| (home.name.as_os_str().len(), !is_wanted(home)));
         let home = home.unwrap_or(Home { roots: &options.file_roots, env: "base", name: Path::new("") });
         let veil = Veil { mask: workspace.mask, hides_all: home.roots.side == Side::Master && options.mask_all };
-        Self { workspace, compiled, source, tags: tags::scan(&source.text), home, fleet, veil }
+        Self { workspace, compiled, source, tags: tags::scan(&source.text), home, editor, veil }
     }
 
     pub(super) fn of_file<'f>(&'f self, source: &'f SourceFile) -> View<'f> {
-        View::new(self.workspace, self.fleet, self.compiled, source)
+        View::new(self.editor, self.compiled, source)
     }
 
     pub(super) fn text(&self) -> &'a str {
@@ -185,7 +180,7 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn is_reached(&self) -> bool {
-        self.fleet.sweep.reaches(&self.compiled.minion.id, self.source.id)
+        self.editor.fleet.sweep.reaches(&self.compiled.minion.id, self.source.id)
     }
 }
 
