@@ -28,7 +28,7 @@ use smol_str::SmolStr;
 
 use super::{Compiled, Mask, Saves, Selection, Workspace};
 use crate::site::{Choices, Evidence};
-use crate::source::{FileId, Problem, Result, SourceFile, limits};
+use crate::source::{Changes, FileId, Problem, Result, SourceFile, limits};
 use canvass::Canvass;
 pub use complete::{Completions, Offer, OfferKind};
 pub use diagnostics::{Diagnostic, Diagnostics};
@@ -142,7 +142,7 @@ impl Editor {
             self.replace(self.workspace.with_buffer(*file, text.clone()));
             match (before, self.source(*file)) {
                 (Some(before), Some(after)) if before.text == after.text => {}
-                (Some(_), Some(_)) => self.fleet.sweep.changed(*file),
+                (Some(_), Some(_)) => self.text_changed(*file),
                 _ => self.fleet.sweep.changed_everywhere(),
             }
         }
@@ -165,7 +165,7 @@ impl Editor {
             self.replace(self.workspace.after(&changes));
             let exists = changes.files.iter().map(|file| self.workspace.engine.sources.exists(*file));
             if changes.folders.is_empty() && changes.files.len() == 1 && exists.eq(existed) {
-                changes.files.iter().for_each(|file| self.fleet.sweep.changed(*file));
+                changes.files.iter().for_each(|file| self.text_changed(*file));
             } else {
                 self.fleet.sweep.changed_everywhere();
             }
@@ -227,6 +227,13 @@ impl Editor {
         let open = self.buffers.iter().find(|(_, buffer)| buffer.names.contains(&file));
         open.map(|(path, _)| path.as_path())
             .or_else(|| Some(file.path()).filter(|path| path.is_absolute() && path.is_file()))
+    }
+
+    /// The tree's own modules can matter to a minion that is not known to read them.
+    fn text_changed(&mut self, file: FileId) {
+        let (engine, sweep) = (&self.workspace.engine, &mut self.fleet.sweep);
+        let changes = Changes { files: [file].into_iter().collect(), ..Changes::default() };
+        if engine.host.is_changed(&engine.options, &changes) { sweep.changed_everywhere() } else { sweep.changed(file) }
     }
 
     /// A minion that reaches a file: the current one if it does.

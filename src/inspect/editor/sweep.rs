@@ -65,11 +65,10 @@ impl Sweep {
         self.minions.keys()
     }
 
-    /// Python can matter to any minion, and so can a file that none is known to read, if it was looked for in vain.
+    /// A file that no minion is known to read can still matter to any, if it was looked for in vain.
     pub fn changed(&mut self, file: FileId) {
-        let is_python = file.path().extension().is_some_and(|end| end == "py");
-        let concerns_all = is_python || self.reached_by(file).next().is_none();
-        self.outdate(|visit| concerns_all || visit.reaches(file));
+        let is_read = self.reached_by(file).next().is_some();
+        self.outdate(|visit| !is_read || visit.reaches(file));
     }
 
     /// Has every minion visited again, and keeps what is known until then.
