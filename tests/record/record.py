@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import fcntl
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ import subprocess
 import sys
 import venv
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -40,6 +42,15 @@ def cache() -> Path:
     return Path(os.environ.get("SALTSCOPE_SALT_CACHE") or caches / "saltscope-salt").absolute()
 
 
+@contextmanager
+def install_lock() -> Iterator[None]:
+    """Two runs at once must not fill the same folder, nor use one that is half filled."""
+    cache().mkdir(parents=True, exist_ok=True)
+    with (cache() / "lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
 def install(python: Path, folder: Path, *arguments: str) -> None:
     """Leaves no half-filled `folder` for the next run to take as complete."""
     print(f"installing into {folder}", file=sys.stderr)
@@ -49,6 +60,7 @@ def install(python: Path, folder: Path, *arguments: str) -> None:
         sys.exit(f"pip could not fill {folder}")
 
 
+@install_lock()
 def salt_python(release: str) -> Path:
     """The interpreter of a virtual environment that holds the release."""
     version = RELEASES[release]
@@ -62,6 +74,7 @@ def salt_python(release: str) -> Path:
     return python
 
 
+@install_lock()
 def toml_library(python: Path) -> Path:
     """Salt's `toml` renderer needs it. It lies apart, so that any plain installation of Salt will do."""
     folder = cache() / f"toml-{TOML}"
