@@ -32,10 +32,15 @@ pub fn each_entry(
     }
 }
 
-/// The last key of a path as it is written, with its value. The path leads through mappings only.
+/// The value at a path that leads through mappings only.
+pub fn value_at(data: &Value, path: &[Value]) -> Option<Value> {
+    path.iter().try_fold(data.clone(), |owner, key| owner.as_map()?.get(key))
+}
+
+/// The last key of such a path as it is written, with its value.
 pub fn entry_at(data: &Value, path: &[Value]) -> Option<(Value, Value)> {
     let (last, above) = path.split_last()?;
-    let owner = above.iter().try_fold(data.clone(), |owner, key| owner.as_map()?.get(key))?;
+    let owner = value_at(data, above)?;
     Some((owner.as_map()?.key(last)?, owner.as_map()?.get(last)?))
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use crate::base::{Cache, Code, Problem, Severity, did_you_mean};
-use crate::check::pillar_layers::{entry_at, pillar_renders};
+use crate::check::pillar_layers::{entry_at, pillar_renders, value_at};
 use crate::check::rule::{DependsOn, Example, Hook, Rule};
 use crate::salt::{Render, Side};
 use crate::value::merge::{path_named, traverse_path};
@@ -139,11 +139,7 @@ fn near_key(
 
 /// Looks at the keys beside the absent one, if they are few.
 fn may_have_near_key(pillar: &Value, read: &Read, asked: &str) -> bool {
-    let above = &read.path[..read.path.len() - 1];
-    let owner = above.iter().try_fold(pillar.clone(), |data, key| match data.as_map() {
-        Some(map) => map.get(key),
-        None => data.as_list()?.get(key.as_int()?.try_into().ok()?),
-    });
+    let owner = value_at(pillar, &read.path[..read.path.len() - 1]);
     let Some(entries) = owner.as_ref().and_then(Value::as_map).map(Map::read_untracked) else {
         return false;
     };
