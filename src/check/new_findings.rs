@@ -10,7 +10,7 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::{DedupKey, Finding, Subjects};
+use super::{CheckReport, Coverage, DedupKey, Finding, Subjects};
 use crate::base::{Code, FileId, Problem, Result, Severity};
 use crate::vfs::Repository;
 use crate::workspace::Workspace;
@@ -20,6 +20,8 @@ use crate::workspace::Workspace;
 pub struct OldFindings {
     findings: Vec<Old>,
     minions: FxHashSet<SmolStr>,
+    /// The minions that do not compile.
+    refused: FxHashSet<SmolStr>,
     /// What the reader should know of the revision, in whole sentences.
     pub remarks: Vec<String>,
 }
@@ -82,12 +84,14 @@ impl Workspace {
 
 impl OldFindings {
     fn of(then: &Workspace, subjects: &Subjects) -> Result<Self> {
-        let mut findings = then.check(subjects, &|_, _| {})?.findings;
+        let CheckReport { mut findings, mut coverage, .. } = then.check(subjects, &|_, _| {})?;
         if matches!(subjects, Subjects::Files(_)) {
             // The files may have had other names.
             let known: FxHashSet<_> =
                 findings.iter().map(|old| DedupKey::of(&old.problem)).collect();
-            let all = then.check(&Subjects::Everyone, &|_, _| {})?.findings;
+            let all;
+            CheckReport { findings: all, coverage, .. } =
+                then.check(&Subjects::Everyone, &|_, _| {})?;
             findings
                 .extend(all.into_iter().filter(|old| !known.contains(&DedupKey::of(&old.problem))));
         }
@@ -101,7 +105,15 @@ impl OldFindings {
             }));
         }
         let minions = then.minion_ids()?.into_iter().collect();
-        Ok(Self { findings: old, minions, remarks: vec![] })
+        let refused = coverage.refused_minions.into_iter().map(|(id, _)| id).collect();
+        Ok(Self { findings: old, minions, refused, remarks: vec![] })
+    }
+
+    /// The minions that compile at the revision, and do not now.
+    pub(crate) fn newly_refused(&self, now: &Coverage) -> Vec<SmolStr> {
+        let refused = now.refused_minions.iter().map(|(id, _)| id);
+        let did_compile = |id: &&SmolStr| self.minions.contains(*id) && !self.refused.contains(*id);
+        refused.filter(did_compile).cloned().collect()
     }
 
     /// Takes out the findings that the revision has too, and returns their number. One that has

@@ -71,8 +71,9 @@ Examples:
 
 pub const EXPLAIN: &str = "\
 JSON:
-  A key has key, value, present, origins, absent and uses. For several minions there are values
-  and uses, each item with its minions. An origin has:
+  A key has key, value, present, doubt, origins, absent and uses. For several minions there are
+  values and uses, each item with its minions. doubt is null, guess if an unknown decided it, or
+  assumed if it rests on assumed grains. An origin has:
     role                wins, which repeats where values merge; overridden; or shadowed, in a file
                         that another hides
     file, line, value   The definition, at the line of its key
@@ -161,7 +162,8 @@ JSON:
     tasks                         For an upgrade. Each has text and uses
     added, removed                Names of minions
     changed, unchanged, skipped,  Numbers of minions. A failing one is never unchanged
-    compiled_twice
+    compiled_twice, made_up
+    sites, sites_not_compared     Numbers of sites. A note says why one was not compared
   A change has:
     stage                         pillar, highstate, lowstate or files
     kind                          added, removed, changed, unsupported, or moved (> in a terminal)
@@ -272,8 +274,9 @@ JSON:
     variants                        Up to five other wordings, each with minion and message
     follows                         The problems that are listed under this cause
   The summary counts sites, minions, made_up, states, guesses, files, unchecked_files, branches,
-  unrun_branches, refused_minions and, with --against, left_out. --coverage adds coverage, which
-  lists unchecked_files, unrun_branches, untaken_branches and refused_minions.
+  unrun_branches, refused_minions and, with --against, left_out and newly_refused_minions.
+  --coverage adds coverage, which lists unchecked_files, unrun_branches, untaken_branches and
+  refused_minions.
 
   In github and sarif (2.1.0), paths start at the top of the checkout.
 

@@ -120,3 +120,18 @@ fn a_renamed_key_is_an_error_though_private_pillar_is_absent() {
     tree.write("pillar/mail.sls", "mail: {relay_hosts: mx}\n");
     assert_eq!(new_in(&tree), ["salt/a.sls:1"]);
 }
+
+#[test]
+fn minions_that_stop_compiling_are_named_though_the_reason_is_only_a_note() {
+    let tree = Tree::new("--- salt/top.sls\nbase: {web1: [a]}\n--- salt/a.sls\na: test.nop");
+    tree.git(".", &["init -q", "add -A", "commit -qm before"]);
+    tree.write("salt/a.sls", "a{{ pillar.region }}: test.nop\n");
+    let check = |words: &[&str]| tree.run(&[&["check", "--against", "git:HEAD"], words].concat());
+    let run = check(&["--notes", "none"]);
+    assert_eq!(run.status, 0, "{}", run.stdout);
+    let line = "No longer compiling: 1 minion that did at git:HEAD, namely web1.\n";
+    assert!(run.stdout.ends_with(line), "{}", run.stdout);
+    assert_eq!(check(&["--out", "json"]).json()["summary"]["newly_refused_minions"], 1);
+    tree.git(".", &["commit -qam after"]);
+    assert!(!check(&[]).stdout.contains("No longer"));
+}

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
+use smol_str::SmolStr;
 
 use super::args::{Format, Matcher, Options};
 use super::problems::{print_last_lines, print_remark, print_slip};
@@ -68,6 +69,16 @@ enum Notes {
     Full,
 }
 
+struct Checked<'a> {
+    /// As it is after any fixes.
+    workspace: &'a Workspace,
+    report: CheckReport,
+    /// How many findings the report lacks, because the revision has them too.
+    left_out: usize,
+    /// The minions that compile at the revision, and no longer do.
+    newly_refused: Vec<SmolStr>,
+}
+
 fn revision(text: &str) -> Result<String, &'static str> {
     match text.strip_prefix("git:") {
         Some(revision) if !revision.is_empty() => Ok(revision.into()),
@@ -80,11 +91,13 @@ pub fn run(workspace: &Workspace, options: &Options, check: &Check) -> Outcome {
     let subjects = subjects(workspace, check)?;
     let (others, failures) = sites::others(workspace, &subjects, options.mask());
     let others: &[Workspace] = Vec::leak(others);
-    let (mut all, mut left_out, mut fixes) = (Combined::default(), 0, Fixes::default());
+    let (mut all, mut fixes) = (Combined::default(), Fixes::default());
+    let (mut left_out, mut newly_refused) = (0, vec![]);
     for site in [workspace].into_iter().chain(others) {
-        let (site, report, known) = check_site(site, &subjects, check, &mut fixes)?;
-        all.add(site, report);
-        left_out += known;
+        let checked = check_site(site, &subjects, check, &mut fixes)?;
+        all.add(checked.workspace, checked.report);
+        left_out += checked.left_out;
+        newly_refused.extend(checked.newly_refused);
     }
     if check.fix {
         fixes.print_total();
@@ -98,6 +111,7 @@ pub fn run(workspace: &Workspace, options: &Options, check: &Check) -> Outcome {
     let mut closing = terminal::closing_line(&all);
     if let Some(revision) = &check.against {
         closing += &terminal::left_out_line(left_out, revision);
+        closing += &terminal::newly_refused_line(&newly_refused, revision);
     }
     if !check.fix && format == Format::Nested {
         closing.insert_str(0, &terminal::fixable_line(&all.findings));
@@ -119,6 +133,7 @@ pub fn run(workspace: &Workspace, options: &Options, check: &Check) -> Outcome {
             let mut json = formats::json(&all);
             if check.against.is_some() {
                 json["summary"]["left_out"] = left_out.into();
+                json["summary"]["newly_refused_minions"] = newly_refused.len().into();
             }
             coverage::add_counts(&mut json["summary"], &all.totals.coverage);
             if check.coverage {
@@ -136,14 +151,12 @@ pub fn run(workspace: &Workspace, options: &Options, check: &Check) -> Outcome {
     output::keeping_status(printed, status)
 }
 
-/// Returns the site as it is after any fixes, its report, and how many findings were left out of
-/// that because the revision has them too.
 fn check_site<'a>(
     site: &'a Workspace,
     subjects: &Subjects,
     check: &Check,
     fixes: &mut Fixes,
-) -> Result<(&'a Workspace, CheckReport, usize)> {
+) -> Result<Checked<'a>> {
     let old = check.against.as_ref().map(|revision| site.findings_at(revision, subjects));
     let old = old.transpose()?;
     old.iter().flat_map(|old| &old.remarks).for_each(|remark| print_remark(remark));
@@ -158,8 +171,9 @@ fn check_site<'a>(
     {
         site = Box::leak(Box::new(fixed));
     }
-    let (report, known) = check_once(site)?;
-    Ok((site, report, known))
+    let (report, left_out) = check_once(site)?;
+    let newly_refused = old.map(|old| old.newly_refused(&report.coverage)).unwrap_or_default();
+    Ok(Checked { workspace: site, report, left_out, newly_refused })
 }
 
 /// A run that has looked at nothing must not pass.

@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 
+use smol_str::SmolStr;
+
 use super::Notes;
 use super::sites::{Combined, Found};
 use crate::base::{Severity, printable};
 use crate::cli::problems::format_finding;
 use crate::workspace::Report;
-use crate::workspace::wording::{counted, placed};
+use crate::workspace::wording::{counted, placed, some_of};
 
 /// The notes of one rule that are listed in brief.
 const MOST_NOTES: usize = 8;
@@ -84,6 +86,17 @@ pub fn closing_line(all: &Combined) -> String {
 
 pub fn left_out_line(count: usize, revision: &str) -> String {
     format!("Left out: {} that git:{} has too.\n", counted(count, "finding"), printable(revision))
+}
+
+/// It is said even if every reason is only a note, and so fails no run. Empty if there are none.
+pub fn newly_refused_line(minions: &[SmolStr], revision: &str) -> String {
+    if minions.is_empty() {
+        return String::new();
+    }
+    let (count, names) = (counted(minions.len(), "minion"), some_of(minions));
+    let line =
+        format!("No longer compiling: {count} that did at git:{revision}, namely {names}.\n");
+    printable(&line).into()
 }
 
 /// Empty if no finding has a safe fix.
