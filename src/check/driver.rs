@@ -53,6 +53,8 @@ pub type OnCompile<'a> = &'a (dyn Fn(&SmolStr, &Compiled) + Sync);
 /// What one minion adds to what was known before its batch.
 #[derive(Default)]
 struct Visit {
+    /// The minion has opaque grains, and something to say that is worded from its own.
+    needs_real_grains: bool,
     /// `None` if the minion uses none of the files being checked.
     name: Option<SmolStr>,
     is_made_up: bool,
@@ -301,8 +303,8 @@ impl<'a> Checker<'a> {
                 }
                 _ => workspace.compile(minion, &request),
             };
-            let visit = |minion| Ok(this.visit(&compile(minion)));
-            sharing.run(workspace.site.minion(id)?, visit)
+            let visit = |minion| this.visit(&compile(minion));
+            Ok(sharing.run(workspace.site.minion(id)?, visit, |visit| !visit.needs_real_grains))
         };
         self.visit_each(ids, visit, progress)
     }
@@ -403,13 +405,13 @@ impl<'a> Checker<'a> {
     fn visit_each<T: Sync>(
         &mut self,
         items: Vec<T>,
-        visit: impl Fn(&Self, &T) -> Result<Option<Visit>> + Sync,
+        visit: impl Fn(&Self, &T) -> Result<Visit> + Sync,
         progress: Progress,
     ) -> Result<()> {
         let mut run = FleetRun::new(items);
         while let Some(batch) = run.next_batch(&CancelToken::NEVER, |item| visit(self, item)) {
             for (_, visit) in batch {
-                self.absorb(visit?.unwrap_or_default());
+                self.absorb(visit?);
             }
             self.usage.forget_dead_renders();
             let (done, all) = run.progress();
@@ -418,12 +420,11 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// `None` if the minion has opaque grains, and something to say that is worded from its own.
-    fn visit(&self, compiled: &Compiled) -> Option<Visit> {
+    fn visit(&self, compiled: &Compiled) -> Visit {
         let (workspace, name) = (self.workspace, compiled.label());
         let is_opaque = compiled.minion.has_opaque_grains();
         if is_opaque && self.first.as_ref() == Some(&name) {
-            return None;
+            return Visit { needs_real_grains: true, ..Visit::default() };
         }
         self.on_compile.inspect(|on_compile| on_compile(&name, compiled));
         let (targets, usage) = (self.targets.delta(compiled), self.usage.delta(compiled));
@@ -436,7 +437,7 @@ impl<'a> Checker<'a> {
             .as_ref()
             .is_some_and(|files| !source_urls::uses_any(workspace, compiled, files))
         {
-            return Some(Visit { targets, usage, ..Visit::default() });
+            return Visit { targets, usage, ..Visit::default() };
         }
         let guesses =
             compiled.gaps().filter(|gap| matches!(gap.kind, GapKind::Guess)).map(|gap| gap.place);
@@ -444,7 +445,7 @@ impl<'a> Checker<'a> {
         let mut found = workspace.examine(compiled);
         let is_new = |found: &Folded| !self.merged.has(&found.problem);
         if is_opaque && (compiled.renders().any(|it| it.failed) || found.iter().any(is_new)) {
-            return None;
+            return Visit { needs_real_grains: true, ..Visit::default() };
         }
         found.extend(workspace.further_errors(compiled, &found));
         workspace.trace_secrets_for(compiled, found.iter().map(|found| &found.problem));
@@ -460,7 +461,8 @@ impl<'a> Checker<'a> {
                 .for_each(|found| found.problem.value_doubt |= Doubt::MADE_UP);
         }
         let hidden = self.look_past_errors(compiled, &found);
-        Some(Visit {
+        Visit {
+            needs_real_grains: false,
             hidden,
             name: Some(name),
             is_made_up: !is_real,
@@ -475,7 +477,7 @@ impl<'a> Checker<'a> {
             targets,
             usage,
             coverage,
-        })
+        }
     }
 
     fn absorb(&mut self, visit: Visit) {

@@ -8,7 +8,7 @@ use super::rows::Rows;
 use super::{Outcome, Status, explain, problems};
 use crate::base::printable;
 use crate::query::explain::Mention;
-use crate::query::{self, Evaluated};
+use crate::query::{self, Basis, Evaluated};
 use crate::value::Value;
 use crate::workspace::wording::placed;
 use crate::workspace::{Location, Selection, Workspace};
@@ -66,7 +66,11 @@ fn one(found: &Evaluated) -> String {
         rows.add("from", found.origin, "");
     }
     add_choice(&mut rows, &found.chosen_by);
-    format!("{} = {}\n{}", found.name, found.value.preview(usize::MAX), rows.finish())
+    format!("{} = {}\n{}", found.name, value_text(found, usize::MAX), rows.finish())
+}
+
+fn value_text(found: &Evaluated, room: usize) -> String {
+    format!("{}{}", found.value.preview(room), Basis::of(&found.value).suffix())
 }
 
 /// A line for each scalar, and then each row of a table that some of them are from.
@@ -76,7 +80,7 @@ pub fn variables(all: &[Evaluated]) -> String {
     while let Some(found) = waiting.pop() {
         waiting.extend(found.parts.iter().rev());
         if found.parts.is_empty() {
-            rows.add(&found.name, found.origin, &found.value.preview(100));
+            rows.add(&found.name, found.origin, &value_text(found, 100));
         }
         if !found.chosen_by.is_empty() && !choices.contains(&&found.chosen_by) {
             choices.push(&found.chosen_by);
@@ -94,7 +98,11 @@ fn add_choice(rows: &mut Rows, chosen_by: &[Mention]) {
 }
 
 fn data(found: &Evaluated) -> Value {
-    let fields = [("name", found.name.clone().into()), ("value", found.value.clone().into())];
+    let fields = [
+        ("name", found.name.clone().into()),
+        ("value", found.value.clone().into()),
+        ("doubt", Basis::of(&found.value).name().into()),
+    ];
     let lists = [
         ("chosen_by", explain::mentions(&found.chosen_by)),
         ("parts", Value::list(found.parts.iter().map(data))),

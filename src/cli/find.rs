@@ -33,7 +33,7 @@ pub fn print(workspace: &Workspace, options: &Options, find: &Find) -> Outcome {
     let found =
         query::find(workspace, &sought, workspace.select(&selection)?, &CancelToken::NEVER)?;
     if format == Format::Nested {
-        let groups: Vec<_> = found.groups.iter().map(text).collect();
+        let groups: Vec<_> = found.groups.iter().map(|group| text(group, &found)).collect();
         output::print(&printable(&groups.concat()))?;
     } else {
         output::print_data(&data(&found), format)?;
@@ -47,7 +47,7 @@ pub fn print(workspace: &Workspace, options: &Options, find: &Find) -> Outcome {
     }
     found.gaps.remarks().iter().for_each(|remark| problems::print_remark(remark));
     problems::print_slip(workspace, &selection);
-    Ok(Status::findings_if(found.is_cut || !found.gaps.is_empty()))
+    Ok(Status::findings_if(found.is_cut || found.gaps.may_hide_more()))
 }
 
 fn summary(found: &Found, sought: &Sought) -> String {
@@ -61,13 +61,15 @@ fn summary(found: &Found, sought: &Sought) -> String {
     format!("Not found on {all}. {advice}.")
 }
 
-fn text(group: &HitGroup) -> String {
+fn text(group: &HitGroup, found: &Found) -> String {
     let mut rows = Rows::default();
     for hit in &group.hits {
         let text = shortened(&hit.text);
         let varies = if hit.varies { "  (among others)" } else { "" };
         match hit.kind {
-            HitKind::State | HitKind::Sls => rows.add(&hit.name, hit.location, &hit.text),
+            HitKind::State | HitKind::Sls => {
+                rows.add(&hit.name, hit.location, &format!("{}{}", hit.text, hit.basis.suffix()))
+            }
             HitKind::File => {
                 rows.add("file", hit.location, &format!("{}: {text}{varies}", hit.name))
             }
@@ -75,7 +77,7 @@ fn text(group: &HitGroup) -> String {
         }
     }
     let heading = match group.minions[..] {
-        [] => "On lines that no known minion gets to".into(),
+        [] => found.gaps.unreached_heading("no known minion"),
         _ => with_count(&group.minions),
     };
     format!("{heading}\n{}\n", rows.finish())
@@ -95,6 +97,7 @@ fn data(found: &Found) -> Value {
             ("name", hit.name.clone().into()),
             ("text", hit.text.clone().into()),
             ("varies", hit.varies.into()),
+            ("doubt", hit.basis.name().into()),
         ];
         Value::map(fields.into_iter().chain(Location::fields(hit.location)))
     };
@@ -108,5 +111,6 @@ fn data(found: &Found) -> Value {
         ("cut", found.is_cut.into()),
         ("broken", Value::list(found.gaps.broken.clone())),
         ("guessed", Value::list(found.gaps.guessed.clone())),
+        ("assumed", Value::list(found.gaps.assumed.clone())),
     ])
 }

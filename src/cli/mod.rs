@@ -114,7 +114,11 @@ fn run(arguments: &Arguments) -> Outcome {
     let answer = |command: &dyn Fn(&Workspace) -> Outcome| -> Outcome {
         let workspace = open()?;
         let status = command(workspace)?;
-        if !matches!(arguments.command, Some(Command::Config)) {
+        let tells_of_all_sites = match &arguments.command {
+            Some(Command::Diff(diff)) => diff.covers_all_sites(),
+            command => matches!(command, Some(Command::Config)),
+        };
+        if !tells_of_all_sites {
             workspace.site_remark().iter().for_each(|remark| problems::print_last_lines(remark));
         }
         Ok(if problems::site_has_error(workspace) { Status::Findings } else { status })

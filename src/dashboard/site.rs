@@ -57,7 +57,7 @@ impl SiteSurvey {
             let found = sharing.ask(workspace, id, &request, |compiled| {
                 Traits::of(workspace, &minion, Some(&compiled.pillar.data))
             });
-            found.ok().flatten()
+            found.ok()
         };
         let mut survey = Self::default();
         let (mut systems, mut roles) = (Groups::new(), Groups::new());

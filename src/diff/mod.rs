@@ -11,7 +11,9 @@ mod incremental;
 mod master_files;
 mod not_compared;
 mod plan;
+mod repository;
 mod side;
+mod site;
 mod strip_comments;
 mod synthetic_minions;
 mod upgrade;
@@ -24,6 +26,7 @@ use edits::Edits;
 pub use fleet::{Counts, FleetDiff, Newcomer};
 pub use groups::Group;
 pub use plan::{Condition, Consequence, Noun, Plan, PlanRow, Trigger, Verb};
+pub use repository::{RepositoryDiff, covers_all_sites};
 use side::DiffSide;
 pub use upgrade::Task;
 
@@ -56,6 +59,8 @@ pub struct NotCompared {
     /// The first such line, or the start of the file.
     pub location: Location,
     pub reason: String,
+    /// The reason is only that no minion of the site uses it.
+    is_unused: bool,
 }
 
 #[derive(Clone)]
@@ -119,6 +124,8 @@ pub struct Failure {
     pub when: When,
     pub stage: Stage,
     pub report: Report,
+    /// Where several sites are compared, the index of the one that knows how to mask its lines.
+    pub site: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -139,6 +146,12 @@ pub fn between(before: (&Workspace, &Compiled), after: (&Workspace, &Compiled)) 
         sides: ["before".into(), "now".into()],
         not_compared: not_compared.unwrap_or_default(),
         ..difference
+    }
+}
+
+impl Failure {
+    fn new(when: When, stage: Stage, report: Report) -> Self {
+        Self { when, stage, report, site: 0 }
     }
 }
 

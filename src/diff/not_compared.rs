@@ -24,6 +24,8 @@ use crate::value::{Input, RunKind};
 use crate::vfs::{Content, Disk, Edited, Store};
 use crate::workspace::{Stage, Workspace};
 
+const UNUSED: &str = "no minion that was compared uses it";
+
 /// What the comparisons so far have looked at.
 #[derive(Default)]
 pub struct Coverage {
@@ -194,8 +196,10 @@ impl Coverage {
             (one.sort_key(), why).cmp(&(other.sort_key(), reason))
         });
         found.dedup_by_key(|(place, _)| place.file());
-        let located =
-            |(place, reason)| Some(NotCompared { location: sides[AFTER].locate(place)?, reason });
+        let located = |(place, reason): (Place, String)| {
+            let (location, is_unused) = (sides[AFTER].locate(place)?, reason == UNUSED);
+            Some(NotCompared { location, reason, is_unused })
+        };
         found.into_iter().filter_map(located).collect()
     }
 
@@ -268,7 +272,7 @@ impl Coverage {
                     .filter(|_| is_text_edit)
                     .map(|language| edited_code(file, language, edits));
                 if lines.is_none_or(|lines| !lines.is_empty()) {
-                    found.push((file.start(), "no minion that was compared uses it".into()));
+                    found.push((file.start(), UNUSED.into()));
                 }
             }
         }

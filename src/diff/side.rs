@@ -80,9 +80,12 @@ impl<'a> DiffSide<'a> {
         let mut problems: IndexSet<_> =
             outcome.all_problems().filter(|problem| problem.severity() == severity).collect();
         problems.extend(problems.is_empty().then_some(&*unexplained));
+        if self.workspace.is_any_untraced(problems.iter().map(|problem| problem.place)) {
+            self.workspace.trace_secrets_in(self.pillar, self.renders());
+        }
         problems
             .into_iter()
-            .map(|problem| Failure { when, stage, report: self.workspace.report(problem) })
+            .map(|problem| Failure::new(when, stage, self.workspace.report(problem)))
             .collect()
     }
 

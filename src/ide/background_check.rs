@@ -80,15 +80,15 @@ impl MinionChecker {
             let mut keys = examined.problems().iter().map(DedupKey::of);
             if !compiled.minion.has_opaque_grains() {
                 known.lock().extend(keys);
-                return Ok(Some(examined));
+                return (examined, true);
             }
             let is_sound = compiled.renders().all(|render| !render.failed)
                 && keys.all(|key| known.lock().contains(&key));
-            Ok(is_sound.then_some(examined))
+            (examined, is_sound)
         };
         guarded(|| {
-            let examined = sharing.run(workspace.site.minion(id)?, examine)?;
-            Ok(examined.unwrap_or_else(|| Examined::new(vec![], vec![])))
+            let minion = workspace.site.minion(id)?;
+            Ok(sharing.run(minion, examine, |(_, is_sound)| *is_sound).0)
         })
     }
 

@@ -1,5 +1,6 @@
 //! The questions that the data commands and `explain` put to a workspace, one to a file.
 
+mod basis;
 mod eval;
 pub(crate) mod explain;
 mod find;
@@ -14,6 +15,7 @@ mod steps;
 mod stubs;
 mod written_files;
 
+pub use basis::Basis;
 pub use eval::{Evaluated, Evaluation, evaluate};
 pub use find::{Found, Hit, HitGroup, HitKind, Sought, find};
 pub use gaps::Gaps;

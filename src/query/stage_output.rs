@@ -33,8 +33,9 @@ pub struct StageOutput {
     pub is_complete: bool,
     /// Why states cannot write the files that it has, where the compile has not found that.
     pub problems: Vec<Problem>,
-    /// For one key of pillar, the only unknowns that it may rest on.
-    pub key_gaps: Option<Vec<Gap>>,
+    /// For one key of pillar or one state, the only unknowns that it may rest on, the likeliest
+    /// first.
+    pub own_gaps: Option<Vec<Gap>>,
 }
 
 impl Workspace {
@@ -60,7 +61,7 @@ impl Workspace {
         };
         let Some(picked) = picked else { return StageOutput::default() };
         let mut gaps = compiled.gaps_behind(&picked);
-        let key_gaps = only.filter(|_| stage == Stage::Pillar).map(|key| {
+        let own_gaps = only.filter(|_| stage == Stage::Pillar).map(|key| {
             super::key_gaps::retain(self, compiled, key, &picked, &mut gaps);
             gaps.iter().copied().cloned().collect()
         });
@@ -75,7 +76,7 @@ impl Workspace {
             None => picked,
         };
         let is_complete = gaps.is_empty() && !has_failed_file && !is_broken;
-        StageOutput { data: Some(self.mask.value(&picked)), is_complete, problems, key_gaps }
+        StageOutput { data: Some(self.mask.value(&picked)), is_complete, problems, own_gaps }
     }
 
     /// A mapping lists all gaps under `_unknown`. A lowstate lists under each chunk those that
@@ -126,7 +127,7 @@ impl Workspace {
     pub(crate) fn reasons(&self, compiled: &Compiled, answer: &StageOutput) -> Vec<Problem> {
         let is_complete = answer.is_complete;
         // A refusal concerns every key.
-        let only = answer.key_gaps.as_ref().filter(|_| compiled.refused_at().is_none());
+        let only = answer.own_gaps.as_ref().filter(|_| compiled.refused_at().is_none());
         let concerns = |place: Place| {
             only.is_none_or(|gaps| {
                 place.is_none() || gaps.iter().any(|it| it.place.file() == place.file())

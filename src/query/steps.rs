@@ -3,13 +3,14 @@
 
 use smol_str::SmolStr;
 
+use super::Basis;
 use super::rendered_file::file_named;
 use crate::base::{Code, FileId, Problem, Result, Severity, did_you_mean};
 use crate::formats::yaml::{self, LoadOptions};
 use crate::salt::lowstate::Edge;
 use crate::salt::master::{Client, Tgt};
 use crate::salt::{Lowstate, signatures};
-use crate::value::{Input, Marks, Text, Value, secret};
+use crate::value::{Input, Text, Value, secret};
 use crate::workspace::wording::{counted, some_of};
 use crate::workspace::{CompileRequest, Compiled, EntryPoint, Location, Redacted, Step, Workspace};
 
@@ -183,7 +184,7 @@ fn show(workspace: &Workspace, compiled: &Compiled, lowstate: &Lowstate, step: &
         location: workspace.locate(chunk.id().pos),
         arguments: name.into_iter().chain(others).map(shown).collect(),
         after: chunk.requisites().map(after).collect(),
-        is_guess: (chunk.id().marks | chunk.file().doubt).contains(Marks::GUESSED),
+        is_guess: Basis::of_state(chunk) == Basis::Guess,
         recipients,
     }
 }

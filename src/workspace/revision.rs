@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Workspace;
 use crate::base::{Code, FileId, Problem, Result};
-use crate::site::Site;
+use crate::site::{CliOptions, Site};
 use crate::vfs::{GitOverlay, Repository, Store, submodule_name};
 
 const SHORT_ID: usize = 8;
@@ -106,7 +106,7 @@ fn open(now: &Workspace, revision: &str) -> Result<(Workspace, Vec<String>)> {
         |input: &&PathBuf| !is_drop_in(input) && !roots.iter().any(|root| root.starts_with(input));
     inputs.iter().filter(describes).for_each(|input| past.keep(input));
 
-    let mut site = Site::open_in(&now.cli_options, Arc::new(past)).map_err(|mut problem| {
+    let mut site = same_site(now, Arc::new(past)).map_err(|mut problem| {
         problem.message = format!("at `{revision}`, {}", problem.message);
         problem
     })?;
@@ -117,6 +117,17 @@ fn open(now: &Workspace, revision: &str) -> Result<(Workspace, Vec<String>)> {
     globs.not_secrets.clone_from(&now_globs.not_secrets);
     globs.folder.clone_from(&now_globs.folder);
     Ok((Workspace::of(site, now.cli_options.clone(), now.mask), remarks))
+}
+
+/// Of several sites, another may have been the likeliest then.
+fn same_site(now: &Workspace, past: Arc<GitOverlay>) -> Result<Site> {
+    let site = Site::open_in(&now.cli_options, past.clone())?;
+    match now.site_name().filter(|name| site.name().is_some_and(|then| then != *name)) {
+        Some(name) if site.neighbours().iter().any(|other| other.name == name) => {
+            Site::open_in(&CliOptions { site: Some(name.into()), ..now.cli_options.clone() }, past)
+        }
+        _ => Ok(site),
+    }
 }
 
 /// The top of each repository that holds a root or an input, or lies within a root. Outer ones come

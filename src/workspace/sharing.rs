@@ -32,41 +32,45 @@ impl Sharing {
     }
 
     /// Returns what `work` makes of a minion. It is first tried with [opaque] grains, so it may run
-    /// more than once, and its result must hold no value that it has not read. If it gives `None`
-    /// then, as it must where a render has failed, it is run on the real minion.
+    /// more than once, and its result must hold no value that it has not read. Unless that result
+    /// `is_sound`, which it is not where a render has failed, the real minion is taken.
     pub fn run<T>(
         &self,
         minion: Arc<Minion>,
-        work: impl Fn(Arc<Minion>) -> Result<Option<T>>,
-    ) -> Result<Option<T>> {
-        let Some(own) = self.0.as_ref().filter(|_| minion.kind <= MinionKind::Named) else {
-            return work(minion);
-        };
-        let shared = Arc::new(minion.with_opaque_grains(own));
-        // Each further turn follows the withdrawal of some file's opaque values, so the turns end.
-        loop {
-            let withdrawn = opaque::withdrawn_count();
-            let result = work(shared.clone());
-            if opaque::withdrawn_count() == withdrawn {
-                return result?.map_or_else(|| work(minion), |result| Ok(Some(result)));
-            }
-        }
+        work: impl Fn(Arc<Minion>) -> T,
+        is_sound: impl Fn(&T) -> bool,
+    ) -> T {
+        self.with_opaque_grains(&minion, &work).filter(is_sound).unwrap_or_else(|| work(minion))
     }
 
-    /// [`Sharing::run`] for a question about one compile. The answer is never `None`.
+    /// [`Sharing::run`] for a question about one compile.
     pub fn ask<T>(
         &self,
         workspace: &Workspace,
         id: &str,
         request: &CompileRequest,
         question: impl Fn(&Compiled) -> T,
-    ) -> Result<Option<T>> {
-        let real = workspace.site.minion(id)?;
-        self.run(real.clone(), |minion| {
-            let is_real = Arc::ptr_eq(&minion, &real);
+    ) -> Result<T> {
+        let minion = workspace.site.minion(id)?;
+        let shared = self.with_opaque_grains(&minion, |minion| {
             let compiled = workspace.compile(minion, request);
-            let is_sound = || compiled.renders().all(|render| !render.failed);
-            Ok((is_real || is_sound()).then(|| question(&compiled)))
-        })
+            let is_sound = compiled.renders().all(|render| !render.failed);
+            is_sound.then(|| question(&compiled))
+        });
+        Ok(shared.flatten().unwrap_or_else(|| question(&workspace.compile(minion, request))))
+    }
+
+    /// `None` if the minion has no grains to make opaque.
+    fn with_opaque_grains<T>(&self, minion: &Minion, work: impl Fn(Arc<Minion>) -> T) -> Option<T> {
+        let own = self.0.as_ref().filter(|_| minion.kind <= MinionKind::Named)?;
+        let shared = Arc::new(minion.with_opaque_grains(own));
+        // Each further turn follows the withdrawal of some file's opaque values, so the turns end.
+        loop {
+            let withdrawn = opaque::withdrawn_count();
+            let result = work(shared.clone());
+            if opaque::withdrawn_count() == withdrawn {
+                return Some(result);
+            }
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! `explain`, and what the data commands say of unknowns.
 
+mod guesses;
 mod uses;
 
 use serde_json::json;

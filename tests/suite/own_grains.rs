@@ -232,9 +232,11 @@ fn hosts_share_every_render_that_only_pastes_their_own_grains() {
         let [first, second] = ["web01", "web02"].map(|id| {
             let render_of_main = |minion| {
                 let compiled = workspace.compile(minion, &CompileRequest::default());
-                Ok(compiled.renders().find(|render| render.name == "main.sls").cloned())
+                compiled.renders().find(|render| render.name == "main.sls").cloned()
             };
-            sharing.run(workspace.site.minion(id).unwrap(), render_of_main).unwrap().unwrap()
+            sharing
+                .run(workspace.site.minion(id).unwrap(), render_of_main, Option::is_some)
+                .unwrap()
         });
         assert!(Arc::ptr_eq(&first, &second), "{state} {value}");
     }

@@ -25,6 +25,9 @@ pub fn of(diff: &FleetDiff) -> Result<Json> {
         "before": diff.sides[0],
         "after": diff.sides[1],
         "groups": diff.groups.iter().map(group).collect::<Result<Vec<_>>>()?,
+        "sites": diff.counts.sites,
+        "sites_not_compared": diff.counts.sites_left_out,
+        "made_up": diff.counts.made_up,
         "changed": diff.counts.changed,
         "unchanged": diff.counts.unchanged,
         "skipped": diff.counts.skipped,
@@ -103,7 +106,9 @@ fn task(task: &Task) -> Json {
     })
 }
 
-fn failure(Shared { what: Failure { when, stage, report }, minions }: &Shared<Failure>) -> Json {
+fn failure(
+    Shared { what: Failure { when, stage, report, .. }, minions }: &Shared<Failure>,
+) -> Json {
     let side = match when {
         When::After => "after",
         When::Both => "both",

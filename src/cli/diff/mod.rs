@@ -10,7 +10,7 @@ use clap::Args;
 use super::args::{Format, Matcher, Options};
 use super::{Outcome, Status, output, problems};
 use crate::base::{Code, Problem, Result};
-use crate::diff::{Against, Baseline};
+use crate::diff::{Against, RepositoryDiff, covers_all_sites};
 use crate::vfs::Repository;
 use crate::workspace::{Selection, Workspace};
 
@@ -29,12 +29,18 @@ pub struct Diff {
     matcher: Matcher,
 }
 
+impl Diff {
+    pub fn covers_all_sites(&self) -> bool {
+        covers_all_sites(&self.matcher.select(&self.target), &self.against)
+    }
+}
+
 pub fn print(workspace: &Workspace, options: &Options, diff: &Diff) -> Outcome {
     let format = options.format(&[Format::Nested, Format::Json, Format::Markdown])?;
     let selection = diff.matcher.select(&diff.target);
     refuse_bare_revision(workspace, &selection, &diff.against)?;
-    let baseline = Baseline::open(workspace, diff.against.clone())?;
-    let found = baseline.compare_fleet(workspace, &selection)?;
+    let all = RepositoryDiff::new(workspace, &selection, &diff.against, options.mask())?;
+    let found = &all.diff;
     problems::print_slip(workspace, &selection);
     if let Against::Minion(id) = &diff.against {
         problems::print_slip(workspace, &Selection::glob(id));
@@ -45,9 +51,9 @@ pub fn print(workspace: &Workspace, options: &Options, diff: &Diff) -> Outcome {
     let shows_origins = matches!(diff.against, Against::Minion(_));
     let detail = words::Detail { shows_origins, is_full: diff.full };
     let printed = match format {
-        Format::Json => output::print_json(&json::of(&found)?),
-        Format::Markdown => output::print(&markdown::format(&found, detail)),
-        _ => output::print(&terminal::format(baseline.after(workspace), &found, detail)),
+        Format::Json => output::print_json(&json::of(found)?),
+        Format::Markdown => output::print(&markdown::format(found, detail)),
+        _ => output::print(&terminal::format(&all.sites(workspace), found, detail)),
     };
     output::keeping_status(printed, Status::findings_if(!found.is_clean()))
 }

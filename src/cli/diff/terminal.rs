@@ -34,10 +34,10 @@ fn style_of(sign: char) -> Style {
     }
 }
 
-pub fn format(workspace: &Workspace, diff: &FleetDiff, detail: Detail) -> String {
+pub fn format(sites: &[&Workspace], diff: &FleetDiff, detail: Detail) -> String {
     let title = words::one_line(&format!("Comparing {} with {}", diff.sides[0], diff.sides[1]));
     let mut page = Page { diff, detail, lines: vec![title] };
-    page.failures(workspace);
+    page.failures(sites);
     page.tasks();
     page.comings_and_goings();
     words::sections(diff, detail).iter().for_each(|section| page.section(section));
@@ -77,7 +77,7 @@ impl Page<'_> {
         self.lines.push(format!("  {style}{sign}{style:#} {text}{why}"));
     }
 
-    fn failures(&mut self, workspace: &Workspace) {
+    fn failures(&mut self, sites: &[&Workspace]) {
         let failures: Vec<_> = words::own_failures(self.diff, self.detail).collect();
         for alike in failures.chunk_by(|one, other| one.what.when == other.what.when) {
             self.some(alike, MOST_FAILURES, "failure", |page, failure| {
@@ -87,7 +87,7 @@ impl Page<'_> {
                 page.lines.push(if when == When::Before {
                     format!("  {}", words::placed(report.location, &report.message))
                 } else {
-                    Printer::new(workspace).format(report, &[])
+                    Printer::new(sites[failure.what.site]).format(report, &[])
                 });
             });
         }

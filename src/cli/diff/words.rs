@@ -237,7 +237,7 @@ pub fn totals(diff: &FleetDiff) -> String {
     let Counts { all, changed, broken, mended, still_failing, unchanged, skipped, .. } =
         diff.counts;
     if diff.is_clean() && unchanged == all {
-        return format!("No change on {}", minions(all));
+        return format!("No change on {}", compared(&diff.counts));
     }
     let counts = [
         (broken, "now failing"),
@@ -254,10 +254,30 @@ pub fn totals(diff: &FleetDiff) -> String {
         .filter(|(count, _)| *count > 0)
         .map(|(count, word)| format!("{} {word}", HumanCount(*count as u64)))
         .collect();
-    let files = if diff.not_compared.is_empty() {
-        String::new()
-    } else {
-        format!("; {}", not_compared(diff))
-    };
-    format!("{}: {}{files}", minions(all), parts.join(", "))
+    let mut line = format!("{}: {}", compared(&diff.counts), parts.join(", "));
+    if !diff.not_compared.is_empty() {
+        line += &format!("; {}", not_compared(diff));
+    }
+    if diff.counts.sites_left_out > 0 {
+        line += &format!("; {} not compared", counted(diff.counts.sites_left_out, "site"));
+    }
+    line
+}
+
+/// Such as `5 minions (2 made up) and 1 file of the master in 2 sites`.
+fn compared(counts: &Counts) -> String {
+    let all = counts.all - counts.master_files;
+    let mut text = minions(all);
+    match counts.made_up {
+        0 => {}
+        count if count == all => text += " (made up)",
+        count => text += &format!(" ({count} made up)"),
+    }
+    if counts.master_files > 0 {
+        text += &format!(" and {} of the master", counted(counts.master_files, "file"));
+    }
+    if counts.sites > 1 {
+        text += &format!(" in {} sites", counts.sites);
+    }
+    text
 }

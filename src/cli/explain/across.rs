@@ -2,6 +2,8 @@
 
 use smol_str::SmolStr;
 
+use super::data::doubt;
+use super::text::{heading, use_text};
 use crate::base::printable;
 use crate::cli::args::Format;
 use crate::cli::rows::Rows;
@@ -29,15 +31,14 @@ pub fn print(
         output::print_data(&data(&found), format)?;
     }
     found.gaps.remarks().iter().for_each(|remark| problems::print_remark(remark));
-    Ok(Status::findings_if(!found.gaps.is_empty()))
+    Ok(Status::findings_if(found.gaps.may_hide_more()))
 }
 
 fn text(found: &Across) -> String {
     let mut text = String::new();
     for Shared { what, minions } in found.values.iter().take(MOST_VALUES) {
-        let value =
-            what.value.as_ref().map_or("is absent".into(), |it| format!("= {}", it.preview(100)));
-        text += &format!("{} {value}\n  on      {}\n", found.key, with_count(minions));
+        text += &heading(&found.key, what.value.as_deref());
+        text += &format!("  on      {}\n", with_count(minions));
         let origins = what.origins.iter().take(MOST_ORIGINS).map(Location::to_string);
         let origins = origins.collect::<Vec<_>>().join(", ");
         if !origins.is_empty() {
@@ -50,14 +51,14 @@ fn text(found: &Across) -> String {
     }
     let mut groups = indexmap::IndexMap::<_, Rows>::new();
     for Shared { what, minions } in &found.uses {
-        groups.entry(minions).or_default().add("used by", Some(what.location), &what.text);
+        groups.entry(minions).or_default().add("used by", Some(what.location), &use_text(what));
     }
     if groups.is_empty() {
         text += "\nNo line of the tree reads it.\n";
     }
     for (minions, rows) in groups {
         let heading = match minions[..] {
-            [] => "On lines that none of these minions gets to".into(),
+            [] => found.gaps.unreached_heading("none of these minions"),
             _ => format!("On {}", with_count(minions)),
         };
         text += &format!("\n{heading}\n{}", rows.finish());
@@ -71,13 +72,17 @@ fn data(found: &Across) -> Value {
         Value::map([
             ("value", Value::from(what.value.clone())),
             ("present", what.value.is_some().into()),
+            doubt(what.value.as_deref()),
             ("minions", Value::list(minions.clone())),
             ("origins", Value::list(origins)),
         ])
     };
     let reader = |Shared { what, minions }: &Shared<Use>| {
-        let fields =
-            [("text", what.text.clone().into()), ("minions", Value::list(minions.clone()))];
+        let fields = [
+            ("text", what.text.clone().into()),
+            ("doubt", what.is_guess.then_some("guess").into()),
+            ("minions", Value::list(minions.clone())),
+        ];
         Value::map(Location::fields(Some(what.location)).into_iter().chain(fields))
     };
     Value::map([
@@ -86,5 +91,6 @@ fn data(found: &Across) -> Value {
         ("uses", Value::list(found.uses.iter().map(reader))),
         ("broken", Value::list(found.gaps.broken.clone())),
         ("guessed", Value::list(found.gaps.guessed.clone())),
+        ("assumed", Value::list(found.gaps.assumed.clone())),
     ])
 }

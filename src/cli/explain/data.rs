@@ -1,5 +1,6 @@
 //! Explanations for programs.
 
+use crate::query::Basis;
 use crate::query::explain::{Explanation, Link, Mention, Origin, StateExplanation, Trace, Use};
 use crate::value::Value;
 use crate::workspace::Location;
@@ -9,6 +10,7 @@ pub fn key(explanation: &Explanation, absent: &[Mention], uses: &[Use]) -> Value
         ("key", Value::from(explanation.key.as_str())),
         ("value", explanation.value.clone().into()),
         ("present", explanation.value.is_some().into()),
+        doubt(explanation.value.as_deref()),
         ("origins", Value::list(explanation.origins.iter().map(origin))),
         ("absent", mentions(absent)),
         ("uses", use_list(uses)),
@@ -19,6 +21,7 @@ pub fn grain(name: &str, value: Option<&Value>, uses: &[Use]) -> Value {
     Value::map([
         ("grain", Value::from(name)),
         ("value", value.cloned().into()),
+        doubt(value),
         ("uses", use_list(uses)),
     ])
 }
@@ -36,6 +39,10 @@ pub fn states(
         ("absent", mentions(absent)),
         ("elsewhere", mentions(elsewhere)),
     ])
+}
+
+pub fn doubt(value: Option<&Value>) -> (&'static str, Value) {
+    ("doubt", value.and_then(|value| Basis::of(value).name()).into())
 }
 
 fn origin(origin: &Origin) -> Value {
@@ -57,6 +64,7 @@ fn state(state: &StateExplanation) -> Value {
         let fields = [
             ("name", Value::from(argument.name.as_str())),
             ("value", argument.value.clone().into()),
+            doubt(Some(&argument.value)),
             ("changes", mentions(&argument.changes)),
         ];
         Value::map(
@@ -82,6 +90,7 @@ fn state(state: &StateExplanation) -> Value {
         ("sls", &state.sls),
     ];
     let lists = [
+        ("doubt", state.basis.name().into()),
         ("chain", mentions(&state.via)),
         ("arguments", Value::list(arguments)),
         ("requires", Value::list(state.requires.iter().map(link))),
@@ -119,6 +128,7 @@ fn use_list(uses: &[Use]) -> Value {
     let fields = |found: &Use| {
         [
             ("text", found.text.as_str().into()),
+            ("doubt", found.is_guess.then_some("guess").into()),
             ("states", Value::list(found.states.iter().cloned())),
         ]
     };

@@ -1,6 +1,7 @@
 //! Explanations for people: rows of a label, a place and some words.
 
 use crate::cli::rows::Rows;
+use crate::query::Basis;
 use crate::query::explain::{Explanation, Mention, StateExplanation, Trace, Use};
 use crate::value::Value;
 use crate::workspace::preview;
@@ -34,7 +35,7 @@ pub fn states(found: &[StateExplanation], absent: &[Mention], elsewhere: &[Menti
     found.iter().map(state).collect::<Vec<_>>().join("\n") + &rows.finish()
 }
 
-fn heading(name: &str, value: Option<&Value>) -> String {
+pub fn heading(name: &str, value: Option<&Value>) -> String {
     value.map_or_else(
         || format!("{name} is absent\n"),
         |value| format!("{name} = {}\n", inline(value)),
@@ -59,12 +60,17 @@ fn state(state: &StateExplanation) -> String {
             )
         });
     }
-    format!("{}: {}\n{}", state.id, state.function, rows.finish())
+    format!("{}: {}{}\n{}", state.id, state.function, state.basis.suffix(), rows.finish())
 }
 
-/// A masked value on one line.
+/// A masked value on one line, with what it rests on.
 fn inline(value: &Value) -> String {
-    preview(value, 100)
+    preview(value, 100) + Basis::of(value).suffix()
+}
+
+pub fn use_text(found: &Use) -> String {
+    let basis = if found.is_guess { Basis::Guess } else { Basis::Fact };
+    format!("{}{}", found.text, basis.suffix())
 }
 
 impl Rows {
@@ -84,7 +90,7 @@ impl Rows {
             } else {
                 format!("  (in {})", some_of(&found.states))
             };
-            self.add("used by", Some(found.location), &format!("{}{states}", found.text));
+            self.add("used by", Some(found.location), &(use_text(found) + &states));
         }
     }
 }

@@ -109,7 +109,7 @@ pub fn compare_saved(answer: &Value, side: DiffSide) -> Difference {
     let report = side.workspace.report(&Problem::error(Code::Refused, message).at(first.pos));
     let mut failures = side.failures(When::Both);
     failures.retain(|failure| failure.stage <= stage);
-    failures.extend(failures.is_empty().then_some(Failure { when: When::Before, stage, report }));
+    failures.extend(failures.is_empty().then_some(Failure::new(When::Before, stage, report)));
     Difference { failures, ..Difference::default() }
 }
 

@@ -108,7 +108,7 @@ pub fn compare([before, after]: [DiffSide; 2], edits: Option<&Edits>) -> Differe
         let report = after
             .workspace
             .report(&problem.with_help("the two sides differ too much to be compared"));
-        comparer.failures.push(Failure { when: When::After, stage, report });
+        comparer.failures.push(Failure::new(When::After, stage, report));
     }
     failures.append(&mut comparer.failures);
     let mut guesses = IndexMap::new();

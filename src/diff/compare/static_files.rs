@@ -139,7 +139,7 @@ impl<'a> Comparer<'a> {
                     let problem =
                         sides[AFTER].engine.no_source(written.pos, written, &urls, env, false);
                     let report = sides[AFTER].report(&problem);
-                    self.failures.push(Failure { when: When::After, stage: Stage::Files, report });
+                    self.failures.push(Failure::new(When::After, Stage::Files, report));
                 }
             }
         }

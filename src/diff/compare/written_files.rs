@@ -180,7 +180,7 @@ impl<'a> Comparer<'a> {
             return None;
         }
         let report = self.after.workspace.report(problem);
-        Some(Failure { when: When::After, stage: Stage::Files, report })
+        Some(Failure::new(When::After, Stage::Files, report))
     }
 
     /// Records how the text at a path differs. Links, downloads and the like show in the arguments

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::{OriginRole, Use, look_up, path_in};
 use crate::base::{Place, Result};
-use crate::query::Gaps;
+use crate::query::{Basis, Gaps};
 use crate::value::{Input, Value};
 use crate::workspace::fleet::{CancelToken, FleetRun};
 use crate::workspace::{Compiled, Location, Redacted, Shared, Sharing, Tally, Workspace};
@@ -55,22 +55,27 @@ impl Workspace {
         let (mut run, mut has_key) = (FleetRun::new(minions), false);
         while let Some(batch) = run.next_batch(cancel, visit) {
             for (id, visit) in batch {
-                let Some(Visit { value, uses: own, gaps: own_gaps }) = visit? else { continue };
+                let Visit { value, uses: own, gaps: own_gaps } = visit?;
                 if !has_key && value.value.is_some() {
                     (example, has_key) = (Some(id.clone()), true);
                 }
-                let shown = value.value.as_ref().map(|value| value.repr());
+                let shown = value.value.as_ref().map(|value| (value.repr(), Basis::of(value)));
                 let fresh = || SharedValue { value: value.value, origins: IndexSet::new() };
                 let shared = values.entry(shown, fresh);
                 shared.what.origins.extend(value.origins);
                 shared.count(id);
-                own.into_iter().for_each(|found| uses.add(line_of(&found), found, id));
+                for found in own {
+                    let is_guess = found.is_guess;
+                    let shared = uses.entry(line_of(&found), || found);
+                    shared.what.is_guess |= is_guess;
+                    shared.count(id);
+                }
                 gaps.absorb(own_gaps);
             }
         }
         if let Some(example) = example.filter(|_| !cancel.is_cancelled()) {
             for found in self.uses_anywhere(&example, input, typed)? {
-                uses.entry(line_of(&found), || found);
+                uses.entry(line_of(&found), || Use { is_guess: false, ..found });
             }
         }
         let mut values = Vec::from_iter(values.finish());

@@ -3,6 +3,7 @@
 use super::{StateExplanation, look_up};
 use crate::base::Problem;
 use crate::query::{StageOutput, key_gaps};
+use crate::salt::Gap;
 use crate::value::Value;
 use crate::workspace::{Compiled, Stage, Workspace};
 
@@ -39,7 +40,18 @@ impl Workspace {
             && let Some(top) = path.first()
         {
             key_gaps::retain(self, &compiled, &top.to_text(), &data, &mut gaps);
-            answer.key_gaps = Some(gaps.iter().copied().cloned().collect());
+            answer.own_gaps = Some(gaps.iter().copied().cloned().collect());
+        }
+        if let Explained::States(found) = explained {
+            // The first unknown is named, so let it be one in the file of a state.
+            let is_near = |gap: &Gap| {
+                let mut places = found.iter().filter_map(|state| state.location);
+                places.any(|location| location.place.file() == gap.place.file())
+            };
+            if gaps.iter().any(|gap| is_near(gap)) {
+                gaps.sort_by_key(|gap| !is_near(gap));
+                answer.own_gaps = Some(gaps.iter().copied().cloned().collect());
+            }
         }
         answer.is_complete = compiled.refused_at().is_none() && gaps.is_empty();
         (answer.is_complete, self.reasons(&compiled, &answer))

@@ -4,6 +4,7 @@
 use super::uses::keys_named_by;
 use super::{Mention, Trace};
 use crate::base::{Code, Problem};
+use crate::query::Basis;
 use crate::salt::highstate::SlsFile;
 use crate::salt::lowstate::{Chunk, ChunkId, Edge, Via};
 use crate::salt::{Highstate, Lowstate};
@@ -18,6 +19,8 @@ pub struct StateExplanation {
     pub name: Redacted,
     pub sls: Redacted,
     pub location: Option<Location>,
+    /// Of the fact that the minion has it.
+    pub basis: Basis,
     /// The target in the top file, then each include.
     pub via: Vec<Mention>,
     pub arguments: Vec<Argument>,
@@ -108,6 +111,7 @@ impl Workspace {
             name: self.label(chunk.name()),
             sls: self.say(chunk.sls()),
             location: self.locate(chunk.id().pos),
+            basis: Basis::of_state(chunk),
             via: self.brought_in_by(highstate, chunk),
             arguments: chunk
                 .arguments()

@@ -49,6 +49,8 @@ impl Workspace {
             };
             match inputs.iter().position(is_it) {
                 Some(index) => inputs.move_index(index, 0),
+                // An assumed grain has no line, and is among the inputs already.
+                None if !inputs.is_empty() && !origin.file().path().is_absolute() => {}
                 None => drop(inputs.shift_insert(0, self.source_mention(origin))),
             }
         }

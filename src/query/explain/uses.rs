@@ -8,7 +8,7 @@ use super::{look_up, path_in};
 use crate::base::Place;
 use crate::salt::lowstate::Chunk;
 use crate::salt::{Lowstate, Render};
-use crate::value::{Extent, Input, Read, Value, each_value};
+use crate::value::{Extent, Input, Marks, Read, RunKind, Text, Value, each_value};
 use crate::workspace::{Compiled, Location, Redacted, Workspace};
 
 pub struct Use {
@@ -17,6 +17,8 @@ pub struct Use {
     pub text: Redacted,
     /// The IDs of the states that the line is part of.
     pub states: Vec<Redacted>,
+    /// The minion gets to the line only if a guess is right.
+    pub is_guess: bool,
 }
 
 /// By the start of a line: the place of the use in it, and the IDs of the states that it is a part
@@ -44,8 +46,10 @@ impl Workspace {
         };
 
         let (mut printed, mut read) = (Lines::default(), Lines::default());
+        let mut guessed = FxHashSet::default();
         let pillar_renders = compiled.pillar.outcome.renders.len();
         for (index, render) in compiled.renders().enumerate() {
+            let known = printed.len() + read.len();
             let is_pillar = index < pillar_renders;
             // In a pillar file, a value with that origin is the definition itself.
             let text = render.text.iter().filter(|_| !is_pillar || input != Input::Pillar);
@@ -58,6 +62,9 @@ impl Workspace {
                 render.record.reads.iter().filter(touches).map(|read| read.pos),
                 states,
             );
+            if printed.len() + read.len() > known {
+                guessed.extend(guessed_lines(render));
+            }
         }
         for chunk in compiled.lowstate.iter().flat_map(Lowstate::chunks) {
             let named = chunk
@@ -90,6 +97,7 @@ impl Workspace {
                 location: mention.location?,
                 text: mention.text,
                 states: states.into_iter().collect(),
+                is_guess: guessed.contains(&line_of(site)),
             })
         };
         printed.into_values().chain(read.into_values()).filter_map(describe).collect()
@@ -115,6 +123,20 @@ impl Workspace {
 
 pub(super) fn line_of(place: Place) -> Place {
     Place::new(place.file(), place.line(), 1)
+}
+
+/// The lines whose own text a render printed under a guess.
+fn guessed_lines(render: &Render) -> Vec<Place> {
+    let guesses = render.text.iter().filter(|text| text.marks().contains(Marks::GUESSED));
+    let mut lines = vec![];
+    for (piece, run) in guesses.flat_map(Text::pieces) {
+        if run.kind == RunKind::Literal && run.marks.contains(Marks::GUESSED) {
+            let written = (run.pos.line()..).zip(piece.lines());
+            let written = written.filter(|(_, line)| !line.trim().is_empty());
+            lines.extend(written.map(|(number, _)| Place::new(run.pos.file(), number, 1)));
+        }
+    }
+    lines
 }
 
 /// A key that a state function reads by itself as it runs.

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::Gaps;
+use super::{Basis, Gaps};
 use crate::base::{Code, Place, Problem, Result};
 use crate::salt::lowstate::effects::Subject;
 use crate::salt::{Plugin, Release, Side, signatures};
@@ -68,6 +68,8 @@ pub struct Hit {
     pub text: Redacted,
     /// Other minions have other text there.
     pub varies: bool,
+    /// Of a state: the weakest on any of the minions.
+    pub basis: Basis,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -150,7 +152,7 @@ impl Hit {
         at: Place,
         text: Redacted,
     ) -> Self {
-        Self { kind, name, location: workspace.locate(at), text, varies: false }
+        Self { kind, name, location: workspace.locate(at), text, varies: false, basis: Basis::Fact }
     }
 
     fn place(&self) -> Place {
@@ -171,7 +173,7 @@ pub fn find(
     let request = CompileRequest::until(sought.last_stage());
     let search =
         matches!(sought, Sought::Text(_)).then(|| TextSearch::new(workspace, sought.name()));
-    let (sharing, no_sharing) = (Sharing::among(workspace, &minions), Sharing::default());
+    let sharing = Sharing::among(workspace, &minions);
     let hits_in = |compiled: &Compiled| match &search {
         Some(search) => search.hits(compiled),
         None => states::hits(workspace, compiled, sought),
@@ -179,17 +181,18 @@ pub fn find(
     let visit = |index: &u32| {
         let question = |compiled: &Compiled| (hits_in(compiled), Gaps::of(compiled));
         let id = &minions[*index as usize];
-        let is_in_grains = match &search {
-            Some(search) => search.may_be_in(&workspace.site.minion(id)?.grains),
-            None => false,
-        };
-        if is_in_grains { &no_sharing } else { &sharing }.ask(workspace, id, &request, question)
+        match &search {
+            Some(search) if search.may_be_in(&workspace.site.minion(id)?.grains) => {
+                Ok(question(&workspace.compile_id(id, &request)?))
+            }
+            _ => sharing.ask(workspace, id, &request, question),
+        }
     };
     let (mut found, mut tally) = (Found::default(), Tally::<_, Hit, u32>::default());
     let mut run = FleetRun::new((0..minions.len() as u32).collect());
     while let Some(batch) = run.next_batch(cancel, visit) {
         for (index, visited) in batch {
-            let Some((hits, gaps)) = visited? else { continue };
+            let (hits, gaps) = visited?;
             found.searched += 1;
             found.is_cut |= hits.len() > MOST_HITS;
             found.gaps.absorb(gaps);
@@ -199,6 +202,7 @@ pub fn find(
                 let key = (hit.kind, hit.name.clone(), hit.location, own);
                 let shared = tally.entry(key, || hit.clone());
                 shared.what.varies |= shared.what.text != hit.text;
+                shared.what.basis = shared.what.basis.max(hit.basis);
                 shared.count(index);
             }
         }
@@ -243,7 +247,7 @@ fn unreached(
     let all = Mutex::new(vec![]);
     workspace.explore_tree(&example, &|compiled| {
         let hits = hits_in(compiled);
-        all.lock().extend(hits);
+        all.lock().extend(hits.into_iter().map(|hit| Hit { basis: Basis::Fact, ..hit }));
     });
     let mut all = all.into_inner();
     all.sort_by_cached_key(|hit| (hit.place().sort_key(), hit.name.clone(), hit.text.clone()));

@@ -2,6 +2,7 @@
 
 use super::{Hit, HitKind, Sought};
 use crate::base::fnmatch;
+use crate::query::Basis;
 use crate::salt::Lowstate;
 use crate::salt::lowstate::Chunk;
 use crate::salt::lowstate::effects::{Action, Effect, Part, Subject, without_last_slash};
@@ -37,7 +38,8 @@ pub fn hits(workspace: &Workspace, compiled: &Compiled, sought: &Sought) -> Vec<
             text = text + "  (in " + workspace.label(chunk.id()) + ")";
         }
         let place = name.pos.or(chunk.id().pos);
-        Hit::new(workspace, HitKind::State, workspace.function_of(chunk), place, text)
+        let hit = Hit::new(workspace, HitKind::State, workspace.function_of(chunk), place, text);
+        Hit { basis: Basis::of_state(chunk).max(Basis::of(&name)), ..hit }
     };
     named.into_iter().map(hit).collect()
 }

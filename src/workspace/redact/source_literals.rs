@@ -12,7 +12,7 @@ use super::template_text::{self, Extent};
 use super::{Mask, Redacted, lines};
 use crate::base::secret_markers::MASK;
 use crate::base::{FileId, Place, Problem};
-use crate::salt::Render;
+use crate::salt::{Pillar, Render};
 use crate::syntax::jinja_lexer::{TagKind, has_code, has_tag};
 use crate::value::secret::looks_secret;
 use crate::value::{Marks, RunKind, Text, Value, each_value};
@@ -210,11 +210,15 @@ impl Workspace {
         compiled: &Compiled,
         places: impl Iterator<Item = Place>,
     ) {
-        let traced = &self.engine.cache_for_revision.get::<Traced>().0;
-        let places = places.filter(|place| !place.is_none());
-        if places.filter(|place| traced.lock().insert(*place)).count() > 0 {
+        if self.is_any_untraced(places) {
             self.trace_secrets(compiled);
         }
+    }
+
+    /// Whether it is asked about one of the places for the first time. The caller must then trace.
+    pub(crate) fn is_any_untraced(&self, places: impl Iterator<Item = Place>) -> bool {
+        let traced = &self.engine.cache_for_revision.get::<Traced>().0;
+        places.filter(|place| !place.is_none() && traced.lock().insert(*place)).count() > 0
     }
 
     /// For a caller that asks about the same compile again and again.
@@ -234,22 +238,30 @@ impl Workspace {
     /// From now on, [`Workspace::source_lines`] hides the text that this compile's secrets were
     /// made from.
     pub(crate) fn trace_secrets(&self, compiled: &Compiled) {
+        self.trace_secrets_in(&compiled.pillar, compiled.renders());
+    }
+
+    /// The same for stages that come from several compiles.
+    pub(crate) fn trace_secrets_in<'r>(
+        &self,
+        pillar: &Pillar,
+        renders: impl Iterator<Item = &'r Arc<Render>>,
+    ) {
         if self.mask == Mask::Nothing {
             return;
         }
         let mut evidence = Evidence::default();
         if self.mask == Mask::All {
-            let files =
-                compiled.pillar.outcome.renders.iter().flat_map(|render| &render.record.files);
+            let files = pillar.outcome.renders.iter().flat_map(|render| &render.record.files);
             files
                 .filter(|file| !self.is_in_pillar(**file))
                 .for_each(|file| self.learn(*file, |known| known.feeds_pillar = true));
         } else {
-            compiled.pillar.layers.iter().for_each(|layer| evidence.add_data(&layer.data));
-            evidence.add_data(&compiled.pillar.data);
+            pillar.layers.iter().for_each(|layer| evidence.add_data(&layer.data));
+            evidence.add_data(&pillar.data);
         }
         let mut broken = FxHashSet::default();
-        for render in compiled.renders() {
+        for render in renders {
             evidence.add_render(render);
             let went_on = render.record.explored.is_some() && !render.problems.is_empty();
             if (render.failed || went_on) && broken.insert(render.file) {

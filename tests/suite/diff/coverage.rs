@@ -94,6 +94,8 @@ fn without_grains_minions_are_made_up_and_other_systems_are_not_passed_over() {
     let [change] = &changes(&run)[..] else { panic!("{}", run.stdout) };
     assert!(change.ends_with("(made up) changed pg:pkg.purged:fun @ salt/db.sls:1"), "{change}");
     assert_eq!((failures(&run), not_compared(&run)), (vec![], vec![]));
+    let text = tree.run(&["diff"]).stdout;
+    assert!(text.contains("2 minions (made up): 1 changed, 1 unchanged\n"), "{text}");
     edit(&tree, "salt/a.sls", "rc", "sh");
     edit(&tree, "salt/mail.sls", "nop", "fail_without_changes");
     assert_eq!(not_compared(&diff(&tree, &[])), ["salt/a.sls:2", "salt/mail.sls:1"]);
