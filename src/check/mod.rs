@@ -49,6 +49,7 @@ pub(super) use rules::assumed_grains::assumed_grains;
 pub(super) use source_urls::uses_any;
 pub(super) use state_functions::{is_installed, state_keywords};
 pub(super) use synthetic_minions::for_targets as synthetic_minions_for;
+pub(super) use target_coverage::TargetCoverage;
 
 /// A problem, with those that would probably go away with it.
 struct Folded {

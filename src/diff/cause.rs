@@ -1,6 +1,9 @@
 //! Finds the edited line behind a change, starting from the places that its values passed through.
 
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::compare::Comparer;
 use super::compare::values::Rule;
@@ -9,23 +12,50 @@ use super::side::DiffSide;
 use super::{AFTER, BEFORE, Cause};
 use crate::base::{FileId, Place};
 use crate::query::explain::look_up;
-use crate::salt::Render;
 use crate::salt::highstate::includers;
 use crate::salt::pillar::Source;
-use crate::value::{Extent, Input, Read};
+use crate::salt::{Highstate, Render};
+use crate::value::{Extent, Input, Read, Value};
 use crate::workspace::Stage;
 
 /// For each side, the places that have to do with a change, the most telling first.
 pub type Trail = [Vec<Place>; 2];
 
-struct Search<'a> {
-    comparer: &'a Comparer<'a>,
+/// What the searches for one minion's causes have in common. There may be a change for each of its
+/// keys and files, so no search goes through them all.
+#[derive(Default)]
+pub struct CauseIndex<'a> {
+    /// Each pillar key that differs, with the edit behind it.
+    pub pillar: Vec<(Vec<Value>, Cause)>,
+    /// By path: the first cause at or beneath it, and whether that is the path of the change.
+    /// It is made once pillar has been compared.
+    by_path: OnceCell<FxHashMap<Vec<Value>, (Cause, bool)>>,
+    files: [OnceCell<FxHashMap<FileId, FileUse<'a>>>; 2],
+    /// A loop has one place for many changes.
+    searched: RefCell<FxHashMap<SearchKey, Option<Cause>>>,
+}
+
+/// The number of a way of searching, the stage, the side and the place.
+type SearchKey = (usize, Stage, usize, Place);
+
+/// What one side makes of a file.
+#[derive(Default)]
+struct FileUse<'a> {
+    readers: Vec<(Stage, &'a Arc<Render>)>,
+    is_rendered: bool,
+    /// Its first position among the layers of pillar, and among the SLS files of the highstate.
+    layer: Option<usize>,
+    sls: Option<usize>,
+}
+
+struct Search<'s, 'a> {
+    comparer: &'s Comparer<'a>,
     sides: [DiffSide<'a>; 2],
     edits: &'a Edits,
     stage: Stage,
 }
 
-impl Comparer<'_> {
+impl<'a> Comparer<'a> {
     /// Nothing if the sides have the same files, or no edit explains it.
     pub(super) fn edit_behind(&self, stage: Stage, trail: &Trail) -> Option<Cause> {
         let search =
@@ -46,14 +76,64 @@ impl Comparer<'_> {
         let places = || [AFTER, BEFORE].into_iter().flat_map(known);
         places().find_map(|(side, place)| search.on_line(side, place)).or_else(|| {
             self.has_searched_minion.set(true);
-            other_ways
-                .iter()
-                .find_map(|way| places().find_map(|(side, place)| way(&search, side, place)))
+            other_ways.iter().enumerate().find_map(|(number, way)| {
+                places().find_map(|(side, place)| {
+                    let mut searched = self.causes.searched.borrow_mut();
+                    let known = searched.entry((number, stage, side, place));
+                    *known.or_insert_with(|| way(&search, side, place))
+                })
+            })
+        })
+    }
+
+    /// The lines that brought an SLS file in, the nearest first.
+    pub(super) fn mentions(&self, side: usize, file: FileId) -> Vec<Place> {
+        let (Some(view), Some(used)) = (self.side(side), self.use_of(side, file)) else {
+            return vec![];
+        };
+        match (used.layer, used.sls.zip(view.highstate)) {
+            (Some(layer), _) => {
+                view.pillar.layers[layer].via.iter().rev().map(|name| name.pos).collect()
+            }
+            (None, Some((index, Highstate { files, .. }))) => {
+                let chain = std::iter::once(&files[index]).chain(includers(files, index));
+                chain.map(|file| file.mention).collect()
+            }
+            (None, None) => vec![],
+        }
+    }
+
+    fn side(&self, side: usize) -> Option<DiffSide<'a>> {
+        [self.before, Some(self.after)][side]
+    }
+
+    fn use_of(&self, side: usize, file: FileId) -> Option<&FileUse<'a>> {
+        let view = self.side(side)?;
+        self.causes.files[side].get_or_init(|| file_uses(view)).get(&file)
+    }
+}
+
+impl CauseIndex<'_> {
+    /// The first change to pillar that a read would notice.
+    fn noticed_by(&self, read: &Read) -> Option<Cause> {
+        let by_path = self.by_path.get_or_init(|| {
+            let mut by_path = FxHashMap::default();
+            for (path, cause) in &self.pillar {
+                for depth in 0..=path.len() {
+                    by_path.entry(path[..depth].to_vec()).or_insert((*cause, depth == path.len()));
+                }
+            }
+            by_path
+        });
+        (0..=read.path.len()).find_map(|depth| {
+            let (cause, is_the_change) = by_path.get(&read.path[..depth])?;
+            let is_within = depth == read.path.len() && read.extent == Extent::Whole;
+            (*is_the_change || is_within).then_some(*cause)
         })
     }
 }
 
-impl<'a> Search<'a> {
+impl<'a> Search<'_, 'a> {
     fn on_line(&self, side: usize, place: Place) -> Option<Cause> {
         let edit = self.edits.at(side, place)?;
         // A line that was replaced is best shown by what stands there now.
@@ -68,10 +148,9 @@ impl<'a> Search<'a> {
     /// For a file that only one side gets: what changed about the top file's entry or the include
     /// that brings it in.
     fn in_mention(&self, side: usize, place: Place) -> Option<Cause> {
-        let mentions = mentions(self.sides[side], place.file());
-        if mentions.is_empty()
-            || self.sides[1 - side].renders().any(|render| render.file == place.file())
-        {
+        let mentions = self.comparer.mentions(side, place.file());
+        let in_other = self.comparer.use_of(1 - side, place.file());
+        if mentions.is_empty() || in_other.is_some_and(|used| used.is_rendered) {
             return None;
         }
         let ways = [
@@ -93,7 +172,7 @@ impl<'a> Search<'a> {
         let entry =
             top.tried().iter().find(|entry| entry.block.names().any(|name| name.pos == mention))?;
         let target = entry.block.expression.to_text();
-        let mut changed = self.comparer.pillar_causes.iter();
+        let mut changed = self.comparer.causes.pillar.iter();
         changed
             .find(|(path, _)| path.iter().all(|key| target.contains(&*key.to_text())))
             .map(|(_, cause)| *cause)
@@ -117,7 +196,8 @@ impl<'a> Search<'a> {
     /// The nearest edit above it in its file, where its conditions, loops and variables are.
     fn above(&self, side: usize, place: Place) -> Option<Cause> {
         let edits = self.edits.of(place.file());
-        self.start_of(place.file(), edits.iter().rfind(|edit| edit[side].start <= place.line())?)
+        let above = &edits[..edits.partition_point(|edit| edit[side].start <= place.line())];
+        self.start_of(place.file(), above.last()?)
     }
 
     fn in_key_read(&self, side: usize, place: Place) -> Option<Cause> {
@@ -158,33 +238,25 @@ impl<'a> Search<'a> {
                 .into_iter()
                 .find_map(|side| self.on_line(side, inner[side].as_ref()?.origin));
         }
-        let changed = &self.comparer.pillar_causes;
-        let (_, cause) = changed
-            .iter()
-            .filter(|_| read.input == Input::Pillar && self.stage > Stage::Pillar)
-            .find(|(path, _)| {
-                read.path.starts_with(path)
-                    || read.extent == Extent::Whole && path.starts_with(&read.path)
-            })?;
+        if read.input != Input::Pillar || self.stage == Stage::Pillar {
+            return None;
+        }
+        let cause = self.comparer.causes.noticed_by(read)?;
         let [before, after] =
             self.sides.map(|diff_side| look_up(&diff_side.pillar.data, &read.path));
         let is_same = match (before, after) {
             (Some((_, before)), Some((_, after))) => Rule::Exact.is_same(&before, &after),
             (before, after) => before.is_none() && after.is_none(),
         };
-        (!is_same).then_some(*cause)
+        (!is_same).then_some(cause)
     }
 
     /// The renders of this stage that read a place's file.
-    fn renders(
-        &self,
-        side: usize,
-        place: Place,
-    ) -> impl Iterator<Item = &'a Arc<Render>> + use<'a> {
+    fn renders(&self, side: usize, place: Place) -> impl Iterator<Item = &'a Arc<Render>> {
         let stage = if self.stage == Stage::Lowstate { Stage::Highstate } else { self.stage };
-        let renders =
-            self.sides[side].outcome(stage).into_iter().flat_map(|outcome| &outcome.renders);
-        renders.filter(move |render| render.record.files.contains(&place.file()))
+        let used = self.comparer.use_of(side, place.file());
+        let readers = used.into_iter().flat_map(|used| &used.readers);
+        readers.filter(move |(own, _)| *own == stage).map(|(_, render)| *render)
     }
 
     fn start_of(&self, file: FileId, edit: &Edit) -> Option<Cause> {
@@ -200,20 +272,23 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The lines that brought an SLS file in, the nearest first.
-pub fn mentions(diff_side: DiffSide, file: FileId) -> Vec<Place> {
-    let mut layers = diff_side.pillar.layers.iter();
-    if let Some(layer) =
-        layers.find(|layer| matches!(layer.source, Source::Sls { file: own, .. } if own == file))
-    {
-        return layer.via.iter().rev().map(|name| name.pos).collect();
+fn file_uses(view: DiffSide<'_>) -> FxHashMap<FileId, FileUse<'_>> {
+    let mut uses = FxHashMap::<_, FileUse>::default();
+    for (stage, outcome) in view.outcomes() {
+        for render in &outcome.renders {
+            uses.entry(render.file).or_default().is_rendered = true;
+            for file in &render.record.files {
+                uses.entry(*file).or_default().readers.push((stage, render));
+            }
+        }
     }
-    let files = diff_side.highstate.map_or(&[][..], |highstate| &highstate.files);
-    let chain = |index| {
-        std::iter::once(&files[index])
-            .chain(includers(files, index))
-            .map(|file| file.mention)
-            .collect()
-    };
-    files.iter().position(|known| known.render.file == file).map(chain).unwrap_or_default()
+    for (index, layer) in view.pillar.layers.iter().enumerate() {
+        if let Source::Sls { file, .. } = layer.source {
+            uses.entry(file).or_default().layer.get_or_insert(index);
+        }
+    }
+    for (index, file) in view.highstate.iter().flat_map(|high| high.files.iter()).enumerate() {
+        uses.entry(file.render.file).or_default().sls.get_or_insert(index);
+    }
+    uses
 }

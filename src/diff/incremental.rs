@@ -34,7 +34,7 @@ pub struct Incremental {
 #[derive(Default)]
 struct Names {
     differ: bool,
-    /// The SLS files that some root has lost.
+    /// The SLS files that some root has lost, and each ending of their names after a dot.
     gone: BTreeSet<SmolStr>,
     has_lost_top: bool,
 }
@@ -178,7 +178,10 @@ impl Names {
                 if !new.files.has(name) || has_several_roots && found(then) != found(now) {
                     names.differ = true;
                     names.has_lost_top |= *name == top;
-                    names.gone.extend(sls_name(name));
+                    if let Some(sls) = sls_name(name) {
+                        let endings = sls.match_indices('.').map(|(dot, _)| sls[dot + 1..].into());
+                        names.gone.extend(endings.chain([sls.clone()]));
+                    }
                 }
             }
         }
@@ -216,11 +219,8 @@ impl Names {
         let name = written.to_text().replace('/', ".");
         let name = name.trim_start_matches('.');
         let name = name.strip_suffix(".init").unwrap_or(name);
-        let within = format!("*.{name}");
         ["", "init"].contains(&name)
-            || self
-                .gone
-                .iter()
-                .any(|sls| fnmatch::matches(name, sls) || fnmatch::matches(&within, sls))
+            || self.gone.contains(name)
+            || fnmatch::is_pattern(name) && self.gone.iter().any(|sls| fnmatch::matches(name, sls))
     }
 }

@@ -205,17 +205,18 @@ impl Coverage {
 
     fn in_doubt(&self, sides: [&Workspace; 2], edits: &Edits) -> Vec<(Place, String)> {
         let never_run = sides.map(|side| side.engine.python_files(&[Plugin::States]));
-        let (causes, mut found) = (self.causes.read(), vec![]);
+        let edit_at = |side, place: Place| Some((place.file(), edits.at(side, place)?));
+        let mut traced = FxHashSet::default();
+        for Cause { location, is_before } in self.causes.read().iter() {
+            if never_run.iter().flatten().all(|module| module.id != location.place.file()) {
+                traced.extend(edit_at(if *is_before { BEFORE } else { AFTER }, location.place));
+            }
+        }
+        let mut found = vec![];
         for ((file, _), Uncertain { doubt, lines }) in self.uncertain.read().iter() {
-            let can_cause = never_run.iter().flatten().all(|module| module.id != *file);
-            let own =
-                causes.iter().filter(|cause| can_cause && cause.location.place.file() == *file);
-            let side = |cause: &Cause| if cause.is_before { BEFORE } else { AFTER };
-            let traced: Vec<_> =
-                own.filter_map(|cause| edits.at(side(cause), cause.location.place)).collect();
-            let rest = lines
-                .iter()
-                .filter(|(side, line)| traced.iter().all(|edit| !edit[*side].contains(line)));
+            let rest = lines.iter().filter(|(side, line)| {
+                edit_at(*side, Place::new(*file, *line, 1)).is_none_or(|it| !traced.contains(&it))
+            });
             if let Some(&(side, line)) = rest.min_by_key(|(side, line)| (*side == BEFORE, *line)) {
                 let place = Place::new(*file, line, 1);
                 let gone_at =

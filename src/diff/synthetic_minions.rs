@@ -3,14 +3,13 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::edits::Edits;
 use super::side::DiffSide;
 use super::{AFTER, Difference, When, compare};
 use crate::base::Result;
-use crate::check;
+use crate::check::{self, TargetCoverage};
 use crate::salt::top::Block;
 use crate::salt::{Engine, Side};
 use crate::value::Value;
@@ -38,20 +37,16 @@ pub fn differences(sides: [&Workspace; 2], edits: &Edits) -> Result<Vec<(SmolStr
 /// The targets of either side's top files that no known minion matches.
 fn unmatched_targets(sides: [&Workspace; 2]) -> Result<Vec<Arc<Block>>> {
     let ids = sides[1].site.minion_ids()?;
-    // By target, and `None` once a known minion has matched it.
-    let mut unmatched = IndexMap::new();
-    for (index, side) in sides.iter().enumerate() {
+    let mut unmatched = vec![];
+    for side in sides {
+        let mut targets = TargetCoverage::default();
         for id in &ids {
             let compiled = side.compile_id(id, &CompileRequest::until(Stage::Highstate))?;
-            for entry in compiled.tops().flat_map(|top| top.entries()) {
-                let block = unmatched
-                    .entry((index, entry.block.id))
-                    .or_insert_with(|| Some(entry.block.clone()));
-                block.take_if(|_| entry.is_match());
-            }
+            targets.absorb(targets.delta(&compiled));
         }
+        unmatched.extend(targets.unmatched().map(|tried| tried.block.clone()));
     }
-    Ok(unmatched.into_values().flatten().collect())
+    Ok(unmatched)
 }
 
 /// A clone seldom has the configuration that defines its nodegroups. If it defines none, each is

@@ -13,7 +13,7 @@ use std::cell::Cell;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::cause::Trail;
+use super::cause::{CauseIndex, Trail};
 use super::edits::Edits;
 use super::plan::{self, Touched};
 use super::side::DiffSide;
@@ -37,8 +37,7 @@ pub struct Comparer<'a> {
     /// Those that no compile reports: of sources that are copied as they are.
     pub failures: Vec<Failure>,
     pub touched: Touched,
-    /// Each pillar key that differs, with the edit behind it.
-    pub pillar_causes: Vec<(Vec<Value>, Cause)>,
+    pub causes: CauseIndex<'a>,
     /// Set when the search for a cause goes beyond a value's own lines, to what else this minion
     /// has.
     pub has_searched_minion: Cell<bool>,
@@ -149,7 +148,7 @@ impl<'a> Comparer<'a> {
             changes: vec![],
             failures: vec![],
             touched: Touched::default(),
-            pillar_causes: vec![],
+            causes: CauseIndex::default(),
             has_searched_minion: Cell::new(false),
         }
     }
@@ -251,7 +250,7 @@ impl<'a> Comparer<'a> {
         change.is_guess = values.iter().flatten().any(|value| value.deep_marks().in_doubt());
         [change.before, change.after] = shown;
         if let (Stage::Pillar, Some(cause)) = (stage, change.cause) {
-            self.pillar_causes.push((path.into(), cause));
+            self.causes.pillar.push((path.into(), cause));
         }
         self.changes.push(change);
     }

@@ -10,7 +10,6 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::Comparer;
 use super::values::Rule;
 use crate::base::Place;
-use crate::diff::cause::mentions;
 use crate::diff::{AFTER, BEFORE, Change, ChangeKind};
 use crate::salt::highstate::Declaration;
 use crate::salt::lowstate::Chunk;
@@ -347,16 +346,13 @@ impl Comparer<'_> {
 
     /// The lines that have a say in when a state runs.
     fn what_orders(&self, side: usize, step: &Step) -> Vec<Place> {
-        let (Some(chunk), Some(diff_side)) = (step.chunk(), [self.before, Some(self.after)][side])
-        else {
-            return vec![];
-        };
+        let Some(chunk) = step.chunk() else { return vec![] };
         let order = chunk.argument("order").into_iter().flat_map(|order| [order.origin, order.pos]);
         let requisites = chunk.dependents().chain(chunk.requisites()).map(|edge| edge.place);
         order
             .chain(requisites)
             .chain([chunk.id().pos])
-            .chain(mentions(diff_side, chunk.file().render.file))
+            .chain(self.mentions(side, chunk.file().render.file))
             .collect()
     }
 }

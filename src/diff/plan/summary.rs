@@ -126,15 +126,18 @@ impl Plan {
             let subject = if noun == Noun::Service && names.len() <= MOST_SERVICES {
                 listed(names.iter().map(|name| Redacted::from(*name)).collect())
             } else if (verb, noun, is_possible) == THE_REST {
-                counted(names.len(), "other thing")
+                Redacted::counted(names.len(), "other thing")
             } else {
-                counted(names.len(), noun.name())
+                Redacted::counted(names.len(), noun.name())
             };
             let mut clause = subject + " " + predicate(verb, noun, names.len() > 1, is_possible);
             if counts_minions && (!is_uniform || index + 1 == kinds.len()) {
                 let is_first = is_uniform || index == 0;
-                let count =
-                    if is_first { counted(minions.len(), "minion") } else { minions.len().into() };
+                let count = if is_first {
+                    Redacted::counted(minions.len(), "minion")
+                } else {
+                    minions.len().into()
+                };
                 clause = clause + " on " + count;
             }
             clauses.push(clause);
@@ -192,7 +195,7 @@ impl<'a> PlanRow<'a> {
             names = names + " and " + (count - MOST_NAMED) + " more";
         }
         let spread = if self.is_mixed { ", each on some of them: " } else { ": " };
-        counted(count, noun.name()) + " " + predicate + spread + names
+        Redacted::counted(count, noun.name()) + " " + predicate + spread + names
     }
 
     /// What sets it off and what it depends on, such as `watch: /etc/nginx.conf`. It may be empty.
@@ -249,10 +252,6 @@ fn predicate(verb: Verb, noun: Noun, is_plural: bool, is_possible: bool) -> Reda
         (false, false) => "is ",
     };
     Redacted::from(auxiliary) + participle
-}
-
-fn counted(count: usize, noun: &'static str) -> Redacted {
-    Redacted::from(count) + " " + noun + if count == 1 { "" } else { "s" }
 }
 
 /// Such as `a, b and c`.

@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::{Add, Deref};
 
 use crate::value::{Kind, Value};
-use crate::workspace::preview;
+use crate::workspace::{preview, wording};
 
 /// Text, or plain data, that may be shown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,6 +21,10 @@ impl<T> Redacted<T> {
 impl Redacted {
     pub(crate) fn joined(pieces: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
         pieces.into_iter().reduce(|all, piece| all + separator + piece).unwrap_or_default()
+    }
+
+    pub(crate) fn counted(count: usize, noun: &'static str) -> Self {
+        Self(wording::counted(count, noun))
     }
 
     pub(crate) fn trimmed(&self) -> Self {
