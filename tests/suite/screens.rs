@@ -67,7 +67,7 @@ fn screen(dashboard: &Headless) -> String {
     let (header, rest) = text.split_once('\n').unwrap();
     let header = header
         .strip_suffix(" ms")
-        .map_or(header, |header| header.trim_end_matches(|digit: char| digit.is_ascii_digit()));
+        .map_or(header, |header| header.trim_end_matches(|it: char| "0123456789.".contains(it)));
     format!("{}\n{rest}", header.trim_end())
 }
 

@@ -38,7 +38,9 @@ pub fn header(app: &mut App, buffer: &mut Buffer, screen: Rect) -> usize {
     let mut writer = RowWriter::new(buffer, screen, 0);
     let mut spare = width.saturating_sub(name_width + shared);
     let polling = if app.settings.poll { "polling · " } else { "" };
-    let status = format!("{polling}{} ms ", app.dashboard.took.as_millis());
+    let took = app.dashboard.took.as_secs_f64() * 1000.0;
+    // Most rebuilds of a small site take less than a millisecond.
+    let status = format!("{polling}{took:.*} ms ", usize::from(took < 10.0));
     if spare > STATUS_WIDTH {
         writer.write_right(&status, QUIET);
         spare -= STATUS_WIDTH.max(width_of(&status)).min(spare);
