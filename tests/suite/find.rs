@@ -217,3 +217,14 @@ fn a_path_has_its_states_and_what_a_minion_lacks_leads_to_who_has_it() {
         );
     }
 }
+
+#[test]
+fn an_sls_that_no_known_minion_gets_is_found_where_it_is_named() {
+    let tree = Tree::new(
+        "--- salt/top.sls\nbase:\n  db1: [base]\n  'web*': [web, base]\n--- salt/base.sls\n{}\n\
+         --- salt/web.sls\ninclude: [tools]\n--- salt/tools.sls\nt: test.nop",
+    );
+    assert_eq!(hits(&tree, &["sls:web"]), [" web salt/top.sls:3"]);
+    assert_eq!(hits(&tree, &["sls:tools"]), [" tools salt/web.sls:1"]);
+    assert_eq!(hits(&tree, &["sls:base"]), ["db1 base salt/top.sls:2", " base salt/top.sls:3"]);
+}

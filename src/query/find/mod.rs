@@ -209,10 +209,10 @@ pub fn find(
     }
     let mut all = Vec::from_iter(tally.finish());
     // Without an inventory, most of a tree is for minions that nobody has named.
-    let is_partly_known = !workspace.site.has_inventory() && !matches!(sought, Sought::Sls(_));
+    let is_partly_known = !workspace.site.has_inventory();
     if is_partly_known && !cancel.is_cancelled() && minions.len() >= workspace.minion_ids()?.len() {
         let known: FxHashSet<_> = all.iter().map(|shared| shared.what.place()).collect();
-        let mut more = unreached(workspace, &minions, &hits_in)?;
+        let mut more = unreached(workspace, sought, &minions, &hits_in)?;
         more.retain(|hit| !known.contains(&hit.place()));
         found.is_cut |= more.len() > MOST_HITS;
         all.extend(more.into_iter().take(MOST_HITS).map(|what| Shared { what, minions: vec![] }));
@@ -239,17 +239,20 @@ pub fn find(
 /// The hits in every file and branch, in the order of their lines.
 fn unreached(
     workspace: &Workspace,
+    sought: &Sought,
     minions: &[SmolStr],
     hits_in: &(dyn Fn(&Compiled) -> Vec<Hit> + Sync),
 ) -> Result<Vec<Hit>> {
     let Some(example) = minions.first() else { return Ok(vec![]) };
-    let example = workspace.compile_id(example, &CompileRequest::until(Stage::Pillar))?;
-    let all = Mutex::new(vec![]);
+    let example = workspace.compile_id(example, &CompileRequest::until(Stage::Highstate))?;
+    let all = Mutex::new(states::listed_in_tops(workspace, &example, sought));
     workspace.explore_tree(&example, &|compiled| {
         let hits = hits_in(compiled);
         all.lock().extend(hits.into_iter().map(|hit| Hit { basis: Basis::Fact, ..hit }));
     });
     let mut all = all.into_inner();
+    // Nothing has brought in the file that is being explored.
+    all.retain(|hit| hit.kind != HitKind::Sls || hit.location.is_some());
     all.sort_by_cached_key(|hit| (hit.place().sort_key(), hit.name.clone(), hit.text.clone()));
     all.dedup_by(|a, b| (a.location, &a.name, &a.text) == (b.location, &b.name, &b.text));
     Ok(all)

@@ -7,6 +7,7 @@ use crate::salt::Lowstate;
 use crate::salt::lowstate::Chunk;
 use crate::salt::lowstate::effects::{Action, Effect, Part, Subject, without_last_slash};
 use crate::salt::pillar::Source;
+use crate::salt::top::{Top, TopEntry};
 use crate::value::Value;
 use crate::workspace::{Compiled, Redacted, Workspace};
 
@@ -113,6 +114,19 @@ fn changes(effect: &Effect) -> bool {
 fn fits(workspace: &Workspace, name: &Value, is_wanted: impl Fn(&str) -> bool) -> bool {
     let text = name.to_text();
     is_wanted(&text) && **workspace.label(name) == *text
+}
+
+/// Where the top files list a sought SLS, under whichever target.
+pub fn listed_in_tops(workspace: &Workspace, compiled: &Compiled, sought: &Sought) -> Vec<Hit> {
+    let (Sought::Sls(pattern), mut hits) = (sought, vec![]) else { return vec![] };
+    for TopEntry { block, .. } in compiled.tops().flat_map(Top::entries) {
+        let is_it = |name: &&Value| fits(workspace, name, |name| fnmatch::matches(pattern, name));
+        for name in block.names().filter(is_it) {
+            let how = Redacted::from("listed for ") + workspace.label(&block.expression);
+            hits.push(Hit::new(workspace, HitKind::Sls, workspace.label(name), name.pos, how));
+        }
+    }
+    hits
 }
 
 /// Each at the line of the top file or the `include` that brings it in.
