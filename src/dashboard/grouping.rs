@@ -3,12 +3,12 @@
 use super::Snapshot;
 use super::outline::ids::child_id;
 use super::outline::{Outline, Topic};
-use crate::base::Place;
+use crate::base::{Cache, Place};
 use crate::query::explain::look_up;
 use crate::query::rendered_lines;
 use crate::salt::lowstate::Chunk;
 use crate::value::{Input, Value};
-use crate::workspace::{Compiled, Redacted, Stage, Workspace};
+use crate::workspace::{Compiled, Mask, Redacted, Stage, Workspace};
 
 const VALUE_ROOM: usize = 200;
 
@@ -36,12 +36,17 @@ pub enum Holding {
 }
 
 /// What one minion has.
+#[derive(Clone)]
 pub struct Held {
     pub holding: Holding,
     /// A value on one line, the arguments of a state, the states of an SLS or the text of a file.
     pub lines: Vec<Redacted>,
     pub place: Place,
 }
+
+/// By the fingerprints of a key and its value. Many minions have the same, and it may be large.
+#[derive(Default)]
+struct HeldValues(Cache<(Mask, u64, u64), Held, 1024>);
 
 impl Snapshot {
     /// What a row of one of this snapshot's outlines stands for.
@@ -122,12 +127,14 @@ impl Held {
 
 fn value_at(workspace: &Workspace, data: &Value, path: &[Value]) -> Option<Held> {
     let (key, value) = look_up(data, path)?;
-    Some(Held {
+    let known = &workspace.engine.cache_for_revision.get::<HeldValues>().0;
+    let held = || Held {
         // Two secrets can differ and look the same, and so can two long values.
         holding: Holding::Has(child_id(0, value.repr())),
         lines: vec![workspace.mask.value_under(&key, &value).preview(VALUE_ROOM)],
         place: if value.is_container() { key.origin } else { value.origin },
-    })
+    };
+    Some(known.get_or_make((workspace.mask, key.fingerprint(), value.fingerprint()), held))
 }
 
 fn arguments(workspace: &Workspace, chunk: Chunk) -> Vec<Redacted> {

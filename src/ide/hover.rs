@@ -14,14 +14,14 @@ use super::file_context::{
     Entry, FileContext, Redactor, is_bound_by_loop, states_declared, states_named,
 };
 use super::hover_fleet::{FleetValues, Reply, RequestContext, Topic};
-use crate::base::Place;
+use crate::base::{Cache, Place};
 use crate::jinja::ProbeResult;
 use crate::query::explain::{Link, OriginRole, look_up};
 use crate::salt::lowstate::Chunk;
 use crate::salt::{Minion, signatures};
 use crate::syntax::jinja_lexer::Tag;
 use crate::syntax::yaml_outline;
-use crate::value::{Input, Kind, Marks, Value};
+use crate::value::{Input, Kind, Marks, Value, hash_of};
 use crate::workspace::wording::{and_more, counted, placed};
 use crate::workspace::{Location, Redacted, Workspace, as_yaml, preview};
 
@@ -40,6 +40,13 @@ pub struct Hover<Text = Redacted> {
     pub facts: Vec<Text>,
     /// The address of a page of Salt's manual. It holds no text of the tree.
     pub manual: Option<String>,
+}
+
+/// The replies to one question. Many minions have the same value, and it may be large.
+struct Replies {
+    redactor: Redactor,
+    /// By the value's fingerprint.
+    known: Cache<u64, Reply, 1024>,
 }
 
 impl FileContext<'_> {
@@ -132,10 +139,10 @@ impl FileContext<'_> {
             };
             let value = self.describe_turns(&name, &seen, &mut hover.facts);
             if let (Some(probed), Some(own)) = (seen.probed, seen.turns.first()) {
-                let (redactor, own, name) =
-                    (self.redactor, reply(self.redactor, &name, own), name.clone());
+                let replies = Replies::new(self.redactor);
+                let (own, name) = (replies.to_turn(&name, own), name.clone());
                 let ask = move |_: &Workspace, minion| {
-                    Some(reply(redactor, &name, probed.look(minion).first()?))
+                    Some(replies.to_turn(&name, probed.look(minion).first()?))
                 };
                 others = self.across_minions(Topic::Expression(range), own, ask, request_context);
             }
@@ -214,8 +221,8 @@ impl FileContext<'_> {
         if seen.probed.is_none() {
             facts.push("the minion does not reach this line; this is the value further up".into());
         }
-        let later: IndexMap<_, _> =
-            seen.turns.iter().map(|turn| reply(self.redactor, name, turn)).collect();
+        let replies = Replies::new(self.redactor);
+        let later: IndexMap<_, _> = seen.turns.iter().map(|it| replies.to_turn(name, it)).collect();
         facts.extend(listed(later.into_values().skip(1).map(|value| format!("then {value}"))));
         first.value.clone().ok()
     }
@@ -223,10 +230,9 @@ impl FileContext<'_> {
     fn hover_pillar(&self, place: Place, request_context: RequestContext) -> Option<Hover<String>> {
         let path = self.pillar_key_at(place)?;
         let (redactor, file, wanted) = (self.redactor, self.source.id, path.clone());
+        let replies = Replies::new(redactor);
         let reply = move |pillar: &Value| match look_up(pillar, &wanted) {
-            Some((key, value)) => {
-                (value.fingerprint(), preview(&redactor.over(&key, &value), WIDTH))
-            }
+            Some((key, value)) => replies.to_value(&key, &value),
             None => (0, "absent".into()),
         };
         let own = reply(&self.compiled.pillar.data);
@@ -334,11 +340,25 @@ impl FileContext<'_> {
     }
 }
 
-fn reply(redactor: Redactor, name: &Value, turn: &ProbeResult) -> Reply {
-    match &turn.value {
-        Ok(value) if matches!(value.kind, Kind::Object(_)) => (1, value.type_name().into()),
-        Ok(value) => (value.fingerprint(), preview(&redactor.over(name, value), WIDTH)),
-        Err(_) => (0, "undefined".into()),
+impl Replies {
+    fn new(redactor: Redactor) -> Self {
+        Self { redactor, known: Cache::default() }
+    }
+
+    /// Equal values get one reply, wherever each is written.
+    fn to_value(&self, name: &Value, value: &Value) -> Reply {
+        self.known.get_or_make(value.fingerprint(), || {
+            let shown = preview(&self.redactor.over(name, value), WIDTH);
+            (hash_of((value.repr(), &shown)), shown)
+        })
+    }
+
+    fn to_turn(&self, name: &Value, turn: &ProbeResult) -> Reply {
+        match &turn.value {
+            Ok(value) if matches!(value.kind, Kind::Object(_)) => (1, value.type_name().into()),
+            Ok(value) => self.to_value(name, value),
+            Err(_) => (0, "undefined".into()),
+        }
     }
 }
 

@@ -18,7 +18,7 @@ const SMALL_FLEET: usize = 8;
 /// In a larger fleet, it waits no longer than this from the time of the question.
 const WAIT_BUDGET: Duration = Duration::from_millis(10);
 
-/// A fingerprint of the real value, since two secrets can differ and look the same, and the value
+/// A hash of the real value, since two secrets can differ and look the same, and the value
 /// as it is shown.
 pub type Reply = (u64, String);
 
@@ -43,7 +43,7 @@ pub struct FleetValues {
     replies: Receiver<(SmolStr, Option<Reply>)>,
     wanted: CancelOnDrop,
     pub unasked: usize,
-    /// By fingerprint: the value as it is shown, and who has it.
+    /// By the hash: the value as it is shown, and who has it.
     pub values: IndexMap<u64, (String, Vec<SmolStr>)>,
 }
 
@@ -99,7 +99,7 @@ impl FleetValues {
         }
     }
 
-    fn add(&mut self, minion: SmolStr, (fingerprint, shown): Reply) {
-        self.values.entry(fingerprint).or_insert((shown, vec![])).1.push(minion);
+    fn add(&mut self, minion: SmolStr, (hash, shown): Reply) {
+        self.values.entry(hash).or_insert((shown, vec![])).1.push(minion);
     }
 }

@@ -14,7 +14,7 @@ use crate::base::Place;
 use crate::salt::lowstate::Via;
 use crate::value::{Input, Value};
 use crate::workspace::fleet::{CancelToken, FleetRun};
-use crate::workspace::{CompileRequest, Compiled, Workspace};
+use crate::workspace::{CompileRequest, Compiled, Sharing, Workspace};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Subject {
@@ -33,6 +33,7 @@ pub struct Searches {
 
 struct Search {
     run: FleetRun,
+    sharing: Sharing,
     places: IndexSet<Place>,
 }
 
@@ -48,17 +49,17 @@ impl FileContext<'_> {
         let Some(subject) = subject.clone() else { return Some(vec![]) };
         let search =
             searches.by_subject.entry((subject.clone(), with_definitions)).or_insert_with(|| {
+                let minions = subject.possible_users(&self.editor.fleet.fleet_index);
                 Search {
-                    run: FleetRun::interactive(
-                        subject.possible_users(&self.editor.fleet.fleet_index),
-                    ),
+                    sharing: Sharing::among(self.workspace, &minions),
+                    run: FleetRun::interactive(minions),
                     places: IndexSet::new(),
                 }
             });
-        let workspace = self.workspace;
-        let mentions = |id: &SmolStr| match workspace.compile_id(id, &CompileRequest::default()) {
-            Ok(compiled) => subject.mentions(workspace, &compiled, with_definitions),
-            Err(_) => vec![],
+        let (workspace, request) = (self.workspace, CompileRequest::default());
+        let question = |it: &Compiled| subject.mentions(workspace, it, with_definitions);
+        let mentions = |id: &SmolStr| {
+            search.sharing.ask(workspace, id, &request, question).unwrap_or_default()
         };
         let batch = search.run.next_batch(&CancelToken::NEVER, mentions);
         search.places.extend(batch.into_iter().flatten().flat_map(|(_, places)| places));
@@ -112,8 +113,7 @@ impl Subject {
                     workspace.uses(compiled, *input, path).iter().map(|found| found.location.place),
                 );
                 if with_definitions && *input == Input::Pillar {
-                    let origins = workspace.explain(compiled, path).origins;
-                    places.extend(origins.iter().filter_map(|origin| Some(origin.location?.place)));
+                    places.extend(workspace.definition_places(compiled, path));
                 }
             }
             Self::States(declared) => {

@@ -16,6 +16,10 @@ pub fn fingerprinter() -> impl Hasher {
     foldhash::quality::FixedState::default().build_hasher()
 }
 
+pub fn hash_of(thing: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(thing)
+}
+
 /// Python's `==`: places and marks do not count, and `1 == 1.0 == true`.
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {

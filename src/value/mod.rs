@@ -32,7 +32,7 @@ use smol_str::SmolStr;
 
 use crate::base::{Code, Place, Problem, budget};
 pub use args::{Args, Keyword};
-pub use compare::{fingerprinter, sorted_by};
+pub use compare::{fingerprinter, hash_of, sorted_by};
 pub use containers::{List, Map, Mapping, Sequence};
 pub use cow_cell::Snapshot;
 pub use date::Date;

@@ -701,3 +701,9 @@ fn a_misspelt_relative_include_has_a_quick_fix_that_stays_relative() {
     let edit = &actions[0]["edit"]["changes"][client.document(WEB)["uri"].as_str().unwrap()][0];
     assert_eq!(edit, &json!({"range": range(1, 4, 11), "newText": ".service"}));
 }
+
+#[test]
+fn equal_values_from_different_lines_are_one_value() {
+    let mut client = Client::start(&SITE.replace("workers: 16", "workers: 2"));
+    assert!(client.hover(WEB, "pillar.web.wor^kers").ends_with("the same on 2 minions"));
+}

@@ -11,10 +11,11 @@ use crate::salt::pillar::{Merger, Source};
 use crate::salt::targeting::Verdict;
 use crate::salt::top::Block;
 use crate::value::{Map, Value, secret};
+use crate::workspace::wording::counted;
 use crate::workspace::{Compiled, Workspace};
 
 /// A key in every host's own file is explained well enough by a few of them.
-const MOST_UNLISTED: usize = 5;
+const MOST_FILES: usize = 5;
 
 impl Workspace {
     /// It renders files that the minion does not get, so it costs about as much as a compile.
@@ -39,7 +40,9 @@ impl Workspace {
                 self.mention(render.file.start(), "this file does not render, and might set it"),
             );
         }
-        for gap in outcome.all_gaps().filter(|gap| gap.hides_data()) {
+        let mut asked = IndexSet::new();
+        let hiding = outcome.all_gaps().filter(|gap| gap.hides_data());
+        for gap in hiding.filter(|gap| asked.insert(gap.unknown.question())) {
             reasons.insert(self.mention(
                 gap.place,
                 format!("it might be set, given the answer to `{}`", gap.unknown.question()),
@@ -107,6 +110,11 @@ impl Workspace {
                 reasons.push(self.mention(place, text));
             }
         }
+        if reasons.len() > MOST_FILES + 1 {
+            let more = counted(reasons.split_off(MOST_FILES).len(), "more target");
+            let text = format!("it is set under {more} that {} does not get", compiled.minion.id);
+            reasons.push(self.mention(Place::NONE, text));
+        }
         let word = path.last().map(Value::to_text).unwrap_or_default();
         let mentions_it = |file: FileId| matches!(engine.sources.read(file), Ok(Some(source)) if source.text.contains(&*word));
         for env in roots.names() {
@@ -121,9 +129,7 @@ impl Workspace {
                 .iter()
                 .filter(is_candidate)
                 .flat_map(|sls| defined_by(env, vec![sls.clone().into()]));
-            for (_, place) in
-                found.filter(|(file, _)| !accounted.contains(file)).take(MOST_UNLISTED)
-            {
+            for (_, place) in found.filter(|(file, _)| !accounted.contains(file)).take(MOST_FILES) {
                 reasons.push(self.mention(
                     place,
                     format!(
@@ -157,7 +163,7 @@ impl Workspace {
             .collect();
         let (mut found, mut queue) =
             (vec![], VecDeque::from([(vec![], compiled.pillar.data.clone())]));
-        while let Some((above, here)) = queue.pop_front().filter(|_| found.len() < MOST_UNLISTED) {
+        while let Some((above, here)) = queue.pop_front().filter(|_| found.len() < MOST_FILES) {
             found.extend([path, &dotted].into_iter().find_map(|tail| {
                 let meant = || self.key_text(&[&above[..], tail].concat());
                 Some(self.mention(

@@ -6,9 +6,9 @@ use parking_lot::Mutex;
 use smol_str::SmolStr;
 
 use super::{OriginRole, Use, look_up, path_in};
-use crate::base::{Place, Result};
+use crate::base::{Cache, Place, Result};
 use crate::query::{Basis, Gaps};
-use crate::value::{Input, Value};
+use crate::value::{Input, Value, hash_of};
 use crate::workspace::fleet::{CancelToken, FleetRun};
 use crate::workspace::{Compiled, Location, Redacted, Shared, Sharing, Tally, Workspace};
 
@@ -22,6 +22,7 @@ pub struct Across {
     pub gaps: Gaps,
 }
 
+#[derive(Clone)]
 pub struct SharedValue {
     /// `None` where the key is absent.
     pub value: Option<Redacted<Value>>,
@@ -31,9 +32,14 @@ pub struct SharedValue {
 
 struct Visit {
     value: SharedValue,
+    /// Equal for values that look the same.
+    look: u64,
     uses: Vec<Use>,
     gaps: Gaps,
 }
+
+/// By a hash of a value and of all its definitions: how it is shown, and [`Visit::look`].
+type KnownValues = Cache<u64, (SharedValue, u64), 256>;
 
 impl Workspace {
     /// `typed` is a key such as `nginx:workers`. If it is cancelled, the answer is for the minions
@@ -49,19 +55,18 @@ impl Workspace {
         let (mut values, mut uses) = (Tally::default(), Tally::default());
         let (mut gaps, mut example) = (Gaps::default(), minions.first().cloned());
         let (sharing, request) = (Sharing::among(self, &minions), self.typed_request());
-        let visit = |id: &SmolStr| {
-            sharing.ask(self, id, &request, |compiled| self.visit_for_key(compiled, input, typed))
-        };
+        let known = KnownValues::default();
+        let question = |compiled: &Compiled| self.visit_for_key(compiled, input, typed, &known);
+        let visit = |id: &SmolStr| sharing.ask(self, id, &request, question);
         let (mut run, mut has_key) = (FleetRun::new(minions), false);
         while let Some(batch) = run.next_batch(cancel, visit) {
             for (id, visit) in batch {
-                let Visit { value, uses: own, gaps: own_gaps } = visit?;
+                let Visit { value, look, uses: own, gaps: own_gaps } = visit?;
                 if !has_key && value.value.is_some() {
                     (example, has_key) = (Some(id.clone()), true);
                 }
-                let shown = value.value.as_ref().map(|value| (value.repr(), Basis::of(value)));
                 let fresh = || SharedValue { value: value.value, origins: IndexSet::new() };
-                let shared = values.entry(shown, fresh);
+                let shared = values.entry(look, fresh);
                 shared.what.origins.extend(value.origins);
                 shared.count(id);
                 for found in own {
@@ -89,14 +94,36 @@ impl Workspace {
         Ok(Across { key: self.say(typed), values, uses, gaps })
     }
 
-    fn visit_for_key(&self, compiled: &Compiled, input: Input, typed: &str) -> Visit {
+    fn visit_for_key(
+        &self,
+        compiled: &Compiled,
+        input: Input,
+        typed: &str,
+        known: &KnownValues,
+    ) -> Visit {
         let data = data_of(compiled, input);
         let path = path_in(data, typed);
-        let found = look_up(data, &path);
+        let layers = compiled.pillar.layers.iter().filter(|_| input == Input::Pillar);
+        let defined = layers.map(|layer| &layer.data).chain([data]);
+        let found = defined.filter_map(|data| look_up(data, &path));
+        let all = Value::tuple(found.flat_map(|(key, value)| [key, value]));
+        let is_present = look_up(data, &path).is_some();
+        let key = hash_of((all.fingerprint(), is_present));
+        let (value, look) = known.get_or_make(key, || {
+            let shared = self.shared_value(compiled, input, &path);
+            let look = shared.value.as_ref().map(|value| (value.repr(), Basis::of(value)));
+            (shared, hash_of(look))
+        });
+        let uses = self.traced_uses(compiled, input, &path);
+        Visit { value, look, uses, gaps: Gaps::of(compiled) }
+    }
+
+    fn shared_value(&self, compiled: &Compiled, input: Input, path: &[Value]) -> SharedValue {
+        let found = look_up(data_of(compiled, input), path);
         let mut origins = IndexSet::new();
         match &found {
             Some((_, value)) if input == Input::Pillar && value.is_container() => {
-                let all = self.explain(compiled, &path).origins.into_iter();
+                let all = self.explain(compiled, path).origins.into_iter();
                 origins.extend(
                     all.filter(|it| it.role == OriginRole::Wins).flat_map(|it| it.location),
                 );
@@ -107,8 +134,7 @@ impl Workspace {
             _ => {}
         }
         let value = found.map(|(key, value)| self.mask.value_under(&key, &value));
-        let uses = self.traced_uses(compiled, input, &path);
-        Visit { value: SharedValue { value, origins }, uses, gaps: Gaps::of(compiled) }
+        SharedValue { value, origins }
     }
 
     /// The uses in every file and branch, given a minion whose data may serve as an example.

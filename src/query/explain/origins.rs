@@ -97,6 +97,19 @@ impl Workspace {
         Explanation { key: self.key_text(path), value, origins }
     }
 
+    /// Where the [origins](Explanation::origins) are. It costs the same for a value of any size.
+    pub(crate) fn definition_places(&self, compiled: &Compiled, path: &[Value]) -> Vec<Place> {
+        let place_in =
+            |data: &Value| look_up(data, path).map(|(key, value)| place_of(&key, &value));
+        let mut places = Vec::from_iter(place_in(&compiled.pillar.data));
+        for layer in &compiled.pillar.layers {
+            let hidden = self.engine.hidden_layers(&compiled.minion, layer);
+            places.extend(hidden.iter().chain([layer]).filter_map(|layer| place_in(&layer.data)));
+        }
+        places.retain(|place| !place.is_none());
+        places
+    }
+
     /// The definitions in the files that a layer's own file hides.
     fn shadowed_by(&self, compiled: &Compiled, layer: &Layer, path: &[Value]) -> Vec<Origin> {
         let origin = |hidden: &Layer| {
@@ -131,7 +144,7 @@ impl Workspace {
         };
         Origin {
             role,
-            location: self.locate(key.origin.or(key.pos).or(value.origin).or(fallback)),
+            location: self.locate(place_of(key, value).or(fallback)),
             value: self.mask.value_under(key, value),
             via: layer.map(|layer| self.via(&compiled.pillar.top, &layer.via)).unwrap_or_default(),
             rule: rule.map(|rule| self.say(rule)),
@@ -158,4 +171,8 @@ impl Workspace {
             Source::Override => "the override".into(),
         }
     }
+}
+
+fn place_of(key: &Value, value: &Value) -> Place {
+    key.origin.or(key.pos).or(value.origin)
 }

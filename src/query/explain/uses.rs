@@ -1,12 +1,16 @@
 //! Who uses a pillar key or a grain: the lines that read it, and the lines and states that its
 //! value ends up in.
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use super::{look_up, path_in};
-use crate::base::Place;
+use crate::base::{Cache, Place};
 use crate::salt::lowstate::Chunk;
+use crate::salt::targeting::Target;
+use crate::salt::top::Top;
 use crate::salt::{Lowstate, Render};
 use crate::value::{Extent, Input, Marks, Read, RunKind, Text, Value, each_value};
 use crate::workspace::{Compiled, Location, Redacted, Workspace};
@@ -25,6 +29,12 @@ pub struct Use {
 /// of.
 type Lines = IndexMap<Place, (Place, IndexSet<Redacted>)>;
 
+/// A fleet asks about the same large value again and again. These two are by its fingerprint.
+#[derive(Default)]
+struct Origins(Cache<u64, Arc<FxHashSet<Place>>, 64>);
+#[derive(Default)]
+struct PrintedAt(Cache<u64, Arc<[Place]>, 4>);
+
 impl Workspace {
     /// The lines that print the value come first, then those that only read it.
     pub fn uses(&self, compiled: &Compiled, input: Input, path: &[Value]) -> Vec<Use> {
@@ -33,11 +43,7 @@ impl Workspace {
         } else {
             compiled.minion.grains_for_templates()
         };
-        let mut origins = FxHashSet::default();
-        if let Some((_, value)) = look_up(data, path) {
-            each_value(&value, &mut |value| origins.extend([value.origin]));
-        }
-        origins.remove(&Place::NONE);
+        let value = look_up(data, path).map(|(_, value)| value);
         let touches = |read: &&Read| {
             read.input == input
                 && !read.incidental
@@ -52,11 +58,10 @@ impl Workspace {
             let known = printed.len() + read.len();
             let is_pillar = index < pillar_renders;
             // In a pillar file, a value with that origin is the definition itself.
-            let text = render.text.iter().filter(|_| !is_pillar || input != Input::Pillar);
-            let runs =
-                text.flat_map(|text| text.runs()).filter(|run| origins.contains(&run.origin));
+            let printable = value.as_ref().filter(|_| !is_pillar || input != Input::Pillar);
+            let sites = printable.map(|value| self.printed_at(render, value)).unwrap_or_default();
             let states = Some(&**render).filter(|_| !is_pillar);
-            self.add_lines(&mut printed, runs.map(|run| run.pos), states);
+            self.add_lines(&mut printed, sites.iter().copied(), states);
             self.add_lines(
                 &mut read,
                 render.record.reads.iter().filter(touches).map(|read| read.pos),
@@ -78,11 +83,8 @@ impl Workspace {
                 states.insert(self.mask.message(&chunk.id().name_for_message()));
             }
         }
-        for entry in compiled.tops().flat_map(|top| top.entries()) {
-            let site = entry.block.expression.pos;
-            if entry.block.target.tests_key(input, path) {
-                read.entry(line_of(site)).or_insert((site, IndexSet::new()));
-            }
+        for site in compiled.tops().flat_map(|top| targets_testing(top, input, path)) {
+            read.entry(line_of(site)).or_insert((site, IndexSet::new()));
         }
         for tgt in compiled.steps().iter().flat_map(|step| &step.jobs).flat_map(|job| &job.tgt) {
             let site = tgt.expression.pos;
@@ -101,6 +103,23 @@ impl Workspace {
             })
         };
         printed.into_values().chain(read.into_values()).filter_map(describe).collect()
+    }
+
+    /// The places at which a render printed a value or a part of it.
+    fn printed_at(&self, render: &Render, value: &Value) -> Arc<[Place]> {
+        let fingerprint = value.fingerprint();
+        render.derived(PrintedAt::default).0.get_or_make(fingerprint, || {
+            let known = &self.engine.cache_for_revision.get::<Origins>().0;
+            let origins = known.get_or_make(fingerprint, || {
+                let mut origins = FxHashSet::default();
+                each_value(value, &mut |part| origins.extend([part.origin]));
+                origins.remove(&Place::NONE);
+                origins.into()
+            });
+            let runs = render.text.iter().flat_map(|text| text.runs());
+            let sites = runs.filter(|run| origins.contains(&run.origin)).map(|run| run.pos);
+            IndexSet::<_>::from_iter(sites).into_iter().collect()
+        })
     }
 
     /// Adds the lines of `sites`, each with the states of a render that it is a part of.
@@ -123,6 +142,19 @@ impl Workspace {
 
 pub(super) fn line_of(place: Place) -> Place {
     Place::new(place.file(), place.line(), 1)
+}
+
+/// The places of a top file's targets that test a key, whether or not they match.
+fn targets_testing(top: &Top, input: Input, path: &[Value]) -> Vec<Place> {
+    /// Most of a long top file names minions, and tests no key at all.
+    struct KeyTest(Place, Target);
+    let outermost = top.findings(|block| {
+        let tests_any = [Input::Pillar, Input::Grains].map(|it| block.target.tests_key(it, &[]));
+        tests_any.contains(&true).then(|| KeyTest(block.expression.pos, block.target.clone()))
+    });
+    let outermost = outermost.into_iter().map(|KeyTest(site, target)| (*site, target));
+    let all = outermost.chain(top.nested().map(|block| (block.expression.pos, &block.target)));
+    all.filter(|(_, target)| target.tests_key(input, path)).map(|(site, _)| site).collect()
 }
 
 /// The lines whose own text a render printed under a guess.
