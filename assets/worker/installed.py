@@ -7,10 +7,12 @@ import functools
 import importlib
 import os
 import re
+import sys
+import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .dunders import Ask
+from .dunders import Ask, Functions
 
 
 @functools.cache
@@ -38,6 +40,39 @@ def modules(kind: str) -> dict[str, list[str]]:
 def utility(name: str) -> Any:
     module, _, function = name.partition(".")
     return getattr(importlib.import_module(f"salt.utils.{module}"), function, None)
+
+
+@functools.cache
+def code_of(path: str) -> types.CodeType:
+    with open(path, encoding="utf-8") as file:
+        return compile(file.read(), path, "exec", dont_inherit=True)
+
+
+def matchers(salts_own: Callable[..., Any], opts: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+    """`salt.loader.matchers`, in its plain use. Salt's loader would list its folders and copy every option."""
+    own_folder = os.path.join(opts.get("extension_modules") or "", "matchers")
+    if args or kwargs or opts.get("matchers_dirs") or opts.get("module_dirs") or os.path.isdir(own_folder):
+        return salts_own(opts, *args, **kwargs)
+    dunders = {"__opts__": opts, "__grains__": opts.get("grains", {}), "__context__": {}, "__salt__": {}}
+
+    def scope(name: str) -> dict[str, Any]:
+        found = dict(dunders, __name__=name)
+        for path in modules("matchers").get(name, [])[:1]:
+            found["__file__"] = path
+            exec(code_of(path), found)
+        return found
+
+    def has(name: str) -> bool:
+        return name.partition(".")[2] in scope(name.partition(".")[0])
+
+    return Functions(lambda name: scope(name.partition(".")[0])[name.partition(".")[2]], has)
+
+
+def replace_matchers() -> None:
+    """External pillars make a loader of matchers for each minion and target."""
+    loader = sys.modules.get("salt.loader")
+    if loader and not isinstance(loader.matchers, functools.partial):
+        vars(loader)["matchers"] = functools.partial(matchers, loader.matchers)
 
 
 class FileClient:

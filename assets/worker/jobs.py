@@ -230,6 +230,7 @@ class Worker:
         """Notes where the job's result comes from."""
         if function is None:
             raise Absent
+        installed.replace_matchers()
         code = getattr(function, "__code__", None)
         if code is not None and code.co_filename in self.tree.sources.texts:
             self.link.jobs[-1].entry = [code.co_filename, code.co_firstlineno]
