@@ -78,7 +78,7 @@ class Worker:
 
     def start_session(self, session: Message) -> None:
         """Modules start afresh for each render, which can then be reused, unless they have something to remember."""
-        if not (session["same_minion"] and self.tree.sources.keeps_state):
+        if not (session["same_minion"] and self.tree.sources.keeps_state()):
             self.tree.forget()
             self.start_loaders()
         self.catalog = session["catalog"]

@@ -36,8 +36,9 @@ class TimeUp(BaseException):
 
 
 class Job:
-    def __init__(self, allowed: list[str]) -> None:
+    def __init__(self, allowed: list[str], earlier_uses_of_state: int) -> None:
         self.allowed = allowed
+        self.earlier_uses_of_state = earlier_uses_of_state
         # How it ends, whatever its code goes on to catch and return.
         self.verdict: Message | None = None
         self.opened: set[str] = set()
@@ -66,7 +67,9 @@ class Link:
         message: Message = json.loads(line)
         return message
 
-    def send(self, message: Message) -> None:
+    def send(self, job: Job, message: Message) -> None:
+        sources = self.tree.sources
+        message["uses_state"] = sources.state.is_unwatched or sources.uses_of_state > job.earlier_uses_of_state
         message["shared"] = self.shared.take_outgoing()
         self.replies.write(ENCODER.encode(message).encode(errors="replace") + b"\n")
         self.replies.flush()
@@ -74,7 +77,8 @@ class Link:
     def ask(self, question: str, *values: Any) -> Any:
         with self.turn:
             self.shared.notice_writes()
-            self.send({"ask": question, "values": [self.shared.encode(value) for value in values], "at": self.stack()})
+            encoded = [self.shared.encode(value) for value in values]
+            self.send(self.jobs[-1], {"ask": question, "values": encoded, "at": self.stack()})
             while "do" in (answer := self.receive()):
                 self.run(answer)
             self.shared.receive(answer["shared"])
@@ -85,7 +89,7 @@ class Link:
         return self.shared.decode(answer["value"])
 
     def run(self, request: Message) -> None:
-        job, released = Job(request["allowed"]), []
+        job, released = Job(request["allowed"], self.tree.sources.uses_of_state), []
         self.jobs.append(job)
         self.guard.allowed, self.guard.tree_paths = job.allowed, self.tree.sources.texts
         try:
@@ -104,7 +108,7 @@ class Link:
         self.guard.allowed = self.jobs[-1].allowed if self.jobs else ()
         outcome = outcome if outcome["done"] == "late" else job.verdict or outcome
         opened = sorted(path for path in job.opened if not path.startswith((self.guard.home, sys.prefix, "/proc/")))
-        self.send({**outcome, "opened": opened, "released": released, "keeps_state": self.tree.sources.keeps_state})
+        self.send(job, {**outcome, "opened": opened, "released": released})
 
     def failure(self, error: BaseException) -> Message:
         places = self.tree.sources.places(list(traceback.walk_tb(error.__traceback__)))[::-1]

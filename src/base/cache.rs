@@ -35,9 +35,12 @@ impl<K: Hash + Eq + Clone, V: Clone, const CAPACITY: usize> Cache<K, V, CAPACITY
 
     /// Returns the value that the key now has, which is the earlier one if there was any.
     pub fn insert(&self, key: K, value: V, weight: usize) -> V {
-        let entries = &mut *self.0.write();
+        // Freeing takes long, so it is dropped only after the lock.
+        let _dropped;
+        let mut lock = self.0.write();
+        let entries = &mut *lock;
         if entries.weight >= CAPACITY {
-            entries.by_key.clear();
+            _dropped = std::mem::take(&mut entries.by_key);
             entries.weight = 0;
         }
         let value = entries.by_key.entry(key).or_insert_with(|| {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::coverage::{Coverage, FleetCoverage};
@@ -76,6 +76,9 @@ struct Checker<'a> {
     within: Option<FxHashSet<FileId>>,
     report: CheckReport,
     merged: Merged,
+    /// For each finding that is not merged yet, the earliest turn of a minion that has it with its
+    /// real grains.
+    worded: Mutex<FxHashMap<(DedupKey, Severity), usize>>,
     /// Where a minion has an error or a warning.
     failing: FxHashSet<Place>,
     guesses: FxHashSet<Place>,
@@ -210,6 +213,7 @@ impl<'a> Checker<'a> {
             within: None,
             report: CheckReport::default(),
             merged: Merged::default(),
+            worded: Mutex::default(),
             failing: FxHashSet::default(),
             guesses: FxHashSet::default(),
             targets: TargetCoverage::default(),
@@ -296,17 +300,17 @@ impl<'a> Checker<'a> {
             None => Sharing::among(workspace, &ids),
             Some(_) => Sharing::default(),
         };
-        let visit = |this: &Self, id: &SmolStr| {
+        let visit = |this: &Self, (turn, id): &(usize, SmolStr)| {
             let compile = |minion| match &this.within {
                 Some(files) if this.on_compile.is_none() => {
                     workspace.compile_for_files(minion, files)
                 }
                 _ => workspace.compile(minion, &request),
             };
-            let visit = |minion| this.visit(&compile(minion));
+            let visit = |minion| this.visit(&compile(minion), *turn);
             Ok(sharing.run(workspace.site.minion(id)?, visit, |visit| !visit.needs_real_grains))
         };
-        self.visit_each(ids, visit, progress)
+        self.visit_each(ids.into_iter().enumerate().collect(), visit, progress)
     }
 
     fn visit_alone(&mut self, minion: &SmolStr, files: Vec<FileId>) -> Result<()> {
@@ -399,7 +403,7 @@ impl<'a> Checker<'a> {
         compile: impl Fn(&T) -> Result<Compiled> + Sync,
         progress: Progress,
     ) -> Result<()> {
-        self.visit_each(items, |this, item| Ok(this.visit(&compile(item)?)), progress)
+        self.visit_each(items, |this, item| Ok(this.visit(&compile(item)?, 0)), progress)
     }
 
     fn visit_each<T: Sync>(
@@ -420,7 +424,22 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn visit(&self, compiled: &Compiled) -> Visit {
+    /// Whether a minion has a finding that none before it has put into words with real grains.
+    fn lacks_words(&self, found: &[Folded], turn: usize, is_opaque: bool) -> bool {
+        let mut unmerged = found.iter().filter(|found| !self.merged.has(&found.problem));
+        unmerged.any(|Folded { problem, .. }| {
+            let (mut worded, key) =
+                (self.worded.lock(), (DedupKey::of(problem), problem.severity()));
+            let is_first = worded.get(&key).is_none_or(|earliest| turn < *earliest);
+            if is_first && !is_opaque {
+                worded.insert(key, turn);
+            }
+            is_first && is_opaque
+        })
+    }
+
+    /// `turn` is the minion's place in the order in which visits are absorbed.
+    fn visit(&self, compiled: &Compiled, turn: usize) -> Visit {
         let (workspace, name) = (self.workspace, compiled.label());
         let is_opaque = compiled.minion.has_opaque_grains();
         if is_opaque && self.first.as_ref() == Some(&name) {
@@ -443,11 +462,12 @@ impl<'a> Checker<'a> {
             compiled.gaps().filter(|gap| matches!(gap.kind, GapKind::Guess)).map(|gap| gap.place);
         let is_real = !compiled.is_made_up();
         let mut found = workspace.examine(compiled);
-        let is_new = |found: &Folded| !self.merged.has(&found.problem);
-        if is_opaque && (compiled.renders().any(|it| it.failed) || found.iter().any(is_new)) {
+        found.extend(workspace.further_errors(compiled, &found));
+        if is_opaque && compiled.might_fail_for_opaque()
+            || self.lacks_words(&found, turn, is_opaque)
+        {
             return Visit { needs_real_grains: true, ..Visit::default() };
         }
-        found.extend(workspace.further_errors(compiled, &found));
         workspace.trace_secrets_for(compiled, found.iter().map(|found| &found.problem));
         if !is_real {
             found.retain(|found| found.problem.code != Code::AssumedGrains);

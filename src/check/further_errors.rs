@@ -26,7 +26,7 @@ impl Workspace {
         if compiled.is_made_up() || !found.iter().any(has_stopped) {
             return vec![];
         }
-        let minion = compiled.minion.going_on().into();
+        let minion = compiled.minion.going_on(compiled.renders()).into();
         let again = if compiled.pillar.outcome.failed {
             self.compile(minion, &CompileRequest::until(Stage::Pillar))
         } else {

@@ -82,8 +82,8 @@ impl MinionChecker {
                 known.lock().extend(keys);
                 return (examined, true);
             }
-            let is_sound = compiled.renders().all(|render| !render.failed)
-                && keys.all(|key| known.lock().contains(&key));
+            let is_sound =
+                !compiled.might_fail_for_opaque() && keys.all(|key| known.lock().contains(&key));
             (examined, is_sound)
         };
         guarded(|| {

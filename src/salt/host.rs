@@ -60,6 +60,11 @@ pub trait Host: Send + Sync {
         false
     }
 
+    /// Whether any of that code may write files, start processes or use the network.
+    fn has_effects(&self) -> bool {
+        false
+    }
+
     /// Whether the real site may have files that are not here.
     fn is_clone(&self) -> bool {
         false

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::render::RenderCache;
+use super::render::{Render, RenderCache};
 use super::targeting::Subject;
 use super::{OwnGrains, Release, Side};
 use crate::base::{FileId, Place, Problem};
@@ -26,6 +27,8 @@ pub struct Minion {
     pub exploration: Option<Exploration>,
     /// Its renders go on with an unknown after an error, and so serve for checking alone.
     pub goes_on: bool,
+    /// Renders of an earlier compile that met no error, and so need not go on past one.
+    sound_renders: Option<Arc<FxHashMap<u64, Arc<Render>>>>,
     for_templates: Value,
     pub(super) opaque_grains: Option<OpaqueGrains>,
     /// Its renders that no other minion can use, if they are wanted a second time.
@@ -88,6 +91,7 @@ impl Minion {
             pillarenv: OwnPillarenv::default(),
             exploration: None,
             goes_on: false,
+            sound_renders: None,
             for_templates,
             opaque_grains: None,
             own_renders: None,
@@ -140,12 +144,21 @@ impl Minion {
     /// and grains, and go on after an error.
     pub(crate) fn exploring(&self, file: FileId, plan: Option<Plan>) -> Self {
         let exploration = Some(Exploration { file, plan: plan.map(Arc::new) });
-        Self { exploration, ..self.going_on() }
+        Self { exploration, goes_on: true, ..self.clone() }
     }
 
-    /// The same minion, whose renders go on after an error.
-    pub(crate) fn going_on(&self) -> Self {
-        Self { goes_on: true, ..self.clone() }
+    /// The same minion, for a second run of the stages that made `earlier`. Its renders go on after
+    /// an error.
+    pub(crate) fn going_on<'r>(&self, earlier: impl Iterator<Item = &'r Arc<Render>>) -> Self {
+        // After a write, the same request may mean other inputs.
+        let unwritten = earlier.take_while(|render| render.record.writes.is_empty());
+        let sound = unwritten.filter(|render| !render.failed);
+        let sound = sound.map(|render| (render.request, render.clone())).collect();
+        Self { goes_on: true, sound_renders: Some(Arc::new(sound)), ..self.clone() }
+    }
+
+    pub(super) fn sound_render(&self, request: u64) -> Option<&Arc<Render>> {
+        self.sound_renders.as_ref()?.get(&request)
     }
 
     /// The same minion, whose files get [opaque values](crate::value::opaque) for its own grains.

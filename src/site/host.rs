@@ -108,6 +108,10 @@ impl Host for SiteHost {
         self.python.is_trusted()
     }
 
+    fn has_effects(&self) -> bool {
+        self.python.has_effects()
+    }
+
     fn is_changed(&self, options: &Options, changes: &Changes) -> bool {
         Python::is_changed(options, changes)
     }

@@ -8,6 +8,7 @@ use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 use rustc_hash::FxBuildHasher;
 
+use super::cow_cell::{Cell, Content};
 use super::{Date, Kind, Mapping, Sequence, Value, exception};
 use crate::base::{Result, budget};
 
@@ -202,6 +203,40 @@ impl Value {
         let mut hasher = fingerprinter();
         self.feed(&mut hasher);
         hasher.finish()
+    }
+
+    /// A fingerprint of a value that a render may still write to, which counts as reading all of
+    /// it. An object has none, as what it holds cannot be seen.
+    pub(crate) fn fingerprint_so_far(&self) -> Option<u64> {
+        let mut hasher = fingerprinter();
+        self.feed_so_far(&mut hasher)?;
+        Some(hasher.finish())
+    }
+
+    fn feed_so_far(&self, hasher: &mut impl Hasher) -> Option<()> {
+        fn of_cell<F: Copy, T: Content>(cell: &Cell<F, T>) -> Option<u64> {
+            cell.note_read();
+            if let Some(unchanged) = cell.detached_copy() {
+                return Some(unchanged.fingerprint());
+            }
+            let mut hasher = fingerprinter();
+            for (key, child) in cell.owned().children() {
+                key.into_iter().chain([child]).try_for_each(|it| it.feed_so_far(&mut hasher))?;
+            }
+            Some(hasher.finish() ^ u64::from(cell.marks().bits()))
+        }
+        match &self.kind {
+            Kind::List(list) => self.feed_container((list.flavour(), of_cell(&list.0)?), hasher),
+            Kind::Map(map) => self.feed_container((map.flavour(), of_cell(&map.0)?), hasher),
+            Kind::Object(_) => return None,
+            _ => self.feed(hasher),
+        }
+        Some(())
+    }
+
+    fn feed_container(&self, content: impl Hash, hasher: &mut impl Hasher) {
+        (self.pos, self.origin, self.marks, std::mem::discriminant(&self.kind), content)
+            .hash(hasher);
     }
 
     /// The fingerprint of what is at `path`. Unless `whole`, it leaves out what a list or mapping

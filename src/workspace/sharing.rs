@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::{CompileRequest, Compiled, Workspace};
-use crate::base::Result;
+use crate::base::{Code, Result};
 use crate::salt::{Minion, MinionKind, OwnGrains};
 use crate::value::opaque;
 
@@ -21,8 +21,8 @@ pub struct Sharing(Option<Arc<OwnGrains>>);
 
 impl Sharing {
     pub fn among(workspace: &Workspace, ids: &[SmolStr]) -> Self {
-        // The tree's own code runs only on what Salt would give it.
-        if ids.len() < FEWEST_MINIONS || workspace.engine.host.runs_code() {
+        // Code that can act on the world runs only once, and only on what Salt would give it.
+        if ids.len() < FEWEST_MINIONS || workspace.engine.host.has_effects() {
             return Self::default();
         }
         let minions = ids.iter().take(SAMPLE).filter_map(|id| workspace.site.minion(id).ok());
@@ -33,7 +33,7 @@ impl Sharing {
 
     /// Returns what `work` makes of a minion. It is first tried with [opaque] grains, so it may run
     /// more than once, and its result must hold no value that it has not read. Unless that result
-    /// `is_sound`, which it is not where a render has failed, the real minion is taken.
+    /// `is_sound`, the real minion is taken. [`Compiled::might_fail_for_opaque`] is one reason.
     pub fn run<T>(
         &self,
         minion: Arc<Minion>,
@@ -54,8 +54,7 @@ impl Sharing {
         let minion = workspace.site.minion(id)?;
         let shared = self.with_opaque_grains(&minion, |minion| {
             let compiled = workspace.compile(minion, request);
-            let is_sound = compiled.renders().all(|render| !render.failed);
-            is_sound.then(|| question(&compiled))
+            (!compiled.might_fail_for_opaque()).then(|| question(&compiled))
         });
         Ok(shared.flatten().unwrap_or_else(|| question(&workspace.compile(minion, request))))
     }
@@ -72,5 +71,16 @@ impl Sharing {
                 return Some(result);
             }
         }
+    }
+}
+
+impl Compiled {
+    /// Whether a render failed in a way that an opaque value can cause without being looked at: it
+    /// breaks some YAML that the real value would not. It cannot make a name go missing.
+    pub(crate) fn might_fail_for_opaque(&self) -> bool {
+        use Code::{MissingGrain, MissingKey, MissingPillar, MissingTemplate, UndefinedVariable};
+        let missing = [MissingGrain, MissingKey, MissingPillar, MissingTemplate, UndefinedVariable];
+        let mut failed = self.renders().filter(|render| render.failed);
+        failed.any(|render| render.problems.last().is_none_or(|it| !missing.contains(&it.code)))
     }
 }

@@ -15,7 +15,7 @@ use saltscope::workspace::{CompileRequest, Selection, Sharing, Workspace};
 use smol_str::SmolStr;
 
 use crate::diff::commit;
-use crate::reuse::{described, open};
+use crate::reuse::{described, open, open_with};
 use crate::support::Tree;
 
 const MINIONS: usize = 48;
@@ -118,6 +118,27 @@ fn check_of_a_fleet_finds_what_checks_of_its_parts_find() {
             let parts = ids.chunks(MINIONS / 2).flat_map(|part| findings(&apart, part));
             assert_eq!(findings(&shared, &ids), parts.collect(), "{state} {value} {template}");
         }
+    }
+}
+
+#[test]
+fn sharing_changes_nothing_where_python_is_given_a_hosts_own_values() {
+    let states = [
+        "{% if salt.own.last(@) == '3' %}{{ pillar.first }}{{ pillar.second }}{% endif %}",
+        "{% if salt.own.address() is string and salt.own.address()[-1] == '3' %}a: pkg.no{% endif %}",
+        "a: {test.nop: [text: {{ @ }}{{ pillar[salt.own.last('xy')] }}{{ pillar.second }}]}",
+    ];
+    for (state, value) in states.into_iter().flat_map(|it| VALUES.map(|value| (it, value))) {
+        let tree = site();
+        save(&tree, (state, value, ""));
+        let module = "def last(text): return text[-1]\ndef address(): return __pillar__['address']";
+        tree.write("salt/_modules/own.py", module);
+        let [shared, apart] = [(); 2].map(|()| open_with(&tree, true));
+        let ids = shared.minion_ids().unwrap();
+        let parts = ids.chunks(MINIONS / 2).flat_map(|part| findings(&apart, part));
+        let found = findings(&shared, &ids);
+        assert!(!found.is_empty() || value == "grains.label", "{state} {value}");
+        assert_eq!(found, parts.collect(), "{state} {value}");
     }
 }
 

@@ -360,7 +360,7 @@ db: {{ salt.own[grains.get('call', 'connect')](db) | yaml }}",
 }
 
 #[test]
-fn a_rehearsal_is_made_once_unless_it_asks_a_question() {
+fn a_result_is_cleared_of_secrets_once() {
     // `once` fails if it is rehearsed twice for one user, and its result would then be masked.
     let tree = site(
         "--- salt/_modules/own.py
@@ -369,23 +369,84 @@ def once(db):
     if db['password'] == 'decoy':
         assert not hasattr(sys, db['user'])
         setattr(sys, db['user'], True)
-    return [db['user'].upper(), db['password'].upper()]
+    return db['user'].upper()
 def asking(db):
-    return (db['user'] + __pillar__['suffix']).upper()
+    return [(db['user'] + __pillar__['suffix']).upper(), db['password'].upper()]
 --- pillar/main.sls
 {% load_yaml as dbs %}
 [{user: app, password: hunter2}, {user: app, password: hunter3}, {user: web, password: hunter2}]
 {% endload %}
 once: {% for db in dbs %}
-  - {{ salt.own.once(db) | yaml }}
+  - {{ salt.own.once(db) }}
 {% endfor %}
-asking: {% for suffix in ['-a', '-b'] %}{% do pillar.update({'suffix': suffix}) %}
-  - {{ salt.own.asking(dbs[0]) }}
+asking: {% for suffix in ['-a', '-b', '-a'] %}{% do pillar.update({'suffix': suffix}) %}
+  - {{ salt.own.asking(dbs[0]) | yaml }}
 {% endfor %}",
     );
     let data = pillar(&tree);
-    assert_eq!(data["once"], json!([["APP", "••••••"], ["APP", "••••••"], ["WEB", "••••••"]]));
-    assert_eq!(data["asking"], json!(["APP-A", "APP-B"]));
+    assert_eq!(data["once"], json!(["APP", "APP", "WEB"]));
+    let asked = json!([["APP-A", "••••••"], ["APP-B", "••••••"], ["APP-A", "••••••"]]);
+    assert_eq!(data["asking"], asked);
+}
+
+#[test]
+fn a_repeated_call_gives_what_it_would_give_if_it_ran_again() {
+    let tree = site(
+        "--- salt/_modules/own.py
+def fresh(items):
+    return [len(items)]
+def push(items):
+    items.append(0)
+def first(items):
+    return [items[0]]
+def system():
+    return __grains__['os']
+--- pillar/main.sls
+{% set growing = [] %}
+turns: {% for turn in range(3) %}
+  {% set made, pushed, inner = salt.own.fresh([]), [], [] %}
+  {% for _ in range(2) %}{% do salt.own.push(pushed if loop.first else []) %}{% endfor %}
+  {% do made.append(turn) %}{% do growing.append(0) %}{% do salt.own.first([inner])[0].append(1) %}
+  - {{ [made, salt.own.fresh(growing), pushed, inner, salt.own.system()] | json }}
+{% endfor %}",
+    );
+    let turns = |os| json!([0, 1, 2].map(|it| json!([[0, it], [it + 1], [0], [1], os])));
+    assert_eq!(
+        run(&tree, "pillar * --trust").json(),
+        json!({"web1": {"turns": turns("Debian")}, "web2": {"turns": turns("Alpine")}})
+    );
+}
+
+#[test]
+fn a_file_that_only_reads_what_a_module_remembers_is_not_reused() {
+    let ways = [
+        "def count():\n    return len(SEEN)",
+        "count = lambda: len(SEEN)",
+        "ALIAS = SEEN\ndef count():\n    return len(ALIAS)",
+        "def count(seen=SEEN):\n    return len(seen)",
+        "import sys\ndef count():\n    return len(sys.modules[__name__].SEEN)",
+    ];
+    for count in ways {
+        let tree = site(&format!(
+            "--- salt/_modules/own.py
+SEEN = []
+def see():
+    'Keeps its docstring.'
+    SEEN.append(see.__doc__.strip())
+{count}
+--- pillar/top.sls
+base: {{web2: [extra], '*': [main]}}
+--- pillar/extra.sls
+{{% do salt.own.see() %}}
+--- pillar/main.sls
+count: {{{{ salt.own.count() }}}}"
+        ));
+        // One thread, so that web2 comes after web1's render is in the cache.
+        let words =
+            ["pillar", "*", "--trust", "-c", ".", "--grains", "grains.yaml", "--out", "json"];
+        let run = Run::of(saltscope(&tree.path("")).args(words).env("RAYON_NUM_THREADS", "1"));
+        assert_eq!(run.json(), json!({"web1": {"count": 0}, "web2": {"count": 1}}), "{count}");
+    }
 }
 
 #[test]

@@ -124,7 +124,12 @@ fn site(has_many_roots: bool) -> Tree {
 }
 
 pub fn open(tree: &Tree) -> Workspace {
+    open_with(tree, false)
+}
+
+pub fn open_with(tree: &Tree, trust: bool) -> Workspace {
     let cli_options = CliOptions {
+        trust,
         cwd: tree.path(""),
         config_dir: Some(".".into()),
         grains: Some("grains.yaml".into()),

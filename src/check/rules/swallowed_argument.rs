@@ -146,8 +146,6 @@ fn swallowed(state: StateCall, parameters: &Parameters, key: &Value) -> Option<B
         on_watch.into_iter().flat_map(|hook| hook.parameters()).map(|name| -> &str { name });
     let known = parameters.names.iter().copied().chain(state_keywords(state.release)).chain(hooked);
     let signature = signatures::state_function(state.release, module, state.function());
-    let known = known
-        .filter(|word| !signature.is_some_and(|signature| signature.is_platform_specific(word)));
     let is_plausible = |word: &&str| {
         // `match` and `batch` are no slips for `watch`, nor is `user` for `use`.
         let starts_alike =
@@ -155,6 +153,7 @@ fn swallowed(state: StateCall, parameters: &Parameters, key: &Value) -> Option<B
         starts_alike
             && *word != "use"
             && (!FREE_FORM.contains(&module) || RequisiteKind::parse(word).is_some())
+            && !signature.is_some_and(|signature| signature.is_platform_specific(word))
     };
     let known: Vec<_> = known.filter(is_plausible).collect();
     let near = *did_you_mean::nearest(name, &known)?;

@@ -52,6 +52,8 @@ pub struct Render {
     pub failed: bool,
     pub problems: Vec<Problem>,
     pub record: Dependencies,
+    /// A hash of what was asked for, which tells it from the other renders of one compile.
+    pub(super) request: u64,
     render_output: Arc<RenderOutput>,
 }
 

@@ -127,7 +127,6 @@ impl<'a> Renderer<'a> {
         (request.found.file, request.roots.id, &request.env, &request.role).hash(&mut hasher);
         (self.side, self.release(), self.minion.has_partial_grains(), &self.minion.pillarenv.name)
             .hash(&mut hasher);
-        (self.minion.exploration.is_some(), self.minion.goes_on).hash(&mut hasher);
         self.pillar.marks.contains(Marks::PARTIAL).hash(&mut hasher);
         let mut variables = request.variables.as_ref().map_or(0, Value::fingerprint);
         if let Some(text) = text {
@@ -145,6 +144,13 @@ impl<'a> Renderer<'a> {
             .iter()
             .flatten()
             .fold(variables, |key, copy| key.rotate_left(1) ^ copy.fingerprint());
+        let hash_of_request = hasher.finish().rotate_left(1) ^ variables;
+        if let Some(sound) = self.minion.sound_render(hash_of_request)
+            && self.input_changes == 0
+        {
+            return sound.clone();
+        }
+        (self.minion.exploration.is_some(), self.minion.goes_on).hash(&mut hasher);
         let key = Key {
             request: hasher.finish(),
             variables,
@@ -166,7 +172,7 @@ impl<'a> Renderer<'a> {
                 let output = ctx.budgeted(|ctx| pipeline::run(ctx, request, text, key.request));
                 let output = output.unwrap_or_else(|problem| RenderOutput::of_failure(*problem));
                 let is_sound = ctx.settle_imports();
-                let render = ctx.finish(request, output);
+                let render = ctx.finish(request, hash_of_request, output);
                 if is_sound {
                     break Arc::new(render);
                 }
@@ -210,7 +216,7 @@ impl<'a> Renderer<'a> {
             .budgeted(work)
             .flatten()
             .map_err(|problem| ctx.log.secret_names.lock().hidden_in(problem));
-        let render = Arc::new(ctx.finish(&request, Arc::new(RenderOutput::default())));
+        let render = Arc::new(ctx.finish(&request, 0, Arc::default()));
         self.adopt(&render);
         result
     }

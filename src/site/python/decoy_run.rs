@@ -6,7 +6,6 @@
 //! fails, all stays masked.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
@@ -17,9 +16,6 @@ use super::protocol::{Ending, FromWorker, Question, Reply, Request, ToWorker};
 use crate::base::{Cache, Place};
 use crate::value::{Kind, Marks, Value, fingerprinter};
 
-/// Roughly the most memory that past rehearsals take. Past it they are all dropped.
-const BUDGET_BYTES: usize = 16 << 20;
-
 /// What a job was given, as it was before the job wrote to it.
 #[derive(Default)]
 pub struct Replay {
@@ -28,27 +24,27 @@ pub struct Replay {
 }
 
 /// The strings, numbers and objects that a rehearsal made.
-#[derive(Clone, Default)]
-pub struct PublicValues(Arc<FxHashSet<String>>);
+#[derive(Default)]
+pub struct PublicValues(FxHashSet<String>);
 
-/// The rehearsals that asked no questions, by a hash of their request. Modules start afresh for
-/// each, so that is all that they saw, and it is the same for calls that differ only in their
-/// secrets.
-pub type DecoyResults = Cache<u64, PublicValues, BUDGET_BYTES>;
+/// What any rehearsal has made, by a hash of the job's name and the value. A function mostly gives
+/// each minion the same few things, which need be cleared only once.
+#[derive(Default)]
+pub struct Cleared(Cache<u64, (), { 1 << 20 }>);
 
 impl Replay {
     pub fn new(values: &[Value]) -> Self {
-        Self { values: values.iter().map(preserved).collect(), ..Self::default() }
+        Self { values: values.iter().map(Value::detached).collect(), ..Self::default() }
     }
 
     /// Both ways in which a rehearsal might put a question: as it stands, and with decoys in it.
     pub fn wordings(question: Question, values: &[Value]) -> [String; 2] {
         let values = Value::tuple(values);
-        [wording(question, &values), wording(question, &preserved(&values))]
+        [wording(question, &values), wording(question, &with_decoys(&values))]
     }
 
     pub fn add(&mut self, wordings: [String; 2], answer: Option<&Value>) {
-        let answer = answer.map(preserved);
+        let answer = answer.map(Value::detached);
         for wording in wordings {
             self.answers.entry(wording).or_insert_with(|| answer.clone());
         }
@@ -59,24 +55,17 @@ impl Replay {
     pub fn rehearse(
         &self,
         mut request: Request,
-        past: &DecoyResults,
         worker: impl FnOnce(&mut Request) -> Option<Lease>,
     ) -> PublicValues {
         let mut shared = Shared::default();
         request.values =
             self.values.iter().map(|value| shared.encode(&with_decoys(value))).collect();
         let mut outgoing = shared.take_outgoing();
-        let mut hasher = fingerprinter();
-        (serde_json::to_vec(&request).ok(), &outgoing).hash(&mut hasher);
-        if let Some(public_values) = past.get(&hasher.finish()) {
-            return public_values;
-        }
-
         let Some(Lease { process, .. }) = &worker(&mut request) else {
             return PublicValues::default();
         };
         let made = Provenance { marks: Marks::empty(), site: Place::NONE, stands_in_python: false };
-        let (mut names, mut has_asked) = (FxHashSet::default(), false);
+        let mut names = FxHashSet::default();
         let mut converse = |mut message: ToWorker| loop {
             let reply = process.exchange(&message, &outgoing).ok()?;
             names.extend(scalars(&reply).filter_map(name));
@@ -85,7 +74,6 @@ impl Replay {
                 FromWorker::Done(Ending::Late) => return None,
                 FromWorker::Done(_) => return Some(()),
             };
-            has_asked = true;
             shared.receive(&reply.shared, made).ok()?;
             let values: Option<Vec<_>> =
                 values.iter().map(|wire| shared.decode(wire, made).ok()).collect();
@@ -98,15 +86,35 @@ impl Replay {
             };
             outgoing = shared.take_outgoing();
         };
-        let has_ended = converse(ToWorker::Request(request.into())).is_some();
-        let public_values = PublicValues(names.into());
-        if !has_ended {
+        if converse(ToWorker::Request(request.into())).is_none() {
             process.stop();
-        } else if !has_asked {
-            let bytes = 100 + public_values.0.iter().map(|name| 50 + name.len()).sum::<usize>();
-            past.insert(hasher.finish(), public_values.clone(), bytes);
         }
-        public_values
+        PublicValues(names)
+    }
+}
+
+impl Cleared {
+    /// Which of the `computed` values are public. `rehearse` is called unless all are known to be.
+    pub fn among<'w>(
+        &self,
+        job: &str,
+        computed: impl Iterator<Item = &'w Json>,
+        rehearse: impl FnOnce() -> PublicValues,
+    ) -> PublicValues {
+        let key = |name: &String| {
+            let mut hasher = fingerprinter();
+            (job, name).hash(&mut hasher);
+            hasher.finish()
+        };
+        let (mut public, open): (FxHashSet<_>, FxHashSet<_>) =
+            computed.filter_map(name).partition(|name| self.0.get(&key(name)).is_some());
+        if !open.is_empty() {
+            for name in rehearse().0.into_iter().filter(|name| open.contains(name)) {
+                self.0.insert(key(&name), (), 1);
+                public.insert(name);
+            }
+        }
+        PublicValues(public)
     }
 }
 
@@ -132,11 +140,6 @@ fn name(wire: &Json) -> Option<String> {
 
 fn wording(question: Question, values: &Value) -> String {
     format!("{question:?}{}", values.repr())
-}
-
-/// Most jobs meet no secret, and need no copy.
-fn preserved(value: &Value) -> Value {
-    if value.deep_marks().contains(Marks::SECRET) { with_decoys(value) } else { value.clone() }
 }
 
 fn with_decoys(value: &Value) -> Value {

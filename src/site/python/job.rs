@@ -9,7 +9,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::Value as Json;
 
-use super::decoy_run::{PublicValues, Replay, scalars};
+use super::decoy_run::{Cleared, PublicValues, Replay, scalars};
 use super::marshal::{Provenance, Shared, garbled};
 use super::process::Process;
 use super::protocol::{Ending, Frame, FromWorker, JobKind, Question, Reply, Request, ToWorker};
@@ -55,6 +55,8 @@ pub struct Job<'j, 'a> {
     pub made: Provenance,
     /// The failures of the worker's own calls, in case it lets one through.
     pub errors: Vec<Problem>,
+    /// So far, it has only made a value from its arguments, which shares nothing with them.
+    pub is_pure: bool,
     pub script: Replay,
     /// Runs the script in another worker.
     pub rehearse: &'j dyn Fn(&RenderContext, &Replay) -> PublicValues,
@@ -62,19 +64,17 @@ pub struct Job<'j, 'a> {
 
 impl Job<'_, '_> {
     /// `request` is complete but for its values.
-    pub fn run(mut self, mut request: Request, values: &[Value]) -> Result<Answer> {
+    pub fn run(&mut self, mut request: Request, values: &[Value]) -> Result<Answer> {
         // An object answers from what it holds, and its own marks cover that.
-        if request.kind != JobKind::Operate
-            || values.first().and_then(Value::as_str) == Some("call")
-        {
-            self.made.marks = *self.session.remembered.lock();
-        }
+        let is_lookup = request.kind == JobKind::Operate
+            && values.first().and_then(Value::as_str) != Some("call");
         request.values = values.iter().map(|value| self.give(value)).collect();
         let process = &self.session.process;
         process.jobs.fetch_add(1, Relaxed);
         // A worker that was left in mid-conversation is of no further use.
-        let reply =
-            panic::guarded(|| self.converse(request)).flatten().inspect_err(|_| process.stop());
+        let reply = panic::guarded(|| self.converse(request, is_lookup))
+            .flatten()
+            .inspect_err(|_| process.stop());
         process.jobs.fetch_sub(1, Relaxed);
         let reply = reply.inspect_err(|_| self.ctx.never_reuse())?;
         let answer = self.conclude(&reply);
@@ -83,7 +83,7 @@ impl Job<'_, '_> {
     }
 
     /// Answers the worker's questions, and returns the reply that ends the job.
-    fn converse(&mut self, request: Request) -> Result<Reply> {
+    fn converse(&mut self, request: Request, is_lookup: bool) -> Result<Reply> {
         let mut message = ToWorker::Request(request.into());
         loop {
             let outgoing = self.session.shared.lock().take_outgoing();
@@ -94,11 +94,18 @@ impl Job<'_, '_> {
             {
                 self.made.site = entry.place().or(self.made.site);
             }
+            if reply.uses_state && !is_lookup {
+                self.made.marks |= *self.session.remembered.lock();
+            }
             let mut shared = self.session.shared.lock();
             let might_tell = reply.value().is_some() && self.made.marks.contains(Marks::SECRET);
-            if might_tell && scalars(&reply).any(|wire| shared.is_computed(wire)) {
-                shared.public_values = (self.rehearse)(self.ctx, &self.script);
+            if might_tell {
+                let computed = scalars(&reply).filter(|wire| shared.is_computed(wire));
+                let cleared = self.ctx.engine.cache_for_revision.get::<Cleared>();
+                let rehearse = || (self.rehearse)(self.ctx, &self.script);
+                shared.public_values = cleared.among(self.name, computed, rehearse);
             }
+            self.is_pure &= reply.is_self_contained() && !shared.is_concerned_by(&reply);
             shared.receive(&reply.shared, self.made)?;
             shared.release(&reply.released);
             drop(shared);
@@ -207,7 +214,7 @@ impl Job<'_, '_> {
 
     fn conclude(&mut self, reply: &Reply) -> Result<Answer> {
         let FromWorker::Done(ending) = &reply.message else { return Err(garbled()) };
-        if reply.keeps_state {
+        if reply.uses_state {
             self.ctx.never_reuse();
             *self.session.remembered.lock() |= self.made.marks;
         }

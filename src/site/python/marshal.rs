@@ -15,8 +15,8 @@ use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
-use super::decoy_run::PublicValues;
-use super::protocol;
+use super::decoy_run::{PublicValues, scalars};
+use super::protocol::{self, Reply};
 use crate::base::{Code, Place, Problem, Result, limits, secret_markers};
 use crate::value::{
     Entries, Kind, List, Map, Mapping, Marks, Object, Sequence, StrKey, Unknown, Value, secret,
@@ -269,6 +269,17 @@ impl Shared {
             None if self.public_values.include(wire) => made.unrevealing(by_look(value)),
             None => by_look(value).at(made.site).marked(made.marks),
         })
+    }
+
+    /// Whether a reply that has not been received yet holds or writes to anything of this session.
+    pub fn is_concerned_by(&self, reply: &Reply) -> bool {
+        let is_known =
+            |number: &Json| number.as_i64().is_some_and(|it| self.containers.contains_key(&it));
+        items(&reply.shared).iter().any(|content| is_known(&content[0]))
+            || scalars(reply).any(|wire| match wire[0].as_str() {
+                Some("ref") => is_known(&wire[1]),
+                tag => matches!(tag, Some("handle" | "opaque")),
+            })
     }
 
     /// Whether it is something that Python computed, and so might have computed from a secret.

@@ -6,7 +6,8 @@
 //!
 //! Modules start afresh for each render, which lets minions share renders. One that keeps state
 //! (`__context__`, `global`, a caching decorator or a module-level container that it writes to)
-//! keeps it through one stage of one minion's compile, and its callers are rendered anew each time.
+//! keeps it through one stage of one minion's compile, and a file whose calls use that state is
+//! rendered anew each time.
 //!
 //! Python can store an unknown, return it or put it in a string, and the rest of its result is then
 //! a guess. If it tests, compares or takes apart an unknown, the whole call is unknown.
@@ -21,6 +22,7 @@ mod permissions;
 mod pool;
 mod process;
 mod protocol;
+mod results;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -43,6 +45,7 @@ use permissions::Permissions;
 use pool::{Pool, Start};
 use process::Process;
 use protocol::{JobKind, Request, SessionStart};
+use results::Results;
 
 const TEMPLATE_LANGUAGES: [&str; 4] = ["mako", "wempy", "cheetah", "genshi"];
 /// After so many, a function is not tried again until a save: a fleet must not wait for it once per
@@ -68,6 +71,10 @@ impl Python {
 
     pub fn is_trusted(&self) -> bool {
         self.permissions.is_some()
+    }
+
+    pub fn has_effects(&self) -> bool {
+        self.permissions.as_ref().is_some_and(Permissions::allows_any)
     }
 
     /// `salt[function](args)`, or a filter, test or global of Jinja, if the function is the tree's.
@@ -265,6 +272,12 @@ impl Python {
         name: &str,
         values: &[Value],
     ) -> Result<Answer> {
+        let results = ctx.engine.cache_for_revision.get::<Results>();
+        let allowed = permissions.allowed(name);
+        let key = allowed.is_empty().then(|| Results::key(ctx, job, values)).flatten();
+        if let Some(result) = key.and_then(|key| results.get(ctx, key)) {
+            return Ok(Answer::Value(result));
+        }
         let interpreter = permissions
             .interpreter
             .as_deref()
@@ -290,15 +303,15 @@ impl Python {
         let rehearse = |ctx: &RenderContext, script: &Replay| {
             let session = Some(session_start(ctx, Start::Afresh, &self.moved));
             let request = Request { session, ..request(vec![]) };
-            script.rehearse(request, ctx.engine.cache_for_revision.get(), |request| {
+            script.rehearse(request, |request| {
                 let lease = self.pool.lease(interpreter, permissions.time_limit).ok()?;
                 add_code(request, ctx, &lease.process);
                 Some(lease)
             })
         };
-        let mut request = request(permissions.allowed(name));
+        let mut request = request(allowed);
         if !matches!(start, Start::SameRender) {
-            ctx.record.files.extend(ctx.engine.python_code().files.iter().map(|file| file.id));
+            depend_on_code(ctx);
             request.session = Some(session_start(ctx, start, &self.moved));
             add_code(&mut request, ctx, &session.process);
         }
@@ -315,17 +328,21 @@ impl Python {
             ),
         );
         let made = Provenance { marks: Marks::empty(), site, stands_in_python };
-        let job = Job {
+        let mut job = Job {
             ctx,
             session: &session,
             name,
             time_limit: permissions.time_limit,
             made,
             errors: vec![],
+            is_pure: true,
             script: Replay::new(values),
             rehearse: &rehearse,
         };
         let answer = job.run(request, values);
+        if let (Some(key), Ok(Answer::Value(result)), true) = (key, &answer, job.is_pure) {
+            results.keep(key, result);
+        }
         session.outside_templates.store(was_outside, Relaxed);
         ctx.set_site(site);
         answer
@@ -368,6 +385,16 @@ fn absent(ctx: &RenderContext, function: &str) -> Result<Option<Value>> {
         .missing(function)
         .with_suggestion(name, meant)
         .with_note(file.id.start(), "its module is here"))
+}
+
+/// Puts all of the tree's Python on a render's record, once: any file might import any other.
+fn depend_on_code(ctx: &mut RenderContext) {
+    struct Done;
+    let RenderContext { engine, record, cache_for_render, .. } = ctx;
+    cache_for_render.get_or_make(|| {
+        record.files.extend(engine.python_code().files.iter().map(|file| file.id));
+        Done
+    });
 }
 
 /// Adds the tree's Python to a request, unless the worker has it.

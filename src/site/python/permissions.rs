@@ -22,6 +22,10 @@ pub struct Permissions {
 }
 
 impl Permissions {
+    pub fn allows_any(&self) -> bool {
+        !self.allowed.is_empty()
+    }
+
     pub fn allowed(&self, function: &str) -> Vec<String> {
         self.allowed
             .iter()

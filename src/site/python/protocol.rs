@@ -53,7 +53,7 @@ pub struct Request {
 }
 
 /// Each is a `do_` method in assets/worker/jobs.py.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum JobKind {
     Call,
@@ -96,9 +96,8 @@ pub struct Reply {
     /// The files that the code opened for itself.
     #[serde(default)]
     pub opened: Vec<String>,
-    /// Whether a module may remember something for its next call.
-    #[serde(default)]
-    pub keeps_state: bool,
+    /// Whether the job has used what a module remembers from call to call.
+    pub uses_state: bool,
 }
 
 #[derive(Deserialize)]
@@ -179,6 +178,11 @@ pub fn place(parts: &[Json]) -> Place {
 }
 
 impl Reply {
+    /// Whether it ends the job with a value that owes nothing to a file or an earlier call.
+    pub fn is_self_contained(&self) -> bool {
+        self.value().is_some() && !self.uses_state && self.opened.is_empty()
+    }
+
     /// The job's result, if it ended with one.
     pub fn value(&self) -> Option<&Json> {
         match &self.message {

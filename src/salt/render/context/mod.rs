@@ -154,6 +154,7 @@ impl<'a> RenderContext<'a> {
     pub(super) fn finish(
         mut self,
         request: &RenderRequest,
+        hash_of_request: u64,
         render_output: Arc<RenderOutput>,
     ) -> Render {
         self.record.reads = self.log.take();
@@ -190,6 +191,7 @@ impl<'a> RenderContext<'a> {
             failed: render_output.failed,
             problems,
             record,
+            request: hash_of_request,
             render_output,
         }
     }
