@@ -71,6 +71,8 @@ pub const NAMES_NODES: usize = 20_000_000;
 /// The times that links lead to a folder which has been listed under another name. Ten entries
 /// count as one more.
 pub const LINKED_FOLDERS: usize = 20_000;
+/// Symbolic links on the way to one file, as in Linux.
+pub const LINKS_IN_PATH: usize = 40;
 
 /// The problem for input that goes past a limit, as in "the limit of 200 nested calls".
 pub fn exceeded(limit: impl std::fmt::Display, unit: &str) -> Box<Problem> {

@@ -5,7 +5,7 @@ use crate::base::Place;
 use crate::pystd::hashlib;
 use crate::salt::lowstate::{Chunk, ChunkId};
 use crate::salt::managed_files::{Content, Edit, WrittenFile};
-use crate::salt::{Lowstate, signatures};
+use crate::salt::{Lowstate, signatures, unknown_of};
 use crate::value::{Marks, Text, Value, secret};
 use crate::workspace::wording::counted;
 use crate::workspace::{Compiled, Location, Redacted, Workspace};
@@ -154,6 +154,9 @@ impl Describer<'_> {
         let entry = match content {
             Content::Text(_) | Content::Rendered(_) | Content::Failed(_) => ("text", Value::NONE),
             Content::Unknown(value) => ("text", value.first_unknown().unwrap_or(value.clone())),
+            Content::Static(source) if let Some(lock) = self.workspace.engine.locked(*source) => {
+                ("text", unknown_of(&lock).into())
+            }
             Content::Static(source) => (
                 "binary",
                 shown(self.workspace.say(self.workspace.path(*source).to_string_lossy())),

@@ -26,7 +26,7 @@ pub(crate) mod top;
 mod type_map;
 
 pub use engine::Engine;
-pub use fileserver::absent::{Sought, SoughtKind};
+pub use fileserver::absent::{Sought, SoughtKind, unknown_of};
 pub use fileserver::listing::Listing;
 pub use fileserver::roots::{Environments, Found, Roots, sls_name};
 pub use fileserver::url::SaltUrl;

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::base::{Code, Problem, Result};
+use crate::base::{Code, Problem, Result, limits};
 
 /// All its paths are absolute and free of symbolic links.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +21,39 @@ impl Boundary {
         resolved.starts_with(&self.checkout)
             || is_chosen(resolved)
             || is_chosen(path) && !path.starts_with(&self.checkout)
+    }
+
+    /// Whether a path in the checkout leads out of bounds, given what each link says. The answer is
+    /// the same whether or not anything is there, or else it would tell a stranger just that.
+    pub(super) fn is_left_by(
+        &self,
+        path: &Path,
+        target_of: impl Fn(&Path) -> Option<PathBuf>,
+    ) -> bool {
+        let Ok(rest) = path.strip_prefix(&self.checkout) else { return false };
+        let (mut real, mut rest, mut links) = (self.checkout.clone(), rest.to_path_buf(), 0);
+        loop {
+            let mut parts = rest.components();
+            let Some(part) = parts.next() else { return !self.allows(path, &real) };
+            // Only a folder that exists can be left by `..`.
+            if part == Component::ParentDir
+                && !self.allows(path, &real)
+                && !self.checkout.starts_with(&real)
+            {
+                return true;
+            }
+            let next = normalize(&real.join(part));
+            rest = match target_of(&next).filter(|_| links < limits::LINKS_IN_PATH) {
+                Some(target) => {
+                    links += 1;
+                    target.join(parts.as_path())
+                }
+                None => {
+                    real = next;
+                    parts.as_path().into()
+                }
+            };
+        }
     }
 
     /// What lies in `.git` is the user's, not the checkout's: a CI job keeps its token there.

@@ -70,17 +70,16 @@ impl Sources {
         mounts: Vec<(PathBuf, Arc<dyn Store>)>,
         boundary: Option<Boundary>,
     ) -> Self {
-        let (files, probes, folders, real_folders, revisits) = Default::default();
         Self {
             store,
             mounts,
             boundary,
             buffers: FxHashMap::default(),
-            files,
-            probes,
-            folders,
-            real_folders,
-            revisits,
+            files: RwLock::default(),
+            probes: RwLock::default(),
+            folders: RwLock::default(),
+            real_folders: RwLock::default(),
+            revisits: Mutex::default(),
         }
     }
 
@@ -250,12 +249,31 @@ impl Sources {
     }
 
     fn is_file(&self, path: &Path) -> bool {
+        if self.leads_out(path) {
+            // The link counts as a file that may not be read, with nothing beneath it.
+            return path.parent().is_some_and(|folder| !self.leads_out(folder));
+        }
         self.store_of(path).is_file(path)
+    }
+
+    /// Whether a link in the checkout takes this path out of bounds, even if to nothing.
+    pub(crate) fn leads_out(&self, path: &Path) -> bool {
+        let Some(bounds) = &self.boundary else { return false };
+        let known = self.real_folders.read().get(path).cloned();
+        if known.or_else(|| self.resolve_by_folder(path)).is_some_and(|real| real == path) {
+            return false;
+        }
+        let original = self.store_of(path).original(path);
+        bounds.is_left_by(original.as_deref().unwrap_or(path), |link| match self.past() {
+            Some(past) => past.link_target(link),
+            None => link.read_link().ok(),
+        })
     }
 
     fn in_bounds(&self, path: &Path) -> bool {
         let Some(bounds) = &self.boundary else { return true };
-        self.resolve_by_folder(path).is_none_or(|real| bounds.allows(path, &real))
+        !self.leads_out(path)
+            && self.resolve_by_folder(path).is_none_or(|real| bounds.allows(path, &real))
     }
 
     /// Like `resolve`, asking about each folder only once in this snapshot.
@@ -309,6 +327,9 @@ impl Sources {
         let stamp = store.stamp(path);
         let mut entries =
             if self.in_bounds(path) { store.list(path).unwrap_or_default() } else { vec![] };
+        for link in entries.iter_mut().filter(|entry| entry.is_link) {
+            link.is_folder &= !self.leads_out(&path.join(&link.name));
+        }
         for unsaved in self.buffers.keys().filter_map(|file| file.path().strip_prefix(path).ok()) {
             let mut names = unsaved.iter().map(|name| name.to_string_lossy());
             if let Some(name) =
@@ -327,6 +348,9 @@ impl Sources {
 
     fn load(&self, file: FileId) -> Seen<Content> {
         let (path, store) = (file.path(), self.store_of(file.path()));
+        if path.parent().is_some_and(|folder| self.leads_out(folder)) {
+            return Seen { stamp: store.stamp(path), found: Ok(None) };
+        }
         let is_allowed = self.refuse_outsider(path, || self.resolve_as_no_link(path)).is_ok();
         // The stamp comes first: a save between the two then shows as a change.
         let (stamp, bytes) = match is_allowed.then(|| store.read_ordinary(path)).flatten() {
@@ -338,6 +362,9 @@ impl Sources {
     }
 
     fn read_any(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        if self.leads_out(path) {
+            return Err(outside());
+        }
         self.refuse_outsider(path, || self.resolve_by_folder(path))?;
         match self.store_of(path).read(path) {
             Ok(bytes) => Ok(Some(bytes)),
@@ -366,23 +393,25 @@ impl Sources {
             return Ok(());
         };
         if !bounds.allows(path, &real) {
-            let problem = Problem::error(
-                Code::OutsideCheckout,
-                "this file is outside the checkout, so it is not read",
-            );
-            return Err(problem.with_help(
-                "name its folder with --file-root or --pillar-root, or run `saltscope trust`",
-            ));
+            return Err(outside());
         }
         bounds.refuse_git_data(&real)
     }
+}
+
+fn outside() -> Box<Problem> {
+    Problem::error(Code::OutsideCheckout, "this file is outside the checkout, so it is not read")
+        .with_help("name its folder with --file-root or --pillar-root, or run `saltscope trust`")
 }
 
 fn decode(file: FileId, bytes: Vec<u8>) -> Result<Arc<SourceFile>> {
     limits::check_file(bytes.len())?;
     let text = String::from_utf8(bytes).map_err(|error| {
         let good = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-        Problem::error(Code::NotUtf8, "this file is not UTF-8 text").at(file.start().after(&good))
+        let is_utf16 = matches!(error.as_bytes(), [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        let help = if is_utf16 { "it is UTF-16: save it as UTF-8" } else { "save it as UTF-8" };
+        let problem = Problem::error(Code::NotUtf8, "this file is not UTF-8 text");
+        problem.with_help(help).at(file.start().after(&good))
     })?;
     Ok(SourceFile::new(file, text))
 }

@@ -240,7 +240,11 @@ fn a_link_out_of_the_clone_is_absent() {
     let tree = clone_with("--- salt/web.sls\ninclude: [web.keys]\n--- salt/web/other.sls");
     std::os::unix::fs::symlink("../../../private/keys.sls", tree.path("salt/web/keys.sls"))
         .unwrap();
-    assert_eq!(findings(&tree, &[]), ["`salt/web/keys.sls` links to what the clone lacks +1"]);
+    assert_eq!(findings(&tree, &[]), ["the link `keys.sls` leads out of the checkout +1"]);
+    assert_eq!(
+        findings(&tree, &["--trust"]),
+        ["`salt/web/keys.sls` links to what the clone lacks +1"]
+    );
 }
 
 #[test]

@@ -90,6 +90,45 @@ fn links() {
 }
 
 #[test]
+fn a_link_in_a_root_does_not_tell_whether_its_target_exists() {
+    let link = "salt/o -> OUT";
+    for parts in [
+        &["salt/a.sls -> OUT/init.sls"][..],
+        &["salt/top.sls -> OUT/top.sls"],
+        &["pillar/a.sls -> ../../out/init.sls"],
+        &["salt/b.sls: b: test.nop", "salt/a.sls -> OUT/../checkout/salt/b.sls"],
+        &["salt/b.sls -> OUT/init.sls", "salt/a.sls -> b.sls"],
+        &[link, "salt/a.sls: include: [o]"],
+        &[link, "salt/a.sls: {% include 'o/init.sls' ignore missing %}"],
+        &[link, "salt/a.sls: /x: {file.managed: [source: 'salt://o/init.sls']}"],
+        &[link, "salt/a.sls: /x: {file.managed: [source: 'salt://o']}"],
+        &[link, "salt/a.sls: /x: {file.recurse: [source: 'salt://o']}"],
+        &[link, &printing("[salt.cp.list_master(), salt.cp.list_master_dirs()]")],
+        &[link, &printing("salt.cp.get_file_str('salt://o/init.sls')")],
+        &[link, &printing("salt.defaults.get('o')")],
+    ] {
+        let tree = scratch(parts);
+        let outputs = || {
+            ["pillar m", "highstate m", "files m", "check", "config"].map(|command| {
+                let run = run_in(&tree.path("checkout"), &command.split(' ').collect::<Vec<_>>());
+                (run.status, run.stdout, run.stderr)
+            })
+        };
+        let with_target = outputs();
+        std::fs::remove_dir_all(tree.path("out")).unwrap();
+        assert_eq!(with_target, outputs(), "{parts:?}");
+    }
+}
+
+#[test]
+fn the_copy_of_a_link_out_is_unknown() {
+    let tree =
+        scratch(&["salt/f -> OUT/master", "salt/a.sls: /x: {file.managed: [source: 'salt://f']}"]);
+    let run = run_in(&tree.path("checkout"), &["files", "m"]);
+    assert!(run.stdout.contains("<unknown: the content of f>"), "{}", run.stdout);
+}
+
+#[test]
 fn settings_and_configuration() {
     for parts in [
         &[".saltscope.yaml: pillar_roots: {base: [OUT]}"][..],

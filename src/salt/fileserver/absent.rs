@@ -1,6 +1,8 @@
 //! What a clone lacks and the real site has. That is no mistake: what it would give is unknown.
 //! The [host](crate::salt::Host::absence) weighs the evidence.
 
+use std::path::Path;
+
 use crate::base::{Code, FileId, Place, Problem};
 use crate::salt::{Engine, Roots};
 use crate::value::Unknown;
@@ -79,7 +81,8 @@ impl Engine {
         problem.cause.is_some().then_some(problem)
     }
 
-    /// The problem with a file whose real content is encrypted or was not fetched.
+    /// The problem with a file whose real content is encrypted, was not fetched, or lies behind a
+    /// link out of the checkout.
     pub fn locked(&self, file: FileId) -> Option<Box<Problem>> {
         if !self.host.is_clone() {
             return None;
@@ -87,16 +90,28 @@ impl Engine {
         let lock_of = |content: &[u8]| {
             STAND_INS.into_iter().find(|(start, ..)| content.starts_with(start.as_bytes()))
         };
-        let (_, tool, step) = match self.sources.read(file) {
-            Ok(source) => lock_of(source?.text.as_bytes()),
+        let locked = |(_, tool, step)| {
+            Problem::note(Code::NotInClone, format!("some files are locked by {tool}"))
+                .with_help(step)
+        };
+        let cause = match self.sources.read(file) {
+            Ok(source) => locked(lock_of(source?.text.as_bytes())?),
             Err(problem) if problem.code == Code::NotUtf8 => {
-                lock_of(&self.sources.read_bytes(file)?)
+                locked(lock_of(&self.sources.read_bytes(file)?)?)
             }
-            Err(_) => None,
-        }?;
-        let cause = Problem::note(Code::NotInClone, format!("some files are locked by {tool}"));
+            Err(_) => self.link_out(file.path())?,
+        };
         let problem = Problem::note(Code::NotInClone, "what this file holds is unknown");
-        Some(problem.at(file.start()).caused_by(cause.with_help(step)))
+        Some(problem.at(file.start()).caused_by(cause))
+    }
+
+    /// The note about links out of the checkout, if `path` is one or lies beneath one.
+    pub(crate) fn link_out(&self, path: &Path) -> Option<Box<Problem>> {
+        let link = path.ancestors().take_while(|above| self.sources.leads_out(above)).last()?;
+        let name = link.file_name()?.display();
+        let note =
+            Problem::note(Code::NotInClone, format!("the link `{name}` leads out of the checkout"));
+        Some(note.with_help("if its target is here, name that with --file-root or --pillar-root, or run `saltscope trust`"))
     }
 }
 

@@ -146,6 +146,7 @@ impl Absences {
     pub(super) fn of_very_file(&self, engine: &Engine, path: &Path) -> Option<Box<Problem>> {
         self.supplier(|reach| matches!(reach, Reach::Folder(folder) if path.starts_with(folder)))
             .or_else(|| self.made_from_original(engine, path))
+            .or_else(|| engine.link_out(path))
             .or_else(|| self.behind_link(engine, path))
     }
 

@@ -6,11 +6,8 @@ use std::sync::{Arc, LazyLock};
 use std::{fmt, io};
 
 use crate::base::Result;
-use crate::base::limits::FILE_BYTES;
+use crate::base::limits::{self, FILE_BYTES};
 use crate::vfs::{Entry, Repository, Stamp, Store};
-
-/// As many links as Linux follows in one path.
-const MOST_LINKS: usize = 40;
 
 /// The files of a commit, as if they were checked out at a folder. Links never lead out of the
 /// commit.
@@ -97,7 +94,7 @@ impl Commit {
                         .get(&*name.to_string_lossy())
                         .ok_or(io::ErrorKind::NotFound)?
                     {
-                        Node::Link(_) if links == MOST_LINKS => {
+                        Node::Link(_) if links == limits::LINKS_IN_PATH => {
                             return Err(io::Error::other("too many links"));
                         }
                         Node::Link(blob) => {

@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 
 use super::commit::{Blob, Unfetched};
 use crate::base::Result;
-use crate::base::limits::FILE_BYTES;
-use crate::vfs::{Commit, Content, Disk, Entry, Repository, Stamp, Store};
+use crate::base::limits::{FILE_BYTES, LINKS_IN_PATH};
+use crate::vfs::{Commit, Content, Disk, Entry, Repository, Stamp, Store, normalize};
 
 #[derive(Default)]
 pub struct GitOverlay {
@@ -164,6 +164,11 @@ impl GitOverlay {
         path.ancestors().take_while(|above| *above != top).any(|above| self.kept.contains(above))
     }
 
+    /// What a link says, whether a commit has it or the disk.
+    pub(crate) fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        if self.is_tracked(path) { self.link(path) } else { path.read_link().ok() }
+    }
+
     /// Where a path leads at this revision, if it is a link.
     fn link(&self, path: &Path) -> Option<PathBuf> {
         let blob = self.revision_of(path)?.1.link(path)?;
@@ -225,16 +230,28 @@ impl GitOverlay {
         Some((folder, revision))
     }
 
-    /// Who answers for a path, and under which name. A link out of a commit is followed as it is on
-    /// the disk.
+    /// Who answers for a path, and under which name.
     fn route(&self, path: &Path) -> (&dyn Store, PathBuf) {
+        self.route_within(path, LINKS_IN_PATH)
+    }
+
+    /// The same, by way of at most so many links out of a commit.
+    fn route_within(&self, path: &Path, links: usize) -> (&dyn Store, PathBuf) {
         if let Some((top, revision)) = self.revision_of(path) {
             let is_elsewhere = |error: io::Error| match error.kind() {
                 io::ErrorKind::NotFound => self.is_kept(path, top),
                 kind => kind != io::ErrorKind::NotADirectory,
             };
-            if !self.noting(path, revision.resolve(path)).is_err_and(is_elsewhere) {
+            if links == 0 || !self.noting(path, revision.resolve(path)).is_err_and(is_elsewhere) {
                 return (revision, path.into());
+            }
+            // The disk may have something else in the place of the link by now.
+            let behind = |link: &Path| {
+                let (target, folder) = (self.link(link)?, revision.resolve(link.parent()?).ok()?);
+                Some(normalize(&folder.join(target).join(path.strip_prefix(link).ok()?)))
+            };
+            if let Some(behind) = path.ancestors().find_map(behind) {
+                return self.route_within(&behind, links - 1);
             }
         }
         let through_links =
@@ -244,7 +261,7 @@ impl GitOverlay {
             .find_map(through_links)
             .map(|real| real.components().collect::<PathBuf>())
         {
-            Some(real) if real != path => self.route(&real),
+            Some(real) if real != path => self.route_within(&real, links),
             _ => (&Disk, path.into()),
         }
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{changes, commit, committed, diff, edit, failures, site};
+use super::{changes, commit, committed, diff, edit, site};
 use crate::support::Tree;
 
 #[test]
@@ -122,6 +122,20 @@ fn a_formula_without_a_top_file_is_compared_with_its_example_pillar() {
     );
 }
 
+#[test]
+fn a_file_in_the_place_of_a_link_out_of_the_revision_is_a_change() {
+    let (outside, tree) = (Tree::new("--- web.sls\nport: 1"), site(""));
+    fs::remove_file(tree.path("pillar/web.sls")).unwrap();
+    std::os::unix::fs::symlink(outside.path("web.sls"), tree.path("pillar/web.sls")).unwrap();
+    commit(&tree, ".");
+    fs::remove_file(tree.path("pillar/web.sls")).unwrap();
+    tree.write("pillar/web.sls", "port: 2");
+    for (options, kind) in [(&["--trust"][..], "changed"), (&[], "added")] {
+        let found = changes(&diff(&tree, options));
+        assert!(found.contains(&format!("web1,web2 {kind} port @ pillar/web.sls:1")), "{found:?}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_revision_cannot_lead_outside_the_checkout() {
@@ -137,10 +151,8 @@ fn a_revision_cannot_lead_outside_the_checkout() {
     commit(&tree, ".");
     tree.write(".saltscope.yaml", "grains: grains.yaml\n");
     edit(&tree, "pillar/top.sls", "[web]", "[common]");
-    assert_eq!(
-        failures(&diff(&tree, &["--against", "git:HEAD~1"])),
-        ["web1,web2 before pillar outside-checkout @ pillar/web.sls:1"]
-    );
+    let unknown = diff(&tree, &["--against", "git:HEAD~1"]).json()["guesses"].to_string();
+    assert!(unknown.contains("the content of web.sls"), "{unknown}");
     for revision in ["git:HEAD", "git:HEAD~1"] {
         assert!(!diff(&tree, &["--against", revision]).stdout.contains("from-outside"));
     }
