@@ -38,6 +38,18 @@ mod tests {
     }
 
     #[test]
+    fn names_what_other_dialects_allow() {
+        for (json, cause) in [
+            ("\u{feff}{}", "byte order mark"),
+            ("// a\n{}", "comments"),
+            ("[1,\n]", "no comma"),
+            ("", "ends"),
+        ] {
+            assert!(load(&rendered(json, &[])).unwrap_err().message.contains(cause), "{json}");
+        }
+    }
+
+    #[test]
     fn writes_as_python_does() {
         let value = load(&rendered(r#"{"b": [1.0, {}, NaN], "a": "é<\u0001😀"}"#, &[])).unwrap();
         for (options, expected) in [

@@ -61,11 +61,15 @@ impl<'a> Reader<'a> {
 
     #[cold]
     fn expected(&self, what: &str) -> Box<Problem> {
-        errors::place(
-            self.text,
-            self.offset(),
-            Problem::error(Code::JsonSyntax, format!("{what} was expected here")),
-        )
+        let follows_comma = self.text.as_str()[..self.offset()].trim_end().ends_with(',');
+        let message = match self.rest.chars().next() {
+            Some('\u{feff}') => "JSON allows no byte order mark".into(),
+            Some('/' | '#') => "JSON allows no comments".into(),
+            Some('}' | ']') if follows_comma => "JSON allows no comma after the last item".into(),
+            None => format!("the text ends where {what} was expected"),
+            _ => format!("{what} was expected here"),
+        };
+        errors::place(self.text, self.offset(), Problem::error(Code::JsonSyntax, message))
     }
 
     fn value(&mut self, depth: usize) -> Result<Value> {

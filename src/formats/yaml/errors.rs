@@ -45,6 +45,15 @@ pub fn syntax(text: &Text, error: SyntaxError) -> Box<Problem> {
     let mut problem = invalid(message);
     problem.help = help.map(String::from);
 
+    // The fault may show only on the line after a key that is none.
+    let before = line_at(text, line.start.saturating_sub(1)).start;
+    if let Some(at) = text.as_str()[before..line.end].find(":\u{a0}") {
+        let note = "a no-break space (U+00A0) follows this `:`, so it ends no key";
+        problem = problem
+            .with_note(pos(text, before + at), note)
+            .with_help("type an ordinary space after the `:`");
+    }
+
     // A line that is only an unknown might really be any YAML at all.
     let after_unknown = text.as_str()[..line.start].trim_end().lines().next_back();
     let after_unknown =
@@ -137,6 +146,9 @@ fn explain(text: &str, error: SyntaxError) -> (String, Option<&'static str>) {
     let (message, help) = match error.problem {
         _ if found == '\t' || error.problem.contains("tab character") => {
             ("YAML does not allow a tab here", "indent with spaces")
+        }
+        _ if text.get(error.at..).is_some_and(|rest| rest.starts_with("```")) => {
+            ("this is the fence of a Markdown code block", "remove the line")
         }
         "found character that cannot start any token" => {
             return (format!("a value without quotes cannot start with {found:?}"), Some(QUOTE));

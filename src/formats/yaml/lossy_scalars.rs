@@ -58,6 +58,18 @@ pub fn unspaced_item(value: &Value) -> Option<Box<Problem>> {
     Some(problem.with_help("put a space after the dash").resting_on(value.marks))
 }
 
+/// For a value that starts its line or its item, as an entry of a mapping would.
+pub fn unbroken_entry(value: &Value) -> Option<Box<Problem>> {
+    let (key, _) = value.as_str()?.split_once(":\u{a0}")?;
+    if key.contains(' ') {
+        return None;
+    }
+    let message =
+        "a no-break space (U+00A0) follows the `:`, so this is read as text, not as a key";
+    let problem = Problem::warning(Code::IrregularSpace, message).at(value.pos);
+    Some(problem.with_help("type an ordinary space after the `:`").resting_on(value.marks))
+}
+
 fn pasted_none(run: &Run) -> Box<Problem> {
     let problem = Problem::warning(
         Code::PastedNone,

@@ -136,6 +136,16 @@ fn a_pasted_value_is_blamed_only_when_it_is_the_cause() {
 }
 
 #[test]
+fn names_what_came_along_from_a_web_page() {
+    assert!(refusal("```yaml\na: 1", &[]).message.contains("Markdown"));
+    let problem = refusal("a:\u{a0}1\nb: 2", &[]);
+    assert!(problem.notes[0].message.contains("U+00A0") && problem.notes[0].place.line() == 1);
+    let text = rendered("a:\n  b:\u{a0}1\nc:\n- d:\u{a0}1\ne: Note:\u{a0}text", &[]);
+    let warnings = load(&text, LoadOptions::default()).unwrap().warnings;
+    assert_eq!(warnings.iter().map(|it| it.place.line()).collect::<Vec<_>>(), [2, 4]);
+}
+
+#[test]
 fn problems_hide_secrets_and_admit_doubt() {
     for problem in [
         refusal("a: {{}}", &[Value::from("hunter2: x").marked(Marks::SECRET)]),

@@ -51,6 +51,12 @@ impl Loader<'_> {
             let warning = lossy_scalars::unspaced_item(&value).filter(|_| before.ends_with('\n'));
             self.warnings.extend(warning.map(|warning| *warning));
         }
+        if event.is_plain && !text.is_ascii() && !position.is_key {
+            let before = self.text.as_str()[..event.span.start].trim_end_matches(' ');
+            if position.is_item || before.is_empty() || before.ends_with('\n') {
+                self.warnings.extend(lossy_scalars::unbroken_entry(&value).map(|warning| *warning));
+            }
+        }
         Ok(value)
     }
 
