@@ -69,6 +69,41 @@ users: [{{__: merge-first}}, {{{{ stack.port }}}}]
 }
 
 #[test]
+fn nodegroups_of_file_tree_that_disagree_leave_the_value_unknown() {
+    let tree = Tree::new(&format!(
+        "{SITE}--- .saltscope.yaml
+paths: {{/srv/files: files}}
+nodegroups: {{a: 'web*', b: '*'}}
+ext_pillar: [file_tree: {{root_dir: /srv/files}}]"
+    ));
+    for (group, differs) in [("a", "1"), ("b", "2")] {
+        for (name, text) in [("differs", differs), ("own", differs), ("same", "3"), (group, "4")] {
+            tree.write(&format!("files/nodegroups/{group}/app/{name}"), text);
+        }
+    }
+    tree.write("files/hosts/web1/app/own", "5");
+    let unknown = "<unknown: the nodegroup that the master's disk lists last>";
+    assert_eq!(
+        run(&tree, "pillar web1").json()["web1"]["app"],
+        json!({"a": "4", "b": "4", "differs": unknown, "own": "5", "same": "3"})
+    );
+}
+
+#[test]
+fn a_nodegroup_that_tests_pillar_is_in_doubt_until_all_of_that_is_merged() {
+    let is_in_doubt = |target: &str, more: &str| {
+        let tree = Tree::new(&format!(
+            "{SITE}--- .saltscope.yaml\nnodegroups: {{a: '{target}'}}\next_pillar:\n- nodegroups: {{}}\n{more}"
+        ));
+        run(&tree, "pillar web1").stderr.contains("the pillar in the master's cache")
+    };
+    assert!(is_in_doubt("I@port:1", "ext_pillar_first: true"));
+    assert!(is_in_doubt("I@port:1", "- stack: []"));
+    assert!(!is_in_doubt("I@port:1", ""));
+    assert!(!is_in_doubt("db* and I@port:1", "ext_pillar_first: true"));
+}
+
+#[test]
 fn any_other_is_unknown_until_it_is_stubbed_or_switched_off() {
     let settings = "ext_pillar: [{netbox: {url: x}}]\n";
     let tree = Tree::new(&format!(

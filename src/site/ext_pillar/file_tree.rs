@@ -7,7 +7,7 @@ use super::{Paths, layer, nodegroups};
 use crate::base::{Code, FileId, Place, Result, fnmatch, limits};
 use crate::salt::{External, RenderContext};
 use crate::site::config::value_shapes::one_or_many;
-use crate::value::{Args, Entries, Map, Marks, Text, Value, merge, secret};
+use crate::value::{Args, Entries, Kind, Map, Marks, Text, Unknown, Value, merge, secret};
 use crate::vfs::normalize;
 
 struct Reading {
@@ -45,22 +45,40 @@ pub fn compile(
     };
     let Some(roots) = roots(ctx, root.as_str().unwrap_or_default(), paths) else { return Ok(None) };
 
-    let groups = nodegroups::of_minion(ctx);
-    let owners = groups
-        .iter()
-        .map(|group| ("nodegroups", group.to_text().into_owned()))
-        .chain([("hosts", ctx.minion.id.to_string())]);
-    let owners: Vec<_> = owners.collect();
+    let (minion, groups) = (ctx.minion, nodegroups::of_minion(ctx, name).items());
     let mut all = External { data: Map::default().into(), layers: vec![] };
-    for folder in roots
-        .iter()
-        .flat_map(|root| owners.iter().map(|(kind, owner)| normalize(&root.join(kind).join(owner))))
-    {
-        let part = secret::mark_by_look(&reading.folder(ctx, &folder, "", 0)?);
-        merge::update(&all.data, &part.deep_copy(), false)?;
-        all.layers.push(layer(name, part, None));
+    for root in roots {
+        let mut read = |kind: &str, owner: &str| {
+            let folder = normalize(&root.join(kind).join(owner));
+            reading.folder(ctx, &folder, "", 0).map(|part| secret::mark_by_look(&part))
+        };
+        let (of_groups, mut parts) = (Map::default().into(), vec![]);
+        for group in &groups {
+            let part = without_conflicts(&read("nodegroups", &group.to_text())?, &of_groups);
+            merge::update(&of_groups, &part.deep_copy(), false)?;
+            parts.push(part);
+        }
+        parts.push(read("hosts", &minion.id)?);
+        for part in parts {
+            merge::update(&all.data, &part.deep_copy(), false)?;
+            all.layers.push(layer(name, part, None));
+        }
     }
     Ok(Some(all))
+}
+
+/// `part`, with an unknown wherever the other nodegroups give something else. Salt merges them in
+/// the order in which the master's disk happens to list their folders.
+fn without_conflicts(part: &Value, others: &Value) -> Value {
+    let (Some(own), Some(others)) = (part.as_map(), others.as_map()) else {
+        let unknown = Unknown::new("the nodegroup that the master's disk lists last");
+        return if part == others { part.clone() } else { Value::from(unknown).at(part.pos) };
+    };
+    let entries = own.pairs().into_iter().map(|(key, value)| match others.get(&key) {
+        Some(other) => (key, without_conflicts(&value, &other)),
+        None => (key, value),
+    });
+    Value { kind: Kind::Map(Map::new(own.flavour(), entries.collect())), ..*part }
 }
 
 /// A relative folder lies in each root of the pillar environment, and counts only if one is asked

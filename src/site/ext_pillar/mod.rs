@@ -164,7 +164,7 @@ impl Externals {
         let compile = |ctx: &mut RenderContext| {
             ctx.set_site(name.pos);
             let answer = match &*text {
-                "nodegroups" if !is_own => whole(nodegroups::compile(ctx, args)?)?,
+                "nodegroups" if !is_own => whole(nodegroups::compile(ctx, name, args)?)?,
                 "file_tree" if !is_own => file_tree::compile(ctx, name, args, &self.paths)?,
                 "stack" if !is_own => stack::compile(ctx, name, &args, &self.paths)?,
                 _ if is_own || python.is_trusted() => {
