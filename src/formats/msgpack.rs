@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use rmpv::ValueRef;
 
 use crate::base::{Problem, Result, limits};
-use crate::value::{Sequence, Value, exception};
+use crate::value::{Sequence, Unknown, Value, exception};
 
 #[derive(Clone, Copy)]
 pub struct Decoder {
@@ -51,9 +51,7 @@ impl Decoder {
             },
             ValueRef::Binary(bytes) | ValueRef::Ext(_, bytes) if is_lenient => text_if_valid(bytes),
             ValueRef::Binary(bytes) => (*bytes).into(),
-            ValueRef::Ext(..) => {
-                return Err(exception("saltscope cannot read the extension types of MessagePack"));
-            }
+            ValueRef::Ext(..) => Unknown::new("an extension type of MessagePack").into(),
             ValueRef::Array(items) => {
                 let items = items.iter().map(|item| self.convert(item));
                 Value::sequence(self.sequences, items.collect::<Result<Vec<_>>>()?)

@@ -8,7 +8,7 @@ use super::{TestFn, filters};
 use crate::base::Result;
 use crate::pystd::re;
 use crate::pystd::re::{Flags, Regex};
-use crate::value::{Args, Kind, Value};
+use crate::value::{Args, Kind, Marks, Value};
 
 /// A test that takes no argument.
 macro_rules! plain {
@@ -114,7 +114,21 @@ fn is_sequence(value: &Value) -> bool {
     }
 }
 
-/// Python's `is`. Scalars have no identity here, so equal ones of one type count as the same.
+/// Whether it is up to Python's memory if two equal scalars are one object. It keeps only one of each
+/// small integer, and of each constant in a template.
+pub fn may_be_same(a: &Value, b: &Value) -> bool {
+    let has_twins = match &a.kind {
+        Kind::Int(number) => !(-5..=256).contains(number),
+        Kind::Str(_) | Kind::Bytes(_) => a.is_true(),
+        other => matches!(other, Kind::BigInt(_) | Kind::Float(_)),
+    };
+    let are_constants =
+        (a.marks & b.marks).contains(Marks::LITERAL) && a.pos.file() == b.pos.file();
+    let is_one = !a.pos.is_none() && (a.pos == b.pos || are_constants);
+    has_twins && !is_one && is_same(a, b)
+}
+
+/// Python's `is`, unless [`may_be_same`] holds.
 fn is_same(a: &Value, b: &Value) -> bool {
     match (&a.kind, &b.kind) {
         (Kind::List(a), Kind::List(b)) => a.identity() == b.identity(),

@@ -10,7 +10,7 @@ use super::python::{
 };
 use crate::base::{Problem, Result, budget, limits};
 use crate::formats::yaml::yamlex;
-use crate::value::{Kind, List, Marks, Sequence, Value, exception, unknown};
+use crate::value::{Kind, List, Marks, Sequence, Unknown, Value, exception, unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -84,6 +84,11 @@ pub fn arithmetic(operator: Arithmetic, left: &Value, right: &Value) -> Result<V
                 set_of(collections::members(side).ok_or_else(|| mismatch(operator, left, right))?)
             };
             set_value(&members(left)? - &members(right)?)
+        }
+        (Sub, ..)
+            if left.as_date().zip(right.as_date()).is_some_and(|(a, b)| a.compare(b).is_some()) =>
+        {
+            Unknown::new("the time between two dates").into()
         }
         (Mul, Kind::Str(_) | Kind::Bytes(_) | Kind::List(_), _) => repeated(left, right)?,
         (Mul, _, Kind::Str(_) | Kind::Bytes(_) | Kind::List(_)) => repeated(right, left)?,

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use crate::base::Result;
 use crate::value::{Input, Value};
 
-/// It means something only in a render whose [`World`](super::TemplateHost) has a probe.
+/// It means something only in a render whose [host](super::TemplateHost) has a probe.
 pub(super) const NAME: &str = "__probe__";
 /// A tag in a loop is passed again and again, and the first turns show the pattern.
 const MOST_TURNS: usize = 32;

@@ -18,6 +18,8 @@ pub struct Settings {
     /// A line break in a printed mapping is written as Python does, which YAML reads as a backslash
     /// and an `n`.
     pub prints_mappings_by_repr: bool,
+    /// The serializers do not look for undefined values first, so `yaml` writes one as null.
+    pub serializes_undefined: bool,
     /// Of Salt's filters, tests and globals, only the serializers exist, as in the files of `stack`.
     pub is_stock: bool,
 }

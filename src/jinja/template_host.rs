@@ -44,7 +44,7 @@ pub trait TemplateHost {
     /// Does something to an object that the evaluator did not make, such as a handle on a Python
     /// object.
     fn foreign(&mut self, object: &Value, operation: Foreign, pos: Place) -> Result<Value>;
-    /// The value of a variable that was given as [`Deferred::OfWorld`]. It is the same each time.
+    /// The value of a variable that was given as [`Deferred::OfHost`]. It is the same each time.
     fn deferred(&mut self) -> Value;
     /// Whether the render is to go on with an unknown after an error.
     fn goes_on(&self) -> bool {
@@ -80,7 +80,7 @@ pub enum ImportPlan {
 /// Stands for a variable that is made when a template first reads it.
 pub enum Deferred {
     /// The one that is costly to make, and that few templates read.
-    OfWorld,
+    OfHost,
     /// A copy of `original` as it is by then.
     Copy { original: Value, copy: OnceLock<Value> },
 }

@@ -128,6 +128,7 @@ impl Release {
             pads_binary: self.pads_binary(),
             wraps_options: self.is_3008(),
             prints_mappings_by_repr: !self.since([26, 15, 2]),
+            serializes_undefined: !self.since([26, 15, 0]),
             is_stock: false,
         }
     }

@@ -119,6 +119,11 @@ macro_rules! container {
                 self.len() == 0
             }
 
+            /// Whether anything else refers to this very container. A lazy copy of it does not.
+            pub(crate) fn has_aliases(&self) -> bool {
+                Arc::strong_count(&self.0) > 1
+            }
+
             /// The same for all aliases, like Python's `id`.
             pub fn identity(&self) -> usize {
                 Arc::as_ptr(&self.0) as usize
@@ -196,11 +201,6 @@ impl Map {
     /// Each key and value as they are now, for a caller that writes to the mapping as it goes.
     pub fn pairs(&self) -> Vec<(Value, Value)> {
         self.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
-    }
-
-    /// Whether anything else refers to this very mapping. A lazy copy of it does not.
-    pub(crate) fn has_aliases(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
     }
 
     /// The key as the mapping holds it, which knows its own line. It does not count as a read.

@@ -140,6 +140,23 @@ fn older_patches_print_a_line_break_in_a_mapping_as_python_does() {
 }
 
 #[test]
+fn older_patches_write_an_undefined_value_as_null_in_yaml() {
+    let tree = Tree::new(SITE);
+    let run = |expression: &str, release: &str| {
+        tree.write("salt/app.sls", &format!("app: {{test.nop: [found: {{{{ {expression} }}}}]}}"));
+        tree.run(&[&["lowstate", "old7", "--salt-version", release][..], &OPENING].concat())
+    };
+    for release in ["3006.25", "3007.14"] {
+        let written = run("{'a': pillar.nope} | yaml", release).json();
+        assert_eq!(written["old7"][0]["found"], json!({"a": null}));
+        assert!(run("nope | json | default(1)", release).stderr.contains("`nope` is undefined"));
+    }
+    for release in ["3006.26", "3007.15", "3008.0"] {
+        assert!(run("[nope] | yaml", release).stderr.contains("`nope` is undefined"));
+    }
+}
+
+#[test]
 fn only_some_patches_find_a_name_with_a_leading_slash() {
     let tree = Tree::new(&SITE.replace("[app]", "[/app]"));
     for (release, is_found) in

@@ -17,10 +17,14 @@ use crate::value::{
 impl Evaluator<'_> {
     pub fn evaluate(&mut self, expression: &Expr) -> Result<Value> {
         budget::descend();
-        self.compute(expression).map_err(|problem| problem.at(expression.place))
+        let value = match self.compute(expression) {
+            Ok(value) if !self.unfinished.is_empty() => self.settle(value),
+            value => value,
+        };
+        value.map_err(|problem| problem.at(expression.place))
     }
 
-    fn compute(&mut self, Expr { place, form }: &Expr) -> Result<Value> {
+    pub fn compute(&mut self, Expr { place, form }: &Expr) -> Result<Value> {
         let literal = |value: Value| value.at(*place).marked(Marks::LITERAL);
         match form {
             Form::Constant(value) => Ok(value.clone()),

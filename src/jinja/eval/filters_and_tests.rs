@@ -10,7 +10,7 @@ use crate::jinja::derived_marks::{computed, summary};
 use crate::jinja::parse::{Required, unknown_filter, unknown_test};
 use crate::jinja::python::collections;
 use crate::jinja::{Filter, Foreign, Runtime, Settings, TestFn, UnknownPolicy, filters, is_tests};
-use crate::value::{Args, Kind, Marks, SecretNames, Str, Value, opaque};
+use crate::value::{Args, Kind, Marks, SecretNames, Str, Unknown, Value, opaque};
 
 /// Filters that are generator functions: they do nothing, and so cannot fail, until their result is
 /// read.
@@ -31,6 +31,9 @@ const CARRY_TEXT: [&str; 9] = [
     "string",
 ];
 
+/// Serializers that write an undefined value as `NULL` or `Undefined`, where they get to see one.
+const WRITE_UNDEFINED: [&str; 3] = ["yaml", "dict_to_sls_yaml_params", "python"];
+
 /// Tests that a string answers alike whatever is in it.
 const TESTS_OF_TYPE: [&str; 15] = [
     "defined",
@@ -50,9 +53,14 @@ const TESTS_OF_TYPE: [&str; 15] = [
     "callable",
 ];
 
-/// Whether a filter gives an undefined input back, so that it fails only where it is used.
-fn hands_on_undefined(name: &str) -> bool {
-    name == "tojson" || filters::SERIALIZERS.contains(&name)
+/// The first undefined value that a serializer would meet.
+fn undefined_in(value: &Value) -> Option<Value> {
+    match &value.kind {
+        Kind::Undefined(undefined) if undefined.strict => Some(value.clone()),
+        Kind::List(list) => list.read_untracked().iter().find_map(undefined_in),
+        Kind::Map(map) => map.read_untracked().values().find_map(undefined_in),
+        _ => None,
+    }
 }
 
 fn not_in_stock_jinja(what: &str, name: &str) -> Box<Problem> {
@@ -68,21 +76,33 @@ impl Evaluator<'_> {
             Ok(args) => args,
             Err(unknown) => return Ok(unknown),
         };
+        self.run_filter(&filter.name, filter.found, input, args, place)
+    }
+
+    /// `found` is the built-in filter of that name, if there is one.
+    pub fn run_filter(
+        &mut self,
+        name: &str,
+        found: Option<Filter>,
+        input: Value,
+        args: Args,
+        place: Place,
+    ) -> Result<Value> {
         self.locate(place);
         let is_plain = |argument: &Value| !argument.is_container() && !argument.has_opaque();
-        match filter.found {
-            Some(found) if CARRY_TEXT.contains(&&*filter.name) && args.values().all(is_plain) => {
-                opaque::carried(|| self.apply_filter(&filter.name, found, input, args))
+        match found {
+            Some(found) if CARRY_TEXT.contains(&name) && args.values().all(is_plain) => {
+                opaque::carried(|| self.apply_filter(name, found, input, args))
             }
-            Some(found) => self.apply_filter(&filter.name, found, input, args).or_else(|problem| {
-                let waits = LAZY.contains(&&*filter.name) && !limits::is_exceeded(&problem);
+            Some(found) => self.apply_filter(name, found, input, args).or_else(|problem| {
+                let waits = LAZY.contains(&name) && !limits::is_exceeded(&problem);
                 if waits {
                     Ok(collections::failing(self.suggest_variable(problem.at(place))))
                 } else {
                     Err(problem)
                 }
             }),
-            None => self.filter(&filter.name, input, args),
+            None => self.filter(name, input, args),
         }
     }
 
@@ -131,12 +151,12 @@ impl Evaluator<'_> {
     fn apply_filter(
         &mut self,
         name: &str,
-        filter: Filter,
+        mut filter: Filter,
         mut input: Value,
         args: Args,
     ) -> Result<Value> {
-        if self.settings.is_stock && !filters::is_stock(name) {
-            return Err(not_in_stock_jinja("filter", name));
+        if self.settings.is_stock {
+            filter = filters::stock(name).ok_or_else(|| not_in_stock_jinja("filter", name))?;
         }
         if let Kind::Object(_) = input.kind {
             match name {
@@ -153,10 +173,18 @@ impl Evaluator<'_> {
         budget::spend(input.text_bytes() * budget::CHARACTER);
         let mut inputs = summary([&input]).marked(input.all_own_marks() & Marks::SOFT);
         if filter.needs != UnknownPolicy::Nothing {
-            match blaming(input.strictly_defined(), [&input]) {
-                Err(_) if hands_on_undefined(name) => return Ok(input),
-                checked => checked?,
-            };
+            let is_serializer = name == "tojson" || filters::SERIALIZERS.contains(&name);
+            match is_serializer.then(|| undefined_in(&input)).flatten() {
+                // It fails only where it is used.
+                Some(undefined) if !self.settings.serializes_undefined => return Ok(undefined),
+                Some(undefined) if name.ends_with("json") => {
+                    blaming(undefined.strictly_defined(), [&undefined])?;
+                }
+                Some(_) if WRITE_UNDEFINED.contains(&name) => {}
+                _ => {
+                    blaming(input.strictly_defined(), [&input])?;
+                }
+            }
             inputs = args.values().fold(inputs, Value::derived_from);
             if let Some(unknown) = needed_unknown(filter.needs, &input, &args) {
                 return Ok(unknown.derived_from(&inputs));
@@ -211,6 +239,11 @@ impl Evaluator<'_> {
                 Some(self.host.has_function(function, self.place)?).filter(Value::is_unknown)
             }
             (_, Some(object), "callable") => return Ok(object.is_callable().into()),
+            (.., "sameas") if args.values().any(|other| is_tests::may_be_same(input, other)) => {
+                Some(self.placed(
+                    Unknown::new("whether two equal values are `sameas` each other").into(),
+                ))
+            }
             _ if TESTS_OF_TYPE.contains(&name) => None,
             _ => args.values().chain([input]).find_map(Value::first_unknown),
         };

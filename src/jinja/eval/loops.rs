@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::lookup::taken_from;
+use super::lazy::Cursor;
 use super::objects::Native;
 use super::recovery::stand_in;
 use super::scope::{FrameId, Handle};
@@ -13,7 +13,7 @@ use super::{Evaluator, noted};
 use crate::base::{Place, Result};
 use crate::jinja::ast::{Expr, For, Form, Name, Target};
 use crate::jinja::steering::Outcome;
-use crate::value::{Args, Kind, Marks, Sequence, Value, exception};
+use crate::value::{Args, Marks, Sequence, Value, exception};
 
 /// How far one run of a loop has come.
 pub struct Progress {
@@ -22,8 +22,7 @@ pub struct Progress {
     each: Arc<For>,
     /// The frame around the loop.
     scope: FrameId,
-    subject: Value,
-    source: Source,
+    source: Cursor,
     /// Items that have passed the condition and are not yet due, with the doubt about that.
     ahead: VecDeque<(Value, Marks)>,
     turns: usize,
@@ -35,35 +34,19 @@ pub struct Progress {
     doubt: Marks,
 }
 
-enum Source {
-    /// The next index in a list that may grow or shrink.
-    Live(usize),
-    /// The keys, values or items of a mapping, which must keep its size.
-    Entries {
-        view: Sequence,
-        next: usize,
-        size: usize,
-    },
-    Fixed(std::vec::IntoIter<Value>),
-}
-
 impl Evaluator<'_> {
     pub fn start_loop(&mut self, each: &Arc<For>) -> Result<Flow> {
         let Some((owner, method, view)) = view_of(&each.items) else {
-            let subject = self.evaluate(&each.items)?;
+            let subject = self.evaluate_lazily(&each.items)?;
             return self.run_loop(each, subject, Sequence::Keys, 0);
         };
-        let mut subject = self.evaluate(owner)?;
+        let subject = self.evaluate(owner)?;
         self.locate(each.items.place);
         if subject.as_map().is_some() {
             return self.run_loop(each, subject, view, 0);
         }
-        if !matches!(subject.kind, Kind::Unknown(_)) {
-            let method = self.get_attribute(&subject, method)?;
-            subject = self
-                .call_value(&method, Args::default())
-                .map_err(|problem| problem.at(each.items.place))?;
-        }
+        let subject =
+            self.call_view(&subject, method).map_err(|problem| problem.at(each.items.place))?;
         self.run_loop(each, subject, Sequence::Keys, 0)
     }
 
@@ -82,31 +65,23 @@ impl Evaluator<'_> {
         self.locate(each.items.place);
         // A recursive call that was given a turn on an unknown would never end.
         let planned = if depth == 0 { self.plan_loop(each, &subject) } else { None };
-        let source = match &subject.kind {
-            _ if planned.is_some_and(|planned| planned.skips_turns) => {
-                Source::Fixed(vec![].into_iter())
-            }
-            Kind::List(list) if list.flavour() == Sequence::List => Source::Live(0),
-            Kind::Map(map) => Source::Entries { view, next: 0, size: map.len() },
-            _ => Source::Fixed(
-                self.items_of(&subject)
-                    .map_err(|problem| problem.at(each.items.place))?
-                    .into_iter(),
-            ),
-        };
         let doubt = subject.all_own_marks() & Marks::SOFT
             | if subject.is_unknown() || planned.is_some() {
                 Marks::GUESSED
             } else {
                 Marks::empty()
             };
+        let source = if planned.is_some_and(|planned| planned.skips_turns) {
+            Cursor::default()
+        } else {
+            self.cursor(subject, view).map_err(|problem| problem.at(each.items.place))?
+        };
         let (index, scope) = (self.loops.len(), self.scopes.current);
         self.loops_started += 1;
         self.loops.push(Progress {
             number: self.loops_started,
             each: each.clone(),
             scope,
-            subject,
             source,
             ahead: VecDeque::new(),
             turns: 0,
@@ -186,11 +161,12 @@ impl Evaluator<'_> {
     }
 
     fn assign_item(&mut self, each: &For, index: usize, item: Value) -> Result<()> {
-        self.assign(&each.target, item).map_err(|problem| match self.loops[index].source {
-            Source::Entries { view: Sequence::Keys, .. } => {
+        self.assign(&each.target, item).map_err(|problem| {
+            if self.loops[index].source.takes_keys() {
                 problem.with_help("a loop over a mapping sees only its keys: add `.items()`")
+            } else {
+                problem
             }
-            _ => problem,
         })
     }
 
@@ -217,29 +193,14 @@ impl Evaluator<'_> {
         loop {
             self.step()?;
             self.locate(each.items.place);
-            let Progress { subject, source, .. } = &mut self.loops[index];
-            let item = match source {
-                Source::Live(next) => {
-                    *next += 1;
-                    subject
-                        .as_list()
-                        .and_then(|list| list.get(*next - 1))
-                        .map(|item| taken_from(subject, item))
-                }
-                Source::Entries { size, .. }
-                    if subject.as_map().is_some_and(|map| map.len() != *size) =>
-                {
-                    return Err(exception("this mapping changed size during the loop over it")
-                        .at(each.items.place));
-                }
-                Source::Entries { view, next, .. } => {
-                    *next += 1;
-                    entry(subject, *view, *next - 1)
-                }
-                Source::Fixed(items) => items.next(),
+            let mut source = std::mem::take(&mut self.loops[index].source);
+            let (item, so_far) = (self.take(&mut source), source.doubt_so_far());
+            self.loops[index].source = source;
+            self.loops[index].doubt |= so_far;
+            let Some(item) = item.map_err(|problem| problem.at(each.items.place))? else {
+                return Ok(None);
             };
-            let Some(item) = item else { return Ok(None) };
-            let Some(condition) = &each.condition else { return Ok(Some((item, Marks::empty()))) };
+            let Some(condition) = &each.condition else { return Ok(Some((item, so_far))) };
             let decided = self.in_scope(scope, |this| {
                 this.assign_item(&each, index, item.clone())?;
                 this.decide(condition).map_err(|problem| this.suggest_variable(problem))
@@ -249,7 +210,7 @@ impl Evaluator<'_> {
             })?;
             self.loops[index].doubt |= doubt;
             if holds {
-                return Ok(Some((item, doubt)));
+                return Ok(Some((item, doubt | so_far)));
             }
         }
     }
@@ -339,23 +300,6 @@ pub fn view_of(items: &Expr) -> Option<(&Expr, &str, Sequence)> {
         [("items", Sequence::Items), ("keys", Sequence::Keys), ("values", Sequence::Values)];
     let (_, view) = views.into_iter().find(|(name, _)| name == method)?;
     (call.args.is_empty() && call.function.is_none()).then_some((owner, method, view))
-}
-
-fn entry(mapping: &Value, view: Sequence, index: usize) -> Option<Value> {
-    let entries = if view == Sequence::Keys {
-        mapping.as_map()?.read_untracked()
-    } else {
-        mapping.as_map()?.read()
-    };
-    let (key, value) = entries.get_index(index)?;
-    let taken = |part: &Value| {
-        taken_from(mapping, part.clone()).marked(mapping.all_own_marks() & Marks::SOFT)
-    };
-    Some(match view {
-        Sequence::Keys => taken(key),
-        Sequence::Values => taken(value),
-        _ => Value::tuple([taken(key), taken(value)]),
-    })
 }
 
 fn differ(outer: &Value, set: &Value) -> bool {

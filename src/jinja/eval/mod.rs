@@ -8,6 +8,7 @@ mod filters_and_tests;
 mod globals;
 mod imports;
 mod inheritance;
+mod lazy;
 mod loader;
 mod lookup;
 mod loops;
@@ -57,6 +58,7 @@ pub fn render(
         loader: loader::Loader::default(),
         loops: vec![],
         loops_started: 0,
+        unfinished: lazy::Unfinished::default(),
         out: Text::with_capacity(template.bytes),
         past_buffers: None,
         autoescape: output::Autoescape::Off,
@@ -99,6 +101,7 @@ struct Evaluator<'a> {
     loader: loader::Loader,
     loops: Vec<loops::Progress>,
     loops_started: usize,
+    unfinished: lazy::Unfinished,
     /// The text being written: the result, or what a macro or a block is capturing.
     out: Text,
     /// Inside a `set` or `filter` block: the text that goes past it, and so comes out before it.

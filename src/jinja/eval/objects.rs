@@ -67,7 +67,7 @@ pub fn native(value: &Value) -> Option<&Native> {
     value.as_object()
 }
 
-/// Whether it is an object that only the [`World`](crate::jinja::TemplateHost) understands.
+/// Whether it is an object that only the [host](crate::jinja::TemplateHost) understands.
 pub fn is_foreign(value: &Value) -> bool {
     matches!(value.kind, Kind::Object(_)) && native(value).is_none() && value.as_date().is_none()
 }

@@ -28,7 +28,7 @@ impl Evaluator<'_> {
                         label,
                         path: value.as_map().and_then(Map::watched_path),
                         parts: self.parts(&value),
-                        value: Ok(snapshot(&value)),
+                        value: Ok(self.snapshot(value)),
                     },
                     Some(failure) => {
                         ProbeResult { label, value: failure, parts: vec![], path: None }
@@ -69,7 +69,7 @@ impl Evaluator<'_> {
         };
         parts
             .into_iter()
-            .map(|(key, part)| (key, snapshot(&lookup::taken_from(owner, part))))
+            .map(|(key, part)| (key, self.snapshot(lookup::taken_from(owner, part))))
             .collect()
     }
 
@@ -82,14 +82,15 @@ impl Evaluator<'_> {
             .iter()
             .map(|(name, global)| ((*name).into(), Native::Global(*global).into()));
         let mut innermost = Entries::default();
-        for (name, value) in own.chain(given).chain(built_in) {
-            innermost.get_or_insert_with(name, || snapshot(&value));
+        for (name, value) in own.chain(given).chain(built_in).collect::<Vec<_>>() {
+            innermost.get_or_insert_with(name, || self.snapshot(value));
         }
         innermost.into_iter().collect()
     }
-}
 
-/// The value as it is now, whatever the template goes on to do with it.
-fn snapshot(value: &Value) -> Value {
-    Value { marks: value.all_own_marks(), ..value.deep_copy() }
+    /// The value as it is now, whatever the template goes on to do with it.
+    fn snapshot(&mut self, value: Value) -> Value {
+        let value = self.settle(value.clone()).unwrap_or(value);
+        Value { marks: value.all_own_marks(), ..value.deep_copy() }
+    }
 }

@@ -279,7 +279,7 @@ impl Evaluator<'_> {
 
 fn made(given: &Value, host: &mut dyn TemplateHost) -> Value {
     match given.as_object::<Deferred>() {
-        Some(Deferred::OfWorld) => host.deferred(),
+        Some(Deferred::OfHost) => host.deferred(),
         Some(Deferred::Copy { original, copy }) => copy.get_or_init(|| original.detached()).clone(),
         None => given.clone(),
     }

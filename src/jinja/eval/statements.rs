@@ -90,7 +90,11 @@ impl Evaluator<'_> {
                 // A namespace outlives the branch, and the macro that the branch may call.
                 let is_shared = matches!(**target, Target::Attribute(..));
                 let marks = if is_shared { self.doubt.current } else { self.marks_of_branch() };
-                let value = self.evaluate(expression)?.marked(marks);
+                let value = match **target {
+                    Target::Name(_) => self.evaluate_lazily(expression),
+                    _ => self.evaluate(expression),
+                };
+                let value = value?.marked(marks);
                 if let Some(flow) = self.pending_flow.take() {
                     return Ok(flow);
                 }

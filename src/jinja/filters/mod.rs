@@ -1,15 +1,16 @@
-//! Every filter by its name. Jinja's `max`, `min`, `tojson` and `unique` are not here, since Salt
-//! replaces them.
+//! Every filter by its name.
 
 mod html;
 mod numbers;
+mod replaced;
 mod salt;
 mod sequences;
 mod text;
 
 use super::{Filter, FilterFn, Settings, UnknownPolicy};
 
-type Table = &'static [(&'static str, FilterFn, UnknownPolicy)];
+type Row = (&'static str, FilterFn, UnknownPolicy);
+type Table = &'static [Row];
 
 const TABLES: [Table; 4] = [sequences::FILTERS, text::FILTERS, numbers::FILTERS, html::FILTERS];
 
@@ -32,21 +33,24 @@ pub const SERIALIZERS: [&str; 15] = [
     "zip_longest",
 ];
 
-fn all(
-    settings: &Settings,
-) -> impl Iterator<Item = &'static (&'static str, FilterFn, UnknownPolicy)> + use<> {
+fn all(settings: &Settings) -> impl Iterator<Item = &'static Row> + use<> {
     TABLES.into_iter().chain(salt::tables(settings)).flatten()
 }
 
 pub fn filter(name: &str, settings: &Settings) -> Option<Filter> {
-    all(settings).find(|(known, ..)| *known == name).map(|&(_, run, needs)| Filter { run, needs })
+    find(all(settings), name)
 }
 
-/// Whether Jinja has a filter of this name when Salt adds nothing but its serializers.
-pub fn is_stock(name: &str) -> bool {
-    TABLES.into_iter().flatten().any(|(known, ..)| *known == name)
-        || matches!(name, "max" | "min" | "tojson" | "unique")
-        || SERIALIZERS.contains(&name)
+/// The filter of this name when Salt adds nothing to Jinja but its serializers.
+pub fn stock(name: &str) -> Option<Filter> {
+    if SERIALIZERS.contains(&name) {
+        return filter(name, &Settings::default());
+    }
+    find(TABLES.into_iter().chain([replaced::FILTERS]).flatten(), name)
+}
+
+fn find(mut rows: impl Iterator<Item = &'static Row>, name: &str) -> Option<Filter> {
+    rows.find(|(known, ..)| *known == name).map(|&(_, run, needs)| Filter { run, needs })
 }
 
 /// The names that any release has.

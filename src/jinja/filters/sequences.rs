@@ -94,6 +94,19 @@ impl Path {
     }
 }
 
+/// Each item after what it is compared by, for a filter that takes `case_sensitive` and `attribute`.
+pub fn keyed(runtime: &mut dyn Runtime, value: &Value, args: Args) -> Result<Vec<(Value, Value)>> {
+    let ([], [case_sensitive, attribute]) =
+        args.bind("this filter", [], ["case_sensitive", "attribute"])?;
+    let path =
+        Path { ignores_case: !flag_or(&case_sensitive, false)?, ..Path::new(given(&attribute)) };
+    runtime
+        .iterate(value)?
+        .into_iter()
+        .map(|item| Ok((path.follow(runtime, &item)?, item)))
+        .collect()
+}
+
 /// The unknown in a string that is partly unknown, which has no known characters to count or pick.
 fn unknown_text(value: &Value) -> Option<Value> {
     value.as_str().and_then(|_| value.first_unknown())

@@ -14,7 +14,7 @@ use crate::base::{Place, Result};
 use crate::jinja::ast::{Applied, Argument, Call, Comparison, Expr, Form, Name, Passing};
 use crate::jinja::operators::Arithmetic;
 use crate::jinja::{Settings, filters, is_tests};
-use crate::value::{Marks, Value, secret};
+use crate::value::{Marks, Value, secret, unknown};
 
 pub fn undisguised(name: &str) -> &str {
     name.strip_prefix(DISGUISE).unwrap_or(name)
@@ -255,7 +255,8 @@ impl Lowering<'_> {
                         (literals.unwrap_or_default(), before.unwrap_or_default());
                     self.string_slips.look_at(written, before, place);
                 }
-                Value::from(text).marked(marks)
+                let has_unknown = unknown::tokens(&text).next().is_some();
+                Value::from(text).marked(if has_unknown { marks | Marks::UNKNOWN } else { marks })
             }
             ValueKind::Bool => parsed.is_true().into(),
             ValueKind::Number if parsed.is_integer() => match parsed.as_i64() {

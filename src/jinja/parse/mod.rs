@@ -46,7 +46,7 @@ pub(super) struct Required {
 }
 
 impl Required {
-    /// Its name for [`World::call`](super::TemplateHost::call).
+    /// Its name for [`TemplateHost::call`](super::TemplateHost::call).
     pub fn function(&self) -> String {
         format!("{}{}", if self.is_test { "is " } else { "|" }, self.name)
     }

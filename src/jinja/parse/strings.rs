@@ -4,12 +4,12 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use crate::jinja::python::strings::backslashed;
+use crate::value::Unknown;
 
 pub const INVALID_ESCAPE: &str = "this string has an escape that is not valid";
-const NAMED_ESCAPE: &str =
-    "saltscope does not know characters by name; write this one out, or as `\\uXXXX`";
 
 /// The value of one or more adjacent literals, quotes and all; or what is wrong with an escape.
+/// A character that is given by its name is the token of an unknown.
 pub fn decode(literals: &str, newline: &str) -> Result<String, &'static str> {
     let mut decoded = String::with_capacity(literals.len());
     let (mut rest, mut quote) = (literals.chars().peekable(), None);
@@ -44,7 +44,12 @@ fn escape(rest: &mut Peekable<Chars>, decoded: &mut String) -> Result<(), &'stat
         'x' => hexadecimal(2),
         'u' => hexadecimal(4),
         'U' => hexadecimal(8),
-        'N' if rest.peek() == Some(&'{') => return Err(NAMED_ESCAPE),
+        'N' if rest.next_if_eq(&'{').is_some() => {
+            let name: String = std::iter::from_fn(|| rest.next_if(is_in_name)).collect();
+            rest.next_if_eq(&'}').filter(|_| !name.is_empty()).ok_or(INVALID_ESCAPE)?;
+            decoded.push_str(&Unknown::new(&format!("the character called {name}")).token());
+            return Ok(());
+        }
         'N' => None,
         '0'..='7' => {
             let more = std::iter::from_fn(|| rest.next_if(|digit| digit.is_digit(8))).take(2);
@@ -63,4 +68,8 @@ fn escape(rest: &mut Peekable<Chars>, decoded: &mut String) -> Result<(), &'stat
     };
     decoded.push(code.and_then(char::from_u32).ok_or(INVALID_ESCAPE)?);
     Ok(())
+}
+
+fn is_in_name(character: &char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, ' ' | '-')
 }

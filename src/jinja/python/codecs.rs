@@ -3,7 +3,7 @@
 use super::strings::backslashed;
 use super::{given, string};
 use crate::base::{Problem, Result};
-use crate::value::{Value, exception};
+use crate::value::{Unknown, Value, exception};
 
 enum Encoding {
     Utf8,
@@ -13,7 +13,31 @@ enum Encoding {
         big_endian: bool,
         has_mark: bool,
     },
+    /// One of Python's that is not done here.
+    Other(Unknown),
 }
+
+/// How the names of Python's other text encodings start.
+const OTHERS: [&str; 18] = [
+    "big5",
+    "cp",
+    "euc",
+    "gb",
+    "ibm",
+    "idna",
+    "iso",
+    "koi8",
+    "latin",
+    "mac",
+    "punycode",
+    "rawunicodeescape",
+    "shiftjis",
+    "unicodeescape",
+    "utf32",
+    "utf7",
+    "utf8sig",
+    "windows",
+];
 
 fn encoding(name: &Option<Value>) -> Result<Encoding> {
     let Some(name) = given(name) else { return Ok(Encoding::Utf8) };
@@ -24,12 +48,14 @@ fn encoding(name: &Option<Value>) -> Result<Encoding> {
         utf16 @ ("utf16" | "utf16le" | "utf16be") => {
             Encoding::Utf16 { big_endian: utf16 == "utf16be", has_mark: utf16 == "utf16" }
         }
+        other if OTHERS.iter().any(|start| other.starts_with(start)) => Encoding::Other(
+            Unknown::new(&format!("a text in the encoding {}", name.repr_for_message())),
+        ),
         _ => {
-            let problem = exception(format!(
-                "saltscope knows no text encoding called {}",
+            return Err(exception(format!(
+                "there is no text encoding called {}",
                 name.repr_for_message()
-            ));
-            return Err(problem.with_help("it knows utf-8, utf-16, ascii and latin-1"));
+            )));
         }
     })
 }
@@ -41,6 +67,7 @@ fn unfit() -> Box<Problem> {
 pub fn encode(text: &str, name: &Option<Value>, errors: &Option<Value>) -> Result<Value> {
     let mut bytes = Vec::with_capacity(text.len());
     match encoding(name)? {
+        Encoding::Other(unknown) => return Ok(unknown.into()),
         Encoding::Utf8 => bytes.extend(text.bytes()),
         Encoding::Utf16 { big_endian, has_mark } => {
             let units = has_mark.then_some(0xfeff).into_iter().chain(text.encode_utf16());
@@ -83,6 +110,7 @@ pub fn decode(bytes: &[u8], name: &Option<Value>, errors: &Option<Value>) -> Res
     }
     let mut text = String::with_capacity(bytes.len());
     match encoding(name)? {
+        Encoding::Other(unknown) => return Ok(unknown.into()),
         Encoding::Utf8 => {
             for chunk in bytes.utf8_chunks() {
                 text.extend([chunk.valid(), &repaired(chunk.invalid())?]);

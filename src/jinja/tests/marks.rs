@@ -33,6 +33,9 @@ fn a_secret_stays_secret_and_its_neighbours_do_not_become_so() {
         secret_d: {{ pillar.db.password.split('t')[0] }}\nsecret_e: {{ pillar.db.values() | join }}\n\
         secret_f: {{ pillar.db.password | list | first }}\nsecret_g: {{ (l | json | load_json).x }}\n\
         secret_h: \"{{ namespace({pillar.db.password: 1}) }}\"\n\
+        {% set g = pillar.db.values() | map('string') %}secret_i: {{ g | list | last }}\n\
+        {% for x in ['a'] | map('replace', 'a', api_token) %}secret_j: {{ x }}\n{% endfor %}\
+        {% for x in pillar.db.values() | select('number') %}open_e: {{ x }}\n{% endfor %}\
         open_a: {{ l.z }}\nopen_b: {{ pillar.db.port | default(api_token) }}\nopen_c: {{ (pillar.db | dictsort)[1][1] }}\n\
         {% load_yaml as again %}{{ l | yaml }}{% endload %}open_d: {{ again.z }}\n";
     for (key, value) in loaded(&template.replace("secret_", "s").replace("open_", "o"), &[])
@@ -81,6 +84,20 @@ fn doubt_reaches_all_that_a_branch_could_have_changed_and_no_more() {
             Marks::GUESSED,
         ),
         ("v: {{ [u] | select('odd') | list | length }}", Marks::GUESSED),
+        ("{% set g = [u] | select('odd') %}v: {{ g | list | length }}", Marks::GUESSED),
+        (
+            "{% for x in [u] | select('odd') %}{% set ns.n = 2 %}{% endfor %}v: {{ ns.n }}",
+            Marks::GUESSED,
+        ),
+        (
+            "{% set g = l | map('abs') %}{% if u %}{% do l.pop() %}{% endif %}{% for x in g %}v: 1{% endfor %}",
+            Marks::GUESSED,
+        ),
+        (
+            "{% set d = {} %}{% set k = d.keys() %}{% if u %}{% do d.update(a=1) %}{% endif %}v: {{ k | length }}",
+            Marks::GUESSED,
+        ),
+        ("{% for x in [1] | select('ne', os) %}v: 1{% endfor %}", Marks::ASSUMED),
         ("{% if os == 'Debian' %}v: 1{% endif %}", Marks::ASSUMED),
         ("{% if os == 'Arch' %}{% set a = 2 %}{% endif %}v: {{ a }}", Marks::ASSUMED),
         ("v: {{ {'Debian': {'k': 1} }[os].k }}", Marks::ASSUMED),
@@ -93,6 +110,20 @@ fn doubt_reaches_all_that_a_branch_could_have_changed_and_no_more() {
     for (template, marks) in cases {
         let value = loaded(&format!("{start}{template}"), &[]).get("v").unwrap();
         assert_eq!(value.marks & Marks::DOUBT, marks, "{template}");
+    }
+}
+
+#[test]
+fn what_only_python_could_tell_is_unknown() {
+    for expression in [
+        r"'a\N{EM DASH}' | length",
+        "'é'.encode('cp1252')",
+        "'a'.encode().decode('unicode_escape')",
+        "os is sameas 'Debian'",
+        "pillar.db.port is sameas 5432",
+    ] {
+        let value = loaded(&format!("v: {{{{ {expression} }}}}"), &[]).get("v").unwrap();
+        assert!(value.is_unknown(), "{expression}");
     }
 }
 

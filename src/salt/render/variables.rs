@@ -62,7 +62,7 @@ pub fn with_inputs(ctx: &RenderContext, mut variables: Entries) -> Entries {
         ("salt", jinja::salt_object()),
         ("grains", grains),
         ("pillar", pillar),
-        ("opts", Value::object(jinja::Deferred::OfWorld)),
+        ("opts", Value::object(jinja::Deferred::OfHost)),
         ("saltenv", ctx.env.clone().into()),
     ];
     for (name, value) in inputs {

@@ -31,17 +31,6 @@ pub const FILTERS: Table = &[
     ),
 ];
 
-/// Salt's serializers hand on an undefined value from anywhere in their input, so that it fails
-/// where it is used.
-pub fn undefined_in(value: &Value) -> Option<Value> {
-    match &value.kind {
-        Kind::Undefined(undefined) if undefined.strict => Some(value.clone()),
-        Kind::List(list) => list.read_untracked().iter().find_map(undefined_in),
-        Kind::Map(map) => map.read_untracked().values().find_map(undefined_in),
-        _ => None,
-    }
-}
-
 fn to_yaml(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([], [flow_style]) = args.bind("yaml", [], ["flow_style"])?;
     format_yaml(&value, &flow_style.unwrap_or(true.into()))
@@ -59,9 +48,6 @@ fn dict_to_sls_yaml_params(_: &mut dyn Runtime, value: Value, args: Args) -> Res
 }
 
 fn format_yaml(value: &Value, flow_style: &Value) -> Result<Value> {
-    if let Some(undefined) = undefined_in(value) {
-        return Ok(undefined);
-    }
     let mut options = DumpOptions { knows_yamlex: false, ..DumpOptions::default() };
     options.set("default_flow_style", flow_style.strictly_defined()?)?;
     let mut text = yaml::dump(value, &options)?;
@@ -79,8 +65,7 @@ fn to_json(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     let ([], [sort_keys, indent]) = args.bind("json", [], ["sort_keys", "indent"])?;
     let mut options = json::Options { sort_keys: flag_or(&sort_keys, true)?, ..Default::default() };
     options.set("indent", &indent.unwrap_or_default())?;
-    undefined_in(&value)
-        .map_or_else(|| Ok(Value::from(json::dump(&value, &options)?).marked(Marks::MARKUP)), Ok)
+    Ok(Value::from(json::dump(&value, &options)?).marked(Marks::MARKUP))
 }
 
 /// Unlike Jinja's own, it neither sorts nor gives `Markup`.
@@ -93,15 +78,15 @@ fn tojson(_: &mut dyn Runtime, value: Value, mut args: Args) -> Result<Value> {
         .iter()
         .try_for_each(|(option, value)| options.set(option, value))?;
     args.bind("tojson", [], [])?;
-    undefined_in(&value).map_or_else(|| json::dump(&value, &options).map(Value::from), Ok)
+    json::dump(&value, &options).map(Value::from)
 }
 
 fn python(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     args.bind("python", [], [])?;
-    undefined_in(&value).map_or_else(
-        || Ok(runtime.filter("pprint", value, Args::default())?.marked(Marks::MARKUP)),
-        Ok,
-    )
+    if value.is_undefined() {
+        return Ok(value.repr().into());
+    }
+    Ok(runtime.filter("pprint", value, Args::default())?.marked(Marks::MARKUP))
 }
 
 fn load_yaml(runtime: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {

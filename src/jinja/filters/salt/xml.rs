@@ -1,7 +1,6 @@
 //! Salt's `xml` filter: scalars in a mapping become attributes, and lists and mappings become
 //! elements.
 
-use super::serialize::undefined_in;
 use crate::base::{Problem, Result, limits};
 use crate::jinja::filters::Table;
 use crate::jinja::{Runtime, UnknownPolicy};
@@ -11,9 +10,6 @@ pub const FILTERS: Table = &[("xml", xml, UnknownPolicy::All)];
 
 fn xml(_: &mut dyn Runtime, value: Value, args: Args) -> Result<Value> {
     args.bind("xml", [], [])?;
-    if let Some(undefined) = undefined_in(&value) {
-        return Ok(undefined);
-    }
     // A document has one root, and Salt keeps the last.
     let entries = value.as_map().ok_or_else(|| refusal(&value))?.read();
     let (tag, content) = entries

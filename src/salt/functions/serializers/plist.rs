@@ -8,7 +8,7 @@ use plist::Value as Property;
 use crate::base::{Result, limits};
 use crate::jinja::python::{collections, flag_or};
 use crate::pystd::hashlib;
-use crate::value::{Args, Date, Kind, Value, exception};
+use crate::value::{Args, Date, Kind, Unknown, Value, exception};
 
 const HEADER: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
@@ -33,10 +33,12 @@ pub fn read(bytes: &[u8], args: Args) -> Result<Value> {
     args.bind("plist", [], [])?;
     let refusal = || exception("this is not a property list");
     let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    // A few bytes of a binary one can stand for any amount of data.
+    if bytes.starts_with(b"bplist00") {
+        return Ok(Unknown::new("the content of a binary property list").into());
+    }
     if !unmarked.starts_with(b"<?xml") && !unmarked.starts_with(b"<plist") {
-        // A few bytes of a binary one can stand for any amount of data.
-        let binary = || exception("saltscope cannot read a binary property list");
-        return Err(if bytes.starts_with(b"bplist00") { binary() } else { refusal() });
+        return Err(refusal());
     }
     // The parser's tree is freed by recursion, however deep it is.
     let mut depth = 0usize;

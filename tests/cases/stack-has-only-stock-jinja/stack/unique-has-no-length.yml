@@ -1,0 +1,1 @@
+value: {{ [1] | unique | length }}
