@@ -12,7 +12,7 @@ use crate::salt::lowstate::Chunk;
 use crate::salt::targeting::Target;
 use crate::salt::top::Top;
 use crate::salt::{Lowstate, Render};
-use crate::value::{Extent, Input, Marks, Read, RunKind, Text, Value, each_value};
+use crate::value::{Extent, Input, Marks, Read, RunKind, Text, Value, each_value, hash_of};
 use crate::workspace::{Compiled, Location, Redacted, Workspace};
 
 pub struct Use {
@@ -29,11 +29,22 @@ pub struct Use {
 /// of.
 type Lines = IndexMap<Place, (Place, IndexSet<Redacted>)>;
 
-/// A fleet asks about the same large value again and again. These two are by its fingerprint.
+/// A render with more reads or runs of text than this is searched once for all who share it.
+const LONG_RENDER: usize = 256;
+
+/// The origins of a value and its parts, by its fingerprint.
 #[derive(Default)]
 struct Origins(Cache<u64, Arc<FxHashSet<Place>>, 64>);
+
+/// By a hash of the render's address and the question. Holding the render keeps the address its own.
 #[derive(Default)]
-struct PrintedAt(Cache<u64, Arc<[Place]>, 4>);
+struct Searched(Cache<u64, (Arc<Render>, Arc<Sites>), 64>);
+
+/// The places at which one render uses a key.
+struct Sites {
+    printed: IndexSet<Place>,
+    read: IndexSet<Place>,
+}
 
 impl Workspace {
     /// The lines that print the value come first, then those that only read it.
@@ -44,13 +55,6 @@ impl Workspace {
             compiled.minion.grains_for_templates()
         };
         let value = look_up(data, path).map(|(_, value)| value);
-        let touches = |read: &&Read| {
-            read.input == input
-                && !read.incidental
-                && (read.path.starts_with(path)
-                    || read.extent != Extent::Key && path.starts_with(&read.path))
-        };
-
         let (mut printed, mut read) = (Lines::default(), Lines::default());
         let mut guessed = FxHashSet::default();
         let pillar_renders = compiled.pillar.outcome.renders.len();
@@ -59,14 +63,10 @@ impl Workspace {
             let is_pillar = index < pillar_renders;
             // In a pillar file, a value with that origin is the definition itself.
             let printable = value.as_ref().filter(|_| !is_pillar || input != Input::Pillar);
-            let sites = printable.map(|value| self.printed_at(render, value)).unwrap_or_default();
+            let sites = self.sites_in(render, input, path, printable);
             let states = Some(&**render).filter(|_| !is_pillar);
-            self.add_lines(&mut printed, sites.iter().copied(), states);
-            self.add_lines(
-                &mut read,
-                render.record.reads.iter().filter(touches).map(|read| read.pos),
-                states,
-            );
+            self.add_lines(&mut printed, &sites.printed, states);
+            self.add_lines(&mut read, &sites.read, states);
             if printed.len() + read.len() > known {
                 guessed.extend(guessed_lines(render));
             }
@@ -105,31 +105,48 @@ impl Workspace {
         printed.into_values().chain(read.into_values()).filter_map(describe).collect()
     }
 
-    /// The places at which a render printed a value or a part of it.
-    fn printed_at(&self, render: &Render, value: &Value) -> Arc<[Place]> {
-        let fingerprint = value.fingerprint();
-        render.derived(PrintedAt::default).0.get_or_make(fingerprint, || {
-            let known = &self.engine.cache_for_revision.get::<Origins>().0;
-            let origins = known.get_or_make(fingerprint, || {
-                let mut origins = FxHashSet::default();
-                each_value(value, &mut |part| origins.extend([part.origin]));
-                origins.remove(&Place::NONE);
-                origins.into()
-            });
-            let runs = render.text.iter().flat_map(|text| text.runs());
-            let sites = runs.filter(|run| origins.contains(&run.origin)).map(|run| run.pos);
-            IndexSet::<_>::from_iter(sites).into_iter().collect()
+    /// Where a render reads a key, and where it prints `value` or a part of it.
+    fn sites_in(
+        &self,
+        render: &Arc<Render>,
+        input: Input,
+        path: &[Value],
+        value: Option<&Value>,
+    ) -> Arc<Sites> {
+        let runs = || render.text.iter().flat_map(|text| text.runs());
+        let touches = |read: &&Read| {
+            read.input == input
+                && !read.incidental
+                && (read.path.starts_with(path)
+                    || read.extent != Extent::Key && path.starts_with(&read.path))
+        };
+        let search = || {
+            let origins = value.map(|value| self.origins_within(value)).unwrap_or_default();
+            let printed = runs().filter(|run| origins.contains(&run.origin)).map(|run| run.pos);
+            let read = render.record.reads.iter().filter(touches).map(|read| read.pos);
+            Arc::new(Sites { printed: printed.collect(), read: read.collect() })
+        };
+        if render.record.reads.len() <= LONG_RENDER && runs().nth(LONG_RENDER).is_none() {
+            return search();
+        }
+        let key = hash_of((Arc::as_ptr(render), input, path, value.map(Value::fingerprint)));
+        let known = &self.engine.cache_for_revision.get::<Searched>().0;
+        known.get_or_make(key, || (render.clone(), search())).1
+    }
+
+    fn origins_within(&self, value: &Value) -> Arc<FxHashSet<Place>> {
+        let known = &self.engine.cache_for_revision.get::<Origins>().0;
+        known.get_or_make(value.fingerprint(), || {
+            let mut origins = FxHashSet::default();
+            each_value(value, &mut |part| origins.extend([part.origin]));
+            origins.remove(&Place::NONE);
+            origins.into()
         })
     }
 
     /// Adds the lines of `sites`, each with the states of a render that it is a part of.
-    fn add_lines(
-        &self,
-        found: &mut Lines,
-        sites: impl Iterator<Item = Place>,
-        states: Option<&Render>,
-    ) {
-        let lines: IndexMap<_, _> = sites.map(|site| (line_of(site), site)).collect();
+    fn add_lines(&self, found: &mut Lines, sites: &IndexSet<Place>, states: Option<&Render>) {
+        let lines: IndexMap<_, _> = sites.iter().map(|site| (line_of(*site), *site)).collect();
         for (line, site) in &lines {
             found.entry(*line).or_insert((*site, IndexSet::new()));
         }
