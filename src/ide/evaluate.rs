@@ -20,7 +20,7 @@ pub struct Probed {
     workspace: Workspace,
     probe: Arc<Probe>,
     file: FileId,
-    stage: Stage,
+    request: CompileRequest,
 }
 
 pub struct Seen {
@@ -33,13 +33,13 @@ pub struct Seen {
 impl Probed {
     /// Empty if the minion's compile does not come by.
     pub fn look(&self, minion: Arc<Minion>) -> Vec<ProbeResult> {
-        self.workspace.compile(minion, &CompileRequest::until(self.stage));
+        self.workspace.compile(minion, &self.request);
         self.probe.take()
     }
 
     /// A file that is no part of the minion's compile is rendered by itself.
     fn look_anyhow(&self, minion: Arc<Minion>) -> Vec<ProbeResult> {
-        let compiled = self.workspace.compile(minion, &CompileRequest::until(self.stage));
+        let compiled = self.workspace.compile(minion, &self.request);
         if !compiled.renders().any(|render| render.record.files.contains(&self.file)) {
             query::render_of(&self.workspace, &compiled, &self.file.path().to_string_lossy()).ok();
         }
@@ -137,12 +137,12 @@ impl FileContext<'_> {
         let (probe, file) = (Arc::<Probe>::default(), self.source.id);
         let mut workspace = self.workspace.with_buffer(file, Some(text));
         workspace.engine.probe = Some(probe.clone());
-        Some(Probed {
-            workspace,
-            probe,
-            file,
-            stage: if self.is_pillar() { Stage::Pillar } else { Stage::Files },
-        })
+        let request = match self.compiled.minion.is_master {
+            true => self.compiled.request.clone(),
+            false if self.is_pillar() => CompileRequest::until(Stage::Pillar),
+            false => CompileRequest::until(Stage::Files),
+        };
+        Some(Probed { workspace, probe, file, request })
     }
 
     fn parses(&self, text: &str) -> bool {

@@ -98,6 +98,9 @@ impl FileContext<'_> {
     }
 
     pub(super) fn on_minion(&self, what: &str) -> String {
+        if self.compiled.minion.is_master {
+            return format!("{what} on the master");
+        }
         let alone = if self.is_reached() { "" } else { ", which does not get this file" };
         format!("{what} on {}{alone}", self.compiled.minion.id)
     }
@@ -188,6 +191,9 @@ impl FileContext<'_> {
         ask: impl Fn(&Workspace, Arc<Minion>) -> Option<Reply> + Send + Sync + 'static,
         request_context: RequestContext,
     ) -> Vec<String> {
+        if self.compiled.minion.is_master {
+            return vec![];
+        }
         let (about, first, mut kept) = (
             (self.source.id, topic),
             &self.compiled.minion.id,

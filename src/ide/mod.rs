@@ -223,6 +223,7 @@ impl Editor {
     }
 
     /// Asks about an open file: of the current minion if that reaches it, else of one that does.
+    /// An orchestration or a reaction is the master's.
     pub fn file_context<T>(
         &mut self,
         path: &Path,
@@ -233,6 +234,16 @@ impl Editor {
             return Ok(None);
         };
         self.refresh(&self.current.clone());
+        let on_master = self.workspace().request_on_master(file);
+        let compiled = match on_master.filter(|_| self.minion_using(file).is_none()) {
+            Some(request) => self.workspace().compile_on_master(&request)?.0.into(),
+            None => self.compile_reaching(file)?,
+        };
+        Ok(self.source(file).map(|source| ask(&FileContext::new(self, &compiled, &source))))
+    }
+
+    /// Falls back on the current minion.
+    fn compile_reaching(&mut self, file: FileId) -> Result<Arc<Compiled>> {
         if self.minion_using(file).is_none() {
             for minion in self.fleet.fleet_index.upcoming(MOST_SOUGHT) {
                 let examined =
@@ -243,9 +254,7 @@ impl Editor {
                 }
             }
         }
-        let compiled =
-            self.compiled(&self.minion_using(file).unwrap_or_else(|| self.current.clone()))?;
-        Ok(self.source(file).map(|source| ask(&FileContext::new(self, &compiled, &source))))
+        self.compiled(&self.minion_using(file).unwrap_or_else(|| self.current.clone()))
     }
 
     /// Only for working out positions: it is not masked.

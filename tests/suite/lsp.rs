@@ -707,3 +707,16 @@ fn equal_values_from_different_lines_are_one_value() {
     let mut client = Client::start(&SITE.replace("workers: 16", "workers: 2"));
     assert!(client.hover(WEB, "pillar.web.wor^kers").ends_with("the same on 2 minions"));
 }
+
+#[test]
+fn the_master_answers_for_a_reaction_and_an_orchestration() {
+    let reaction = "up:\n  local.state.apply:\n    - tgt: {{ data['id'] }}\n";
+    let steps =
+        "{% set db = pillar.which %}\nup:\n  salt.state:\n    - tgt: {{ db }}\n    - sls: db\n";
+    let files = format!("--- salt/reactor/up.sls\n{reaction}--- salt/orch/up.sls\n{steps}{SITE}");
+    let mut client = Client::start(&files);
+    let said = client.hover("salt/reactor/up.sls", "da^ta");
+    assert!(said.starts_with("value on the master\n\n<unknown: the event's data>"), "{said}");
+    let said = client.hover("salt/orch/up.sls", "{{ d^b");
+    assert!(said.contains("the caller's pillar which"), "{said}");
+}
