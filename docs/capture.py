@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws docs/demo.svg from the real dashboard, run under tmux on a copy of demo/. Run `cargo build` first."""
+"""Draws docs/demo.svg from the real dashboard, run under tmux on a copy of demo/. Run `cargo build --release` first."""
 
 from __future__ import annotations
 
@@ -93,6 +93,6 @@ def to_svg(screen: str) -> str:
 
 
 if __name__ == "__main__":
-    program = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else PROJECT / "target/debug/saltscope"
+    program = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else PROJECT / "target/release/saltscope"
     with tempfile.TemporaryDirectory() as folder:
         (PROJECT / "docs/demo.svg").write_text(to_svg(capture(program, Path(folder))))

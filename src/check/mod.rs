@@ -25,6 +25,7 @@ mod root_cause;
 mod rule;
 mod rules;
 mod shared_cause;
+mod shared_findings;
 mod source_urls;
 mod state_call;
 mod state_functions;
@@ -93,6 +94,13 @@ impl Workspace {
         shared_cause::gather(self, findings)
     }
 
+    /// Settles how far a problem of a compile is in doubt, and so its severity.
+    pub(crate) fn weigh(&self, compiled: &Compiled, problem: &mut Problem) {
+        synthetic_minions::weigh(self, compiled, problem);
+        self.settle_by_text(compiled, problem);
+        problem.reach_doubt |= Doubt::ABSENT.when(self.engine.is_example(problem.place.file()));
+    }
+
     fn examine(&self, compiled: &Compiled) -> Vec<Folded> {
         let mut problems: Vec<_> =
             self.site.problems.iter().chain(compiled.problems()).cloned().collect();
@@ -102,11 +110,7 @@ impl Workspace {
         let mut seen = FxHashSet::default();
         problems
             .retain(|problem| seen.insert((problem.code, problem.place, problem.message.clone())));
-        for problem in &mut problems {
-            synthetic_minions::weigh(self, compiled, problem);
-            self.settle_by_text(compiled, problem);
-            problem.reach_doubt |= Doubt::ABSENT.when(self.engine.is_example(problem.place.file()));
-        }
+        problems.iter_mut().for_each(|problem| self.weigh(compiled, problem));
         if !self.site.assumes_release_of(&compiled.minion) {
             problems.iter_mut().for_each(|problem| problem.value_doubt -= Doubt::ASSUMED_RELEASE);
         }

@@ -17,7 +17,7 @@ use crate::query;
 use crate::query::resources::ManagedType;
 use crate::workspace::fleet::{CancelToken, FleetRun};
 use crate::workspace::wording::{counted, tally};
-use crate::workspace::{CompileRequest, Redacted, Workspace};
+use crate::workspace::{CompileRequest, Compiled, Redacted, Workspace};
 
 /// Of one minion's problems, this many are spelt out.
 const MOST_REPORTS: usize = 4;
@@ -174,17 +174,24 @@ fn summarize(
     id: &SmolStr,
     grouping: &Grouping,
 ) -> (MinionStatus, Vec<Redacted>) {
-    let compiled = workspace.compile_id(id, &CompileRequest::default());
-    let (problems, held, traits) = match &compiled {
-        Ok(compiled) => {
-            let problems = workspace.findings(compiled);
-            let held = grouping.held_by(workspace, compiled);
-            let places = problems.iter().take(MOST_REPORTS).map(|problem| problem.place);
-            workspace.trace_secrets_at(compiled, places.chain([held.place]));
-            let traits = Traits::of(workspace, &compiled.minion, Some(&compiled.pillar.data));
-            (problems, held, Some(traits.in_brief()))
+    let examine = |compiled: &Compiled, problems: Vec<Problem>| {
+        let held = grouping.held_by(workspace, compiled);
+        let places = problems.iter().take(MOST_REPORTS).map(|problem| problem.place);
+        workspace.trace_secrets_at(compiled, places.chain([held.place]));
+        let (minion, pillar) = (&compiled.minion, &compiled.pillar.data);
+        let traits = Traits::of(workspace, minion, Some(pillar)).in_brief();
+        let managed = query::managed_types(workspace, minion, pillar).into_iter();
+        (problems, held, Some(traits), managed.map(|kind| resource(workspace, kind)).collect())
+    };
+    let compile = |minion| workspace.compile(minion, &CompileRequest::default());
+    let (problems, held, traits, resources) = match workspace.site.minion(id) {
+        // Reading a file's text would end the sharing of its render, for every later question too.
+        Ok(minion) if matches!(grouping, Grouping::File(_)) => {
+            let compiled = compile(minion);
+            examine(&compiled, workspace.findings(&compiled))
         }
-        Err(problem) => (vec![Problem::clone(problem)], Held::without(Holding::Broken), None),
+        Ok(minion) => workspace.examine_among_many(minion, compile, examine),
+        Err(problem) => (vec![*problem], Held::without(Holding::Broken), None, vec![]),
     };
 
     let mut facts = vec![];
@@ -203,9 +210,6 @@ fn summarize(
     facts.extend(problems.is_empty().then(|| Fact::new("", None, "no problems")));
     let severities = problems.iter().map(|problem| problem.severity());
     let count = (!problems.is_empty()).then(|| workspace.say(tally(severities.clone())));
-    let managed = compiled.iter().flat_map(|compiled| {
-        query::managed_types(workspace, &compiled.minion, &compiled.pillar.data)
-    });
     let note = Redacted::joined(traits.into_iter().chain(count), " · ");
     let row = Row {
         id: RowKind::Minion.id(id),
@@ -215,7 +219,6 @@ fn summarize(
         starts_open: true,
         ..Row::told(workspace.say(id), note, facts)
     };
-    let resources = managed.map(|kind| resource(workspace, kind)).collect();
     (MinionStatus { row, resources, holding: held.holding }, held.lines)
 }
 

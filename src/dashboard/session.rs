@@ -347,7 +347,8 @@ impl DashboardState {
         let findings = workspace.findings(&live.compiled);
         let problems =
             failure.into_iter().chain(&findings).map(|problem| workspace.report(problem)).collect();
-        let refusal = failure.or(live.refusal()).map(|problem| workspace.report(problem));
+        let refusal = failure.map(|problem| workspace.report(problem));
+        let refusal = refusal.or_else(|| Some(live.report(live.refusal()?)));
         let (pillar, states) = (live.clone(), live.clone());
         Self {
             live,

@@ -129,7 +129,15 @@ impl SiteSurvey {
         let severities = wrong.iter().map(|found| found.problem.severity());
         let mut note = if wrong.is_empty() { "none".into() } else { tally(severities.clone()) };
         if let count @ 1.. = report.coverage.refused_minions.len() {
-            note += &format!("; Salt would refuse {}", counted(count, "minion"));
+            // Without an error, a minion may only lack data that the real one has.
+            let is_refusal = |found: &Finding| {
+                found.problem.severity() == Severity::Error && !found.minions.is_empty()
+            };
+            let minions = counted(count, "minion");
+            note += &match report.findings.iter().any(is_refusal) {
+                true => format!("; Salt would refuse {minions}"),
+                false => format!("; {minions} cannot compile with the data at hand"),
+            };
         }
         let tone = severities.min().map_or(Tone::Good, problems_tone);
         outline.open(Row { tone, ..Row::folder("Problems", workspace.say(note)) });

@@ -13,7 +13,7 @@ use crate::dashboard::View;
 use crate::query::{self, RenderedFile};
 use crate::salt::Outcome;
 use crate::value::Text;
-use crate::workspace::{Compiled, Redacted, Stage, Workspace};
+use crate::workspace::{Compiled, Redacted, Report, Stage, Workspace};
 
 /// Masking a longer text takes more than a frame should.
 const LONG_TEXT_BYTES: usize = 100_000;
@@ -46,6 +46,13 @@ impl Snapshot {
 
     pub fn minion(&self) -> &str {
         &self.compiled.minion.id
+    }
+
+    /// A problem of the compile, as severe as `check` finds it for this minion.
+    pub(super) fn report(&self, problem: &Problem) -> Report {
+        let mut problem = problem.clone();
+        self.workspace.weigh(&self.compiled, &mut problem);
+        self.workspace.report(&problem)
     }
 
     /// Such as "Debian 12", "Salt 3008" and "web".

@@ -3,15 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::fleet_index::Examined;
 use crate::base::{FileId, Problem, Result, panic};
-use crate::check::{self, DedupKey};
+use crate::check::{self};
 use crate::workspace::fleet::{CancelToken, FleetRun};
-use crate::workspace::{CompileRequest, Compiled, Sharing, Workspace};
+use crate::workspace::{CompileRequest, Compiled, Workspace};
 
 /// A job ends with the batch at which it has taken this long, so that its findings can be shown.
 const LONG_ENOUGH: Duration = Duration::from_millis(10);
@@ -22,13 +20,6 @@ pub(super) struct MinionChecker {
 
     /// These also count as reached if a state only copies them.
     pub open: Vec<FileId>,
-}
-
-/// What the visits to a fleet have in common until the next change.
-struct Common {
-    sharing: Sharing,
-    /// The findings that some minion has had with its real grains.
-    known: Mutex<FxHashSet<DedupKey>>,
 }
 
 pub(super) struct CheckJob {
@@ -64,31 +55,18 @@ impl CheckJob {
 
 impl MinionChecker {
     pub fn visit(&self, compile: impl FnOnce() -> Result<Arc<Compiled>>) -> Examined {
-        guarded(|| compile().map(|compiled| self.examine(&compiled)))
+        guarded(|| {
+            compile().map(|compiled| self.examine(&compiled, self.workspace.findings(&compiled)))
+        })
     }
 
     /// Shares renders with the other minions, and goes no further than the open files call for.
     fn visit_one_of_many(&self, id: &str) -> Examined {
         let (workspace, open) = (&*self.workspace, self.open.iter().copied().collect());
-        let Common { sharing, known } = workspace.engine.cache_for_revision.get_or_make(|| {
-            let ids = workspace.minion_ids().unwrap_or_default();
-            Common { sharing: Sharing::among(workspace, &ids), known: Mutex::default() }
-        });
-        let examine = |minion| {
-            let compiled = workspace.compile_for_files(minion, &open);
-            let examined = self.examine(&compiled);
-            let mut keys = examined.problems().iter().map(DedupKey::of);
-            if !compiled.minion.has_opaque_grains() {
-                known.lock().extend(keys);
-                return (examined, true);
-            }
-            let is_sound =
-                !compiled.might_fail_for_opaque() && keys.all(|key| known.lock().contains(&key));
-            (examined, is_sound)
-        };
+        let compile = |minion| workspace.compile_for_files(minion, &open);
         guarded(|| {
-            let minion = workspace.site.minion(id)?;
-            Ok(sharing.run(minion, examine, |(_, is_sound)| *is_sound).0)
+            let examine = |compiled: &Compiled, found| self.examine(compiled, found);
+            Ok(workspace.examine_among_many(workspace.site.minion(id)?, compile, examine))
         })
     }
 
@@ -100,7 +78,7 @@ impl MinionChecker {
         explored.flatten().unwrap_or_else(|problem| vec![*problem])
     }
 
-    fn examine(&self, compiled: &Compiled) -> Examined {
+    fn examine(&self, compiled: &Compiled, findings: Vec<Problem>) -> Examined {
         let read =
             compiled.renders().flat_map(|render| render.record.files.iter().chain([&render.file]));
         let mut files: Vec<_> = read.copied().collect();
@@ -113,7 +91,7 @@ impl MinionChecker {
         };
         let copied: Vec<_> = self.open.iter().filter(is_candidate).filter(is_copied).collect();
         files.extend(copied);
-        Examined::new(files, self.workspace.findings(compiled))
+        Examined::new(files, findings)
     }
 }
 

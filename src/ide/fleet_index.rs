@@ -58,10 +58,6 @@ impl Examined {
     pub fn cut_short(files: Vec<FileId>) -> Self {
         Self { is_cut_short: true, ..Self::new(files, vec![]) }
     }
-
-    pub fn problems(&self) -> &[Problem] {
-        &self.problems
-    }
 }
 
 impl Visit {

@@ -371,7 +371,7 @@ fn a_save_that_breaks_another_minion_is_told_with_no_key_pressed() {
     dashboard.press("Gu").sees("salt/db.sls:1").sees("(on db1)");
     dashboard.press("u0").sees("Checked").loses("checking…");
     tree.write("pillar/app.sls", "app: {colour: crimson}\n");
-    dashboard.sees("broke 1: db1").sees("Salt would refuse 1 minion");
+    dashboard.sees("broke 1: db1").sees("1 minion cannot compile");
     dashboard.press("fj").sees("┌ breaks db1 ");
     tree.write("salt/db.sls", "serve: cmd.run\n");
     dashboard.sees("mended 1: db1");

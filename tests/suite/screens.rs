@@ -337,3 +337,17 @@ fn a_comparison_is_selected_when_it_arrives_above_the_last_save() {
     dashboard.saved(save(&tree, "pillar/app.sls", "app: {port: 1}\n"));
     assert_eq!(selected(dashboard.press("5 d m web2 Enter")), "Against minion:web2");
 }
+
+#[test]
+fn a_minion_that_only_lacks_data_is_not_called_refused() {
+    let tree = Tree::new(
+        "--- salt/top.sls\nbase: {'*': [app], 'db*': [app]}\n\
+         --- salt/app.sls\n{{ pillar.zone }}: test.nop",
+    );
+    let cli_options = CliOptions { cwd: tree.path(""), ..CliOptions::default() };
+    let session = Session::open(cli_options, Mask::Secrets, None).unwrap();
+    let mut dashboard = Headless::new(session, Settings::default(), 110, 24);
+    let text = dashboard.press("0").text() + &dashboard.press("2").text();
+    assert!(text.contains("PARTIAL  with the data at hand, there is no pillar key"), "{text}");
+    assert!(!text.contains("error") && !text.to_lowercase().contains("refuse"), "{text}");
+}

@@ -193,11 +193,8 @@ impl Snapshot {
         let files = self.compiled.highstate.as_ref().map_or(&[][..], |highstate| &highstate.files);
         let Some(file) = files.get(index) else { return vec![] };
         let (workspace, render) = (&self.workspace, &file.render);
-        let mut facts: Vec<_> = render
-            .problems
-            .iter()
-            .map(|problem| Fact::of_report(&workspace.report(problem)))
-            .collect();
+        let mut facts: Vec<_> =
+            render.problems.iter().map(|problem| Fact::of_report(&self.report(problem))).collect();
         let how = if file.includer.is_some() { "included" } else { "listed" };
         facts.push(Fact::new(
             how,
@@ -299,7 +296,7 @@ impl Snapshot {
                     line.text,
                 )
             });
-            let problems = problems.map(|problem| Fact::of_report(&workspace.report(problem)));
+            let problems = problems.map(|problem| Fact::of_report(&self.report(problem)));
             problems.chain(lines).collect::<Vec<_>>()
         };
         let of_state = |label: &'static str, key: ChunkId, more: Redacted| {
@@ -311,7 +308,7 @@ impl Snapshot {
             }
         };
         let mut facts = of_content(&file.content);
-        facts.extend(file.problem.iter().map(|it| Fact::of_report(&workspace.report(it))));
+        facts.extend(file.problem.iter().map(|it| Fact::of_report(&self.report(it))));
         if facts.is_empty() && file.edits.is_empty() {
             let summary = workspace.file_summary(file);
             facts.extend(file.writers.iter().map(|key| of_state("state", *key, summary.clone())));

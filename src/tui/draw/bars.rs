@@ -4,6 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::row_writer::{BOLD, KEY, PLAIN, QUIET, REVERSED, RowWriter, row_of, style_of, width_of};
+use crate::base::Severity;
 use crate::dashboard::View;
 use crate::dashboard::outline::Tone;
 use crate::tui::app::{App, Pane, Popup, Target};
@@ -123,7 +124,12 @@ pub fn banners(app: &App, width: usize) -> Vec<Banner> {
     if dashboard.is_stale(app.view) {
         banners.push(("STALE", format!("as before the error: {why}"), Tone::Bad));
     } else if dashboard.is_partial(app.view) {
-        banners.push(("REFUSED", why, Tone::Bad));
+        banners.push(match &dashboard.refusal {
+            Some(report) if report.severity == Severity::Note => {
+                ("PARTIAL", format!("with the data at hand, {why}"), Tone::Doubtful)
+            }
+            _ => ("REFUSED", why, Tone::Bad),
+        });
     }
     banners.extend(fleet_banner(app, width));
     banners
