@@ -107,3 +107,14 @@ fn a_secret_stays_hidden_through_every_function() {
         assert!(!output.contains("hunter2") && output.contains("••••••"), "{expression}: {output}");
     }
 }
+
+#[test]
+fn what_is_not_worked_out_about_a_date_is_unknown() {
+    let file = "--- salt/dates.sls\n#!yamlex\n{a: 2031-03-09, b: 2031-01-01}";
+    let dates = "salt.slsutil.renderer('salt://dates.sls')";
+    for expression in [format!("({dates}.a - {dates}.b).days"), format!("{dates}.a.toordinal()")] {
+        let found = value(&evaluate(&expression, file));
+        assert!(found.as_str().unwrap().starts_with("<unknown: "), "{found}");
+    }
+    assert_eq!(evaluate(&format!("{dates}.a - 1"), file).status, 1);
+}

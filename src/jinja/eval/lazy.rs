@@ -4,17 +4,19 @@
 //! Only a `set`, a `for` or another such filter gets one unfinished. Every other expression goes
 //! through [`Evaluator::settle`], so the rest of the engine sees ordinary sequences.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Evaluator;
 use super::lookup::taken_from;
 use super::loops::view_of;
-use crate::base::{Place, Result, budget, limits};
+use crate::base::{Place, Result, budget};
 use crate::jinja::Filter;
 use crate::jinja::ast::{Applied, Expr, Form};
 use crate::jinja::python::collections;
-use crate::value::{Args, Kind, List, Marks, Sequence, Value, exception};
+use crate::value::{Args, Entries, Kind, List, Marks, Sequence, Snapshot, Value, exception};
 
 /// Filters that give at most one item for each that they take.
 const ONE_BY_ONE: [&str; 6] = ["map", "select", "reject", "selectattr", "rejectattr", "items"];
@@ -24,8 +26,11 @@ const ONE_BY_ONE: [&str; 6] = ["map", "select", "reject", "selectattr", "rejecta
 pub struct Unfinished(FxHashMap<usize, (List, Recipe)>);
 
 enum Recipe {
-    /// The keys, values or items of this mapping.
-    View(Value),
+    /// The keys, values or items of a mapping, which were last taken when it held `seen`.
+    View {
+        owner: Value,
+        seen: Arc<Snapshot<Entries>>,
+    },
     Generator(Box<Generator>),
 }
 
@@ -87,10 +92,16 @@ impl Unfinished {
         }
     }
 
+    fn add_view(&mut self, view: &Value, owner: &Value) {
+        if let Some(map) = owner.as_map() {
+            self.add(view, Recipe::View { owner: owner.clone(), seen: map.read_untracked() });
+        }
+    }
+
     fn take_generator(&mut self, value: &Value) -> Option<Box<Generator>> {
         match self.0.remove(&collections::as_generator(value)?.identity())? {
             (_, Recipe::Generator(generator)) => Some(generator),
-            (_, Recipe::View(_)) => None,
+            (_, Recipe::View { .. }) => None,
         }
     }
 }
@@ -120,8 +131,6 @@ impl Evaluator<'_> {
         budget::descend();
         let place = expression.place;
         let value = match &expression.form {
-            // An exploration must know whether a loop has items before it starts.
-            _ if self.explorer.is_some() => self.evaluate(expression),
             Form::Variable(_) => self.compute(expression),
             Form::Filter(filter) if ONE_BY_ONE.contains(&&*filter.name) => {
                 self.defer(filter, place)
@@ -129,11 +138,8 @@ impl Evaluator<'_> {
             _ if let Some((owner, method, _)) = view_of(expression) => {
                 let owner = self.evaluate(owner)?;
                 self.locate(place);
-                self.call_view(&owner, method).inspect(|view| {
-                    if owner.as_map().is_some() {
-                        self.unfinished.add(view, Recipe::View(owner.clone()));
-                    }
-                })
+                self.call_view(&owner, method)
+                    .inspect(|view| self.unfinished.add_view(view, &owner))
             }
             _ => self.evaluate(expression),
         };
@@ -189,34 +195,39 @@ impl Evaluator<'_> {
         else {
             return Ok(value);
         };
-        let mut cursor = match recipe {
-            Recipe::View(owner) => Cursor::of_mapping(owner.clone(), list.flavour()),
-            Recipe::Generator(_) => {
-                Cursor { subject: value.clone(), position: Position::InGenerator }
-            }
-        };
         let place = self.place;
-        let rest = collections::generator(|items| {
-            while let Some(item) = self.take(&mut cursor)? {
-                items.push(item);
+        let (items, marks) = match recipe {
+            Recipe::View { owner, seen } => {
+                let marks = owner.all_own_marks() & Marks::SOFT;
+                if owner.as_map().is_some_and(|map| Arc::ptr_eq(seen, &map.read_untracked())) {
+                    return Ok(value.marked(marks));
+                }
+                let owner = owner.clone();
+                let items = (0..).map_while(|index| entry(&owner, list.flavour(), index)).collect();
+                self.unfinished.add_view(&value, &owner);
+                (items, marks)
             }
-            Ok(())
-        });
-        self.locate(place);
-        let rest = match rest {
-            Err(problem) if !limits::is_exceeded(&problem) => collections::failing(problem),
-            rest => rest?,
+            Recipe::Generator(_) => {
+                let mut cursor = Cursor { subject: value.clone(), position: Position::InGenerator };
+                let items = collections::up_to_failure(|items| {
+                    while let Some(item) = self.take(&mut cursor)? {
+                        items.push(item);
+                    }
+                    Ok(())
+                })?;
+                (items, value.all_own_marks() & Marks::SOFT)
+            }
         };
-        let rest = rest.as_sequence().map(List::read);
-        list.write(|items| *items = rest.iter().flat_map(|rest| rest.iter().cloned()).collect());
-        Ok(value.marked(cursor.subject.all_own_marks() & Marks::SOFT))
+        self.locate(place);
+        list.write(|held| *held = items);
+        Ok(value.marked(marks))
     }
 
     /// `view` says what to take from a mapping.
     pub fn cursor(&mut self, subject: Value, view: Sequence) -> Result<Cursor> {
         let position = match (&subject.kind, self.unfinished.recipe(&subject)) {
             (Kind::Map(_), _) => return Ok(Cursor::of_mapping(subject, view)),
-            (Kind::List(view), Some(Recipe::View(owner))) => {
+            (Kind::List(view), Some(Recipe::View { owner, .. })) => {
                 let owner = owner.clone().marked(subject.marks & Marks::CONTAGIOUS);
                 return Ok(Cursor::of_mapping(owner, view.flavour()));
             }

@@ -22,13 +22,22 @@ impl Object for Failure {
 
 /// A generator of what `produce` adds to a list before it ends or fails.
 pub fn generator(produce: impl FnOnce(&mut Vec<Value>) -> Result<()>) -> Result<Value> {
+    let items = up_to_failure(produce)?;
+    match items.first().and_then(Value::as_object) {
+        Some(Failure(problem)) => Err(problem.clone()),
+        None => Ok(Value::sequence(Sequence::Generator, items)),
+    }
+}
+
+/// The content of such a generator.
+pub fn up_to_failure(produce: impl FnOnce(&mut Vec<Value>) -> Result<()>) -> Result<Vec<Value>> {
     let mut items = vec![];
     match produce(&mut items) {
-        Err(problem) if items.is_empty() || limits::is_exceeded(&problem) => return Err(problem),
+        Err(problem) if limits::is_exceeded(&problem) => return Err(problem),
         Err(problem) => items.push(Value::object(Failure(problem))),
         Ok(()) => {}
     }
-    Ok(Value::sequence(Sequence::Generator, items))
+    Ok(items)
 }
 
 /// A generator that fails as soon as it is read.
