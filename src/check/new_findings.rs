@@ -7,17 +7,21 @@
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
 
+use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::{CheckReport, Coverage, DedupKey, Finding, Subjects};
+use super::{CheckReport, Coverage, DedupKey, Finding, Subjects, suppress};
 use crate::base::{Code, FileId, Problem, Result, Severity};
+use crate::value::merge;
 use crate::vfs::Repository;
-use crate::workspace::Workspace;
+use crate::workspace::{CompileRequest, Stage, Workspace, fleet};
 
 /// The findings of a revision.
 #[derive(Default)]
 pub struct OldFindings {
+    /// `None` if the site cannot be opened there.
+    then: Option<Workspace>,
     findings: Vec<Old>,
     minions: FxHashSet<SmolStr>,
     /// The minions that do not compile.
@@ -71,7 +75,8 @@ impl Workspace {
         }
         // The commit that adds a tree, or mends its settings, must be able to pass.
         let checked = self.at_revision(revision).and_then(|(then, remarks)| {
-            Ok(OldFindings { remarks, ..OldFindings::of(&then, subjects)? })
+            let old = OldFindings::of(&then, subjects)?;
+            Ok(OldFindings { remarks, then: Some(then), ..old })
         });
         match checked {
             Err(problem) if problem.code != Code::GitError => {
@@ -106,7 +111,7 @@ impl OldFindings {
         }
         let minions = then.minion_ids()?.into_iter().collect();
         let refused = coverage.refused_minions.into_iter().map(|(id, _)| id).collect();
-        Ok(Self { findings: old, minions, refused, remarks: vec![] })
+        Ok(Self { findings: old, minions, refused, ..Self::default() })
     }
 
     /// The minions that compile at the revision, and do not now.
@@ -114,6 +119,51 @@ impl OldFindings {
         let refused = now.refused_minions.iter().map(|(id, _)| id);
         let did_compile = |id: &&SmolStr| self.minions.contains(*id) && !self.refused.contains(*id);
         refused.filter(did_compile).cloned().collect()
+    }
+
+    /// Reports each pillar key that stops one of `minions`, and that it had at the revision. Without
+    /// that history, the key might be in pillar that the clone lacks, and is only a note.
+    pub(crate) fn add_lost_keys(
+        &self,
+        now: &Workspace,
+        minions: &[SmolStr],
+        findings: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let Some(then) = &self.then else { return Ok(()) };
+        let lost_by = |id: &&SmolStr| {
+            let compiled = now.compile_id(id, &CompileRequest::default())?;
+            let before = then.compile_id(id, &CompileRequest::until(Stage::Pillar))?.pillar.data;
+            let had = |key: &String| merge::traverse(&before, &key.as_str().into(), ":").is_some();
+            let is_lost = |problem: &&Problem| {
+                problem.code == Code::MissingPillar
+                    && problem.severity_if_certain == Severity::Error
+                    && problem.missing.as_ref().is_some_and(had)
+                    && !compiled.pillar.outcome.failed
+                    && !suppress::is_silenced(now, problem)
+            };
+            let lost: Vec<_> = compiled.problems().filter(is_lost).cloned().collect();
+            now.trace_secrets_for(&compiled, lost.iter());
+            Ok(lost)
+        };
+        let mut by_key = IndexMap::<_, Finding>::new();
+        fleet::for_each(minions, lost_by, |id, lost| -> Result<()> {
+            for problem in lost {
+                let (reach_doubt, value_doubt, cause) = Default::default();
+                let problem = Problem { reach_doubt, value_doubt, cause, ..problem };
+                let entry = by_key.entry(problem.missing.clone());
+                let finding = entry.or_insert_with(|| Finding::new(problem, vec![]));
+                if finding.minions.last() != Some(id) {
+                    finding.minions.push((*id).clone());
+                }
+            }
+            Ok(())
+        })?;
+        for finding in findings.iter().filter(|it| it.problem.severity() != Severity::Note) {
+            by_key.shift_remove(&finding.problem.missing);
+        }
+        findings.retain(|finding| !by_key.contains_key(&finding.problem.missing));
+        findings.splice(..0, by_key.into_values());
+        Ok(())
     }
 
     /// Takes out the findings that the revision has too, and returns their number. One that has

@@ -135,3 +135,42 @@ fn minions_that_stop_compiling_are_named_though_the_reason_is_only_a_note() {
     tree.git(".", &["commit -qam after"]);
     assert!(!check(&[]).stdout.contains("No longer"));
 }
+
+#[test]
+fn a_key_that_a_minion_loses_is_an_error_though_others_may_have_it_elsewhere() {
+    let tree = Tree::new(
+        "--- .gitignore\npillar/private.sls\n--- pillar/net.sls\nnet: {domain: lan}\n\
+         --- pillar/top.sls\nbase: {'*': [net, private], web1: [web], db1: [db]}\n\
+         --- pillar/web.sls\nnet: {rack_id: a}\n--- pillar/db.sls\nnet: {rack_id: b}\n\
+         --- salt/top.sls\nbase: {'*': [a]}\n--- salt/a.sls\n{{ pillar.net.rack_id }}: test.nop",
+    );
+    tree.git(".", &["init -q", "add -A", "commit -qm before"]);
+    tree.write("pillar/web.sls", "net: {rackid: a}\n");
+    let run = tree.run(&["check", "--against", "git:HEAD"]);
+    assert_eq!(run.status, 1, "{}", run.stdout);
+    let error = "error[missing-pillar]: there is no pillar key `net:rack_id`";
+    assert_eq!(run.stdout.matches("missing-pillar").count(), 1, "{}", run.stdout);
+    assert!(run.stdout.contains(error) && run.stdout.contains("on: web1\n"), "{}", run.stdout);
+}
+
+#[test]
+fn a_key_without_its_colon_is_an_error_though_it_is_alone_in_its_branch() {
+    let arms = |first: &str, second: &str| {
+        format!(
+            "a: 1\n{{% if grains.num_cpus > 64 %}}\n{first}\n{{% else %}}\n{second}\n{{% endif %}}\nb: 2\n"
+        )
+    };
+    let tree = Tree::new(
+        "--- pillar/top.sls\nbase: {'*': [a]}\n--- salt/top.sls\nbase: {web1: [a]}\n--- salt/a.sls\na: test.nop",
+    );
+    tree.write("pillar/a.sls", &arms("size: large", "size: small"));
+    tree.git(".", &["init -q", "add -A", "commit -qm before"]);
+    for (first, second, found) in [
+        ("size large", "size: small", &["pillar/a.sls:3"][..]),
+        ("size: large", "size small", &["pillar/a.sls:5"]),
+        ("too many processors", "size: small", &[]),
+    ] {
+        tree.write("pillar/a.sls", &arms(first, second));
+        assert_eq!(new_in(&tree), found, "{first} {second}");
+    }
+}

@@ -304,9 +304,14 @@ impl<'a> Judge<'a> {
     }
 
     /// An arm that holds nothing but words, which are no YAML, is a way to say "not supported".
+    /// A line that starts with a key from elsewhere in its file has only lost its colon.
     fn is_complaint(&self, place: Place) -> bool {
         let layout = self.workspace.layout(place.file());
-        let is_words = |line: Written| line.key().is_none() && !line.is_item();
+        let is_key = |word: &str| layout.lines().any(|other| other.key() == Some(word));
+        let is_words = |line: Written| {
+            let first = layout.source_line(line.place()).split_whitespace().next();
+            line.key().is_none() && !line.is_item() && !first.is_some_and(is_key)
+        };
         let is_complaint = |arm: &Branch| layout.lines_between(arm.start, arm.end).all(is_words);
         self.branches_at(place).next().is_some_and(is_complaint)
     }

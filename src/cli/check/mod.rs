@@ -171,8 +171,12 @@ fn check_site<'a>(
     {
         site = Box::leak(Box::new(fixed));
     }
-    let (report, left_out) = check_once(site)?;
-    let newly_refused = old.map(|old| old.newly_refused(&report.coverage)).unwrap_or_default();
+    let (mut report, left_out) = check_once(site)?;
+    let mut newly_refused = vec![];
+    if let Some(old) = old {
+        newly_refused = old.newly_refused(&report.coverage);
+        old.add_lost_keys(site, &newly_refused, &mut report.findings)?;
+    }
     Ok(Checked { workspace: site, report, left_out, newly_refused })
 }
 
