@@ -1,5 +1,6 @@
 //! Problems for people: the message, the source line with a mark under it, and what to do.
 
+use std::fmt::Write as _;
 use std::io::Write;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -12,6 +13,10 @@ use crate::workspace::{Location, Redacted, Report, Selection, Span, Workspace};
 
 /// How many of the problems that follow from a cause are listed.
 const MOST_FOLLOWERS: usize = 12;
+/// The notes of one rule that are listed in brief.
+const MOST_NOTES: usize = 8;
+/// Beside an answer, more notes than this are given in brief.
+const MOST_NOTES_IN_FULL: usize = 4;
 
 /// Without a workspace it names places, but cannot show their lines.
 #[derive(Default)]
@@ -33,9 +38,50 @@ pub fn print_with_minions(
     problems: impl IntoIterator<Item = (Problem, Vec<SmolStr>)>,
 ) {
     let findings = problems.into_iter().map(|(problem, minions)| Finding::new(problem, minions));
-    for finding in workspace.under_folders(findings.collect()) {
+    let mut findings = workspace.under_folders(findings.collect());
+    let is_plain_note =
+        |it: &Finding| it.problem.severity() == Severity::Note && it.follows.is_empty();
+    if findings.iter().filter(|it| is_plain_note(it)).count() > MOST_NOTES_IN_FULL {
+        let notes = findings.extract_if(.., |it| is_plain_note(it));
+        write_to_stderr(
+            in_brief(notes.map(|it| workspace.report(&it.problem)).collect()).trim_end(),
+        );
+    }
+    for finding in findings {
         write_to_stderr(&format_finding(workspace, &finding));
     }
+}
+
+/// A line for each, under the name of its rule. Help that all of a rule's notes share is given
+/// once.
+pub fn in_brief(mut reports: Vec<Report>) -> String {
+    reports.sort_by_key(|report| report.code);
+    let mut text = String::new();
+    for alike in reports.chunk_by(|a, b| a.code == b.code) {
+        let _ = writeln!(text, "\x1b[1;32mnote[{}]\x1b[0m", alike[0].code);
+        let shared = alike[0]
+            .help
+            .as_ref()
+            .filter(|_| alike.iter().all(|report| report.help == alike[0].help));
+        // One more line is as short as one that counts it.
+        let listed = if alike.len() > MOST_NOTES + 1 { MOST_NOTES } else { alike.len() };
+        for report in &alike[..listed] {
+            let help =
+                report.help.iter().filter(|_| shared.is_none()).map(|help| format!(" ({help})"));
+            let line = placed(report.location, &report.message) + &help.collect::<String>();
+            let _ = writeln!(text, "  {}", printable(&line.replace('\n', " ")));
+        }
+        if listed < alike.len() {
+            let _ = writeln!(
+                text,
+                "  and {} more, which `check --notes full` shows",
+                alike.len() - listed
+            );
+        }
+        text.extend(shared.map(|help| format!("  \x1b[1mhelp\x1b[0m: {}\n", printable(help))));
+        text += "\n";
+    }
+    text
 }
 
 /// What is wrong with the configuration and settings, notes included.

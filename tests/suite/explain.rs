@@ -219,3 +219,27 @@ fn an_environment_that_does_not_exist_is_reported() {
         assert_eq!(tree.run(&["pillar", "web1", option, "base"]).stderr, "");
     }
 }
+
+#[test]
+fn a_call_can_be_named_as_diff_names_it() {
+    let tree = Tree::new(
+        "--- salt/top.sls\nbase: {'*': [a]}\n--- salt/a.sls\nweb: {pkg.installed: [], service.running: []}",
+    );
+    let run = tree.run(&["explain", "web1", "--state", "web:service.running", "--out", "json"]);
+    let states = &run.json()["states"];
+    assert_eq!((&states[0]["function"], &states[1]), (&json!("service.running"), &json!(null)));
+}
+
+#[test]
+fn many_notes_beside_an_answer_take_a_line_each_and_come_before_its_errors() {
+    let tree = Tree::new(
+        "--- .gitignore\npillar/private.sls\n--- pillar/top.sls\nbase: {'*': [app, private]}\n\
+         --- pillar/app.sls\napp: {port: 1}\n--- salt/top.sls\nbase: {'*': [wrong, a]}\n\
+         --- salt/wrong.sls\n{{ 1 / 0 }}\n--- salt/a.sls\n\
+         {% for key in 'uvwxyz' %}{{ key }}: {test.nop: [name: {{ pillar.app[key] }}]}\n{% endfor %}",
+    );
+    let said = tree.run(&["highstate", "web1"]).stderr;
+    assert_eq!(said.matches("note[missing-pillar]").count(), 1, "{said}");
+    let [note, error] = ["`app:u`", "error[jinja-error]"].map(|it| said.find(it).expect(&said));
+    assert!(note < error, "{said}");
+}

@@ -36,6 +36,7 @@ fn check(_: &Workspace, _: Side, block: &Block) -> Option<Box<Problem>> {
         block.names().find_map(|name| Some((name, name.as_str()?.strip_prefix("match:")?)))?;
     let problem =
         RULE.problem(format!("`{}` is read as the name of an SLS", name.name_for_message()));
-    let spaced = format!("match: {matcher}");
+    // A no-break space is none to YAML.
+    let spaced = format!("match: {}", matcher.trim());
     Some(problem.at(name.pos).with_suggestion(&name.to_text(), &spaced).fix_is_safe(true))
 }

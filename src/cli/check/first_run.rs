@@ -54,11 +54,7 @@ fn next_step(workspace: &Workspace, all: &Combined) -> String {
         "`saltscope trust` lists the tree's Python, and lets it run".into()
     } else if let Some((site, finding)) = lacking.rev().max_by_key(|(_, it)| it.follows.len()) {
         let report = site.report(&finding.problem);
-        format!(
-            "{} ({})",
-            report.help.unwrap_or_default(),
-            placed(report.location, &report.message)
-        )
+        format!("{}; {}", placed(report.location, &report.message), report.help.unwrap_or_default())
     } else if has(all, Code::AssumedGrains) {
         "pass --grains with the output of `salt '*' grains.items --out=json`".into()
     } else if has(all, Code::UnansweredCall) {

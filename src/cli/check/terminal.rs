@@ -1,18 +1,12 @@
 //! The findings of `check` for a person at a terminal.
 
-use std::fmt::Write;
-
 use smol_str::SmolStr;
 
 use super::Notes;
 use super::sites::{Combined, Found};
 use crate::base::{Severity, printable};
-use crate::cli::problems::format_finding;
-use crate::workspace::Report;
-use crate::workspace::wording::{counted, placed, some_of};
-
-/// The notes of one rule that are listed in brief.
-const MOST_NOTES: usize = 8;
+use crate::cli::problems::{format_finding, in_brief};
+use crate::workspace::wording::{counted, some_of};
 
 /// Notes come first and errors last, so that what matters most ends up next to the prompt.
 pub fn format(findings: &[Found], notes: Notes) -> String {
@@ -29,34 +23,6 @@ pub fn format(findings: &[Found], notes: Notes) -> String {
             text += &format_finding(workspace, finding);
             text += "\n\n";
         }
-    }
-    text
-}
-
-/// A line for each, under the name of its rule. Help that all of a rule's notes share is given
-/// once.
-fn in_brief(mut reports: Vec<Report>) -> String {
-    reports.sort_by_key(|report| report.code);
-    let mut text = String::new();
-    for alike in reports.chunk_by(|a, b| a.code == b.code) {
-        let _ = writeln!(text, "\x1b[1;32mnote[{}]\x1b[0m", alike[0].code);
-        let shared = alike[0]
-            .help
-            .as_ref()
-            .filter(|_| alike.iter().all(|report| report.help == alike[0].help));
-        // One more line is as short as one that counts it.
-        let listed = if alike.len() > MOST_NOTES + 1 { MOST_NOTES } else { alike.len() };
-        for report in &alike[..listed] {
-            let help =
-                report.help.iter().filter(|_| shared.is_none()).map(|help| format!(" ({help})"));
-            let line = placed(report.location, &report.message) + &help.collect::<String>();
-            let _ = writeln!(text, "  {}", printable(&line.replace('\n', " ")));
-        }
-        if listed < alike.len() {
-            let _ = writeln!(text, "  and {} more, which --notes full shows", alike.len() - listed);
-        }
-        text.extend(shared.map(|help| format!("  \x1b[1mhelp\x1b[0m: {}\n", printable(help))));
-        text += "\n";
     }
     text
 }

@@ -68,6 +68,15 @@ impl Workspace {
         if !found.is_empty() {
             return Ok(found);
         }
+        // `diff` names a call as `ID:module.function`.
+        if let Some((state, function)) = id.rsplit_once(':')
+            && let Ok(mut calls) = self.explain_state(compiled, state)
+        {
+            calls.retain(|call| *call.function == *function);
+            if !calls.is_empty() {
+                return Ok(calls);
+            }
+        }
         let problem = Problem::note(
             Code::NoState,
             format!("{} has no state called `{id}`", compiled.minion.id),
