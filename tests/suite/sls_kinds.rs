@@ -149,3 +149,18 @@ fn a_file_is_judged_as_its_kind() {
     let failing: Vec<_> = failing.filter(|found| found["severity"] != "note").map(place).collect();
     assert_eq!(failing, ["salt/ring.sls:3", "salt/shop/slip.sls:2"]);
 }
+
+#[test]
+fn the_names_of_a_pillar_within_the_states_are_not_sought_among_the_states() {
+    for folder in ["manual/example-pillar", "lab/data"] {
+        let tree = Tree::new(&format!(
+            "--- master\nfile_roots: {{base: [salt]}}\n--- salt/top.sls\nbase: {{'*': [a]}}\n\
+             --- salt/a.sls\na: test.nop\n\
+             --- salt/{folder}/top.sls\nbase:\n  '*':\n    - hosts\n\
+             --- salt/{folder}/hosts/init.sls\ninclude:\n  - hosts.oak\n\
+             --- salt/{folder}/hosts/oak.sls\nsize: 1"
+        ));
+        let run = tree.run(&["check", "-c", "."]);
+        assert_eq!(run.status, 0, "{}", run.stdout);
+    }
+}

@@ -10,7 +10,7 @@ use crate::vfs::normalize;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub struct NamedBy: u8 {
+    pub struct NamedBy: u16 {
         const STATE_TOP = 1;
         const PILLAR_TOP = 1 << 1;
         /// An `include`, or the `sls` of a requisite or of a step of an orchestration.
@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const REACTOR = 1 << 6;
         /// Nothing names it for this: it has a Jinja `include` of a file of orchestration steps.
         const OWN_STEPS = 1 << 7;
+        /// It lies beside or beneath a top file that has its own folder for a root.
+        const INNER_TOP = 1 << 8;
     }
 }
 
@@ -135,6 +137,26 @@ pub fn resolve(
         }
     }
     named
+}
+
+/// Whether a file within a root is the top file of a tree of its own: more of its names lead to a
+/// file from its folder than from the roots.
+pub fn is_inner_top(engine: &Engine, file: FileId, mentions: &[Mention]) -> bool {
+    let (path, roots) = (file.path(), &engine.options.file_roots);
+    let Some((env, _)) = roots.names_of(file).next().filter(|_| path.ends_with("top.sls")) else {
+        return false;
+    };
+    let (mut beside, mut in_roots) = (0, 0);
+    for mention in mentions {
+        let Mention::TopEntry { sls, .. } = mention else { continue };
+        let stem = sls.replace('.', "/");
+        let is_beside =
+            |name: &String| engine.sources.exists(FileId::of(path.with_file_name(name)));
+        beside +=
+            usize::from([format!("{stem}.sls"), format!("{stem}/init.sls")].iter().any(is_beside));
+        in_roots += usize::from(engine.find_sls(roots, env, sls).is_some());
+    }
+    beside > in_roots
 }
 
 /// A name with its file's folder in place of `{{ slspath }}` and the like. `None` if Jinja prints

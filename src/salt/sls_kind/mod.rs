@@ -189,6 +189,9 @@ impl Engine {
                     && self.scan(*other).shape == Shape::Orchestration
             });
             named.extend(has_steps.then_some((*file, NamedBy::OWN_STEPS)));
+            if !is_top && mentions::is_inner_top(self, *file, &self.scan(*file).mentions) {
+                named.extend(file.path().parent().map(|it| (FileId::of(it), NamedBy::INNER_TOP)));
+            }
             named
         };
         let named: Vec<_> = files.iter().flat_map(resolve).collect();
@@ -241,7 +244,11 @@ fn in_state_root(name: &Path, named_by: NamedBy, shape: Shape) -> SlsKind {
             SlsKind::Fragment
         }
         _ if named_by.contains(NamedBy::SOURCE) || is_among_files || is_hidden => SlsKind::Payload,
-        _ if is_example(name) || is_in(&["doc", "docs"]) && shape != Shape::States => {
+        _ if is_example(name) => SlsKind::Example,
+        // The names in another tree's top files and includes do not lead from this root.
+        _ if (is_in(&["doc", "docs"]) || named_by.contains(NamedBy::INNER_TOP))
+            && shape != Shape::States =>
+        {
             SlsKind::Example
         }
         _ if name.ends_with("top.sls") && shape != Shape::States => SlsKind::Top,
@@ -254,10 +261,16 @@ fn in_state_root(name: &Path, named_by: NamedBy, shape: Shape) -> SlsKind {
     }
 }
 
-/// `example.sls` and `pillar.sample.sls` are examples. `example_org.sls` is about a domain.
+/// `example.sls`, `pillar.sample.sls` and all in `example-pillar/` are examples. `example_org.sls`
+/// is about a domain.
 fn is_example(name: &Path) -> bool {
     const WORDS: [&str; 4] = ["example", "examples", "sample", "samples"];
     let name = name.with_extension("").to_string_lossy().to_lowercase();
     let last_word = name.rsplit(['/', '.', '-', '_']).next().unwrap_or_default();
-    WORDS.contains(&last_word) || name.split('/').any(|part| WORDS.contains(&part))
+    let is_folder_of_examples = |part: &str| {
+        WORDS.contains(
+            &part.replace("pillars", "").replace("pillar", "").trim_matches(['.', '-', '_']),
+        )
+    };
+    WORDS.contains(&last_word) || name.split('/').any(is_folder_of_examples)
 }
