@@ -255,6 +255,10 @@ impl<'a> Written<'a> {
         // Lines that a Jinja `include` or a block brings may follow a key that has no value yet.
         let is_open_ended = last.key().is_some() && last.line().value.is_empty();
         let next = self.layout.lines.get(last.index + 1).map_or(usize::MAX, start_of);
+        // A pasted value brings its own indentation, wherever its tag stands.
+        if is_open_ended && next != usize::MAX && last.with_index(last.index + 1).is_paste() {
+            return false;
+        }
         let after = self.layout.marks_in(last.range().end..next);
         let is_inclusion = |mark: &Mark| {
             let tag = &self.layout.text()[mark.range.clone()];

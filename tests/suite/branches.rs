@@ -595,3 +595,38 @@ fn the_dashboard_checks_every_branch_of_a_saved_file() {
     let explored = session.explored().unwrap();
     assert_eq!(*explored.problems[0].message, *"there is no state function `pkg.instaled`");
 }
+
+#[test]
+fn a_complaint_and_arguments_from_a_macro_are_left_alone() {
+    assert_marked(
+        "
+--- salt/a.sls
+{% if grains.os %}
+a: test.nop
+{% else %}
+this system is not supported
+{% endif %}
+--- salt/b.sls
+{% macro arguments(all) %}
+{% for key, value in all.items() %}
+    - {{ key }}: {{ value }}
+{% endfor %}
+{% endmacro %}
+{% for package in pillar.get('packages', []) %}
+package-{{ loop.index }}:
+  pkg.installed:
+  {{ arguments(package) }}
+{% endfor %}",
+    );
+}
+
+#[test]
+fn a_file_that_no_minion_gets_may_be_for_the_masters_own() {
+    assert_marked(
+        "
+--- salt/a.sls
+a: {test.nop: [name: {{ salt['saltutil.runner']('manage.up') }}]}  #! warning misplaced-call
+--- salt/b.sls
+b: {test.nop: [name: {{ salt['saltutil.runner']('manage.up') }}]}",
+    );
+}

@@ -303,3 +303,33 @@ serve:
       - {{ opts.cachedir }}/.config/app/app.ini  #! error unknown-requisite",
     );
 }
+
+#[test]
+fn the_first_account_of_a_system_is_there_from_the_start() {
+    assert_marked(
+        "
+--- salt/a.sls
+/home/ada/notes: {file.managed: [user: ada, group: ada, contents: x]}
+/srv/till: {file.directory: [user: till]}  #! warning used-before-made
+ada: {group.present: [gid: 1000], user.present: [uid: 1000, home: /home/ada]}
+till: {user.present: [uid: 1001]}",
+    );
+}
+
+#[test]
+fn what_is_meant_from_before_the_run_is_left_alone() {
+    assert_marked(
+        "
+--- salt/a.sls
+shop: pkg.installed
+{% if salt['pkg.version']('shop') not in ('', '2.0') %}
+old: {pkg.removed: [name: shop-plugins]}
+{% endif %}
+/srv/list.yaml:
+  file.serialize:
+    - dataset:
+        {% set old = salt['file.read']('/srv/list.yaml') | load_yaml %}
+        {{ old }}
+b: {test.nop: [name: {{ salt['pkg.version']('shop') }}]}  #! warning read-before-set",
+    );
+}

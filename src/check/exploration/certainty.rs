@@ -126,6 +126,7 @@ impl<'a> Judge<'a> {
             }
             Code::MalformedState | Code::MalformedTop | Code::MalformedPillar => {
                 line.has_one_shape()
+                    && !self.is_complaint(place)
                     && self.keeps_its_place(line)
                     && self.has_sure_value(line)
                     && self.meets_its_notes(problem)

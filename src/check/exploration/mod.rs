@@ -195,12 +195,14 @@ impl Exploration {
 
     /// A variable that a file uses on many lines, and never gets, is one mistake.
     fn keep_first_of_each_name(&mut self) {
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut lacking_at) = (FxHashSet::default(), FxHashSet::default());
         self.problems.sort_by_cached_key(|problem| problem.place.sort_key());
         self.problems.retain(|problem| match (problem.code, &problem.missing) {
             (Code::UndefinedVariable, Some(name)) => {
                 seen.insert((problem.place.file(), name.clone()))
             }
+            // One round may find the mapping in pillar, and another in the defaults.
+            (Code::MissingKey | Code::MissingPillar, _) => lacking_at.insert(problem.place),
             _ => true,
         });
     }

@@ -121,6 +121,7 @@ fn is_plain_minion(compiled: &Compiled) -> bool {
     let grains = ["role", "roles"].into_iter().filter_map(|key| minion.grains.get(key));
     let mut names = grains.map(|roles| roles.repr()).chain([minion.id.to_string()]);
     !compiled.is_made_up()
+        && minion.exploration.is_none()
         && minion.kind != MinionKind::Placeholder
         && !names.any(|name| OF_A_MASTER.iter().any(|word| name.to_lowercase().contains(word)))
 }

@@ -68,7 +68,7 @@ fn check_grains(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<P
         let of_states = highstate.files.iter().map(|file| &file.render);
         for render in of_states.chain(templates_before(compiled, lowstate, at.turn)) {
             let reads = render.record.reads.iter().filter(|read| is_of_grain(read, name));
-            for read in reads.filter(|read| !is_own_marker(read.pos, render, setter)) {
+            for read in reads.filter(|read| !is_own_marker(workspace, read.pos, render, setter)) {
                 let thing = format!("the grain `{}`", setting.name.name_for_message());
                 problems.push(*too_early(read.pos, &thing, setter));
             }
@@ -100,11 +100,14 @@ fn is_of_grain(read: &Read, name: &str) -> bool {
 
 /// Whether the file that makes a thing asks for it first, or on the very lines of that state, and
 /// so means the answer from before the run.
-fn is_own_marker(asked: Place, render: &Arc<Render>, maker: Chunk) -> bool {
-    let last_line = maker.arguments().map(|(_, value)| value.pos.line()).max().unwrap_or(0);
-    let is_below =
-        asked.file() == maker.place().file() && asked.line() > last_line.max(maker.place().line());
-    Arc::ptr_eq(render, &maker.file().render) && !is_below
+fn is_own_marker(workspace: &Workspace, asked: Place, render: &Arc<Render>, maker: Chunk) -> bool {
+    let is_below = || {
+        let layout = workspace.layout(asked.file());
+        let last = layout.at(maker.place()).with_descendants().last();
+        last.is_none_or(|last| asked.line() > last.place().line())
+    };
+    Arc::ptr_eq(render, &maker.file().render)
+        && (asked.file() != maker.place().file() || !is_below())
 }
 
 fn check_calls(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Problem>) {
@@ -137,11 +140,12 @@ fn check_calls(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Pr
                 |it: &Gap| matches!(it.kind, GapKind::Guess) && it.unknown == gap.unknown;
             let is_tested =
                 function.ends_with("_exists") || render.record.gaps.iter().any(is_guess);
-            let is_above = is_own_marker(gap.place, render, maker);
+            let is_above = is_own_marker(workspace, gap.place, render, maker);
             let is_own = Arc::ptr_eq(render, &maker.file().render);
             let is_of_itself = is_above && gap.place.line() >= maker.place().line();
             // Salt's manual tests for a key so, to renew it together with its certificate.
-            let is_idiom = is_tested && maker.module() == "x509";
+            let is_idiom = is_tested && maker.module() == "x509"
+                || *subject == Subject::Package && seeks_other_version(workspace, gap.place);
             if name.as_str().is_some_and(is_stock_account)
                 || is_of_itself
                 || is_idiom
@@ -153,6 +157,13 @@ fn check_calls(workspace: &Workspace, compiled: &Compiled, problems: &mut Vec<Pr
             problems.push(*too_early(gap.place, &thing, maker).resting_on(name.marks));
         }
     }
+}
+
+/// Whether a line tests that a package's version is not the wanted one, as before an upgrade. It
+/// means the version from before the run.
+fn seeks_other_version(workspace: &Workspace, call: Place) -> bool {
+    let layout = workspace.layout(call.file());
+    [" != ", "not "].iter().any(|negation| layout.source_line(call).contains(negation))
 }
 
 /// Whether a line takes a field of a call's answer, with no default. An account that is not there

@@ -84,7 +84,7 @@ fn unreached(
         let plural = if names.len() == 1 { "" } else { "s" };
         *RULE
             .problem(format!("no minion gets the {what}{plural} {}", listed(names)))
-            .at(first.start())
+            .at(engine.sources.original(first).start())
     };
     by_folder.into_values().map(note).collect()
 }

@@ -43,6 +43,8 @@ shop:
 const STOCK_NAMES: &str = "root bin daemon sys adm admin wheel sudo staff users nobody nogroup \
     www-data mail backup operator games lp tty disk dialout audio video plugdev shadow syslog \
     systemd-journal vagrant ubuntu debian centos ec2-user pi salt Administrator Administrators";
+/// The id of the user and the group that a system's installer makes.
+const FIRST_ACCOUNT: &str = "1000";
 /// Folders that are empty on a new machine.
 const OWN_FOLDERS: [&str; 4] = ["/srv/", "/opt/", "/home/", "/var/www/"];
 /// Folders that are full of what the system brings.
@@ -119,6 +121,10 @@ pub fn is_stock_account(name: &str) -> bool {
 fn is_stock(user: Touch, maker: Touch) -> bool {
     let name = maker.name();
     let is_in = |list: &str, name: &str| list.split_whitespace().any(|known| known == name);
+    let id = maker.argument(if maker.chunk.module() == "user" { "uid" } else { "gid" });
+    if id.is_some_and(|id| id.to_text() == FIRST_ACCOUNT) {
+        return true;
+    }
     match maker.effect.subject {
         Subject::User | Subject::Group => is_stock_account(name),
         Subject::Package => is_in(STOCK_SERVICES, name),
