@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::{CheckReport, Coverage, DedupKey, Finding, Subjects, suppress};
+use super::{CheckReport, Coverage, DedupKey, Finding, Subjects, shared_cause, suppress};
 use crate::base::{Code, FileId, Problem, Result, Severity};
 use crate::value::merge;
 use crate::vfs::Repository;
@@ -170,6 +170,8 @@ impl OldFindings {
     /// become worse stays, and so does one that has spread, with the minions that it has spread to.
     pub(crate) fn remove_from(&self, now: &Workspace, findings: &mut Vec<Finding>) -> usize {
         use Likeness::*;
+        // A further use of a name that was missing already is new.
+        *findings = shared_cause::each_by_itself(std::mem::take(findings));
         let mut headings = Headings(now, FxHashMap::default());
         let new: Vec<_> = findings.iter().map(|new| headings.traits(&new.problem)).collect();
         let (mut twins, mut left): (Vec<Option<&Old>>, Vec<_>) =
@@ -196,7 +198,9 @@ impl OldFindings {
             }
             _ => true,
         });
-        new.len() - findings.len()
+        let left_out = new.len() - findings.len();
+        *findings = shared_cause::first_of_each_name(std::mem::take(findings));
+        left_out
     }
 }
 

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::Finding;
-use super::rules::misindented_context;
+use super::rules::{dead_trigger, misindented_context};
 use crate::base::{Code, Problem, Severity};
 use crate::salt::Side;
 use crate::workspace::Workspace;
@@ -13,7 +13,11 @@ const FEWEST_FILES: usize = 3;
 
 /// Puts findings under their [cause](Problem::cause), and under a folder that is not there. Each
 /// such finding stands where the first of its own was.
-pub fn gather(workspace: &Workspace, findings: Vec<Finding>) -> Vec<Finding> {
+pub fn gather(workspace: &Workspace, mut findings: Vec<Finding>) -> Vec<Finding> {
+    for Finding { problem, variants, follows, .. } in &mut findings {
+        let others = variants.iter_mut().map(|(_, other)| other).chain(follows);
+        others.chain([problem]).for_each(|problem| move_to_real_lines(workspace, problem));
+    }
     let causes: IndexSet<_> = findings.iter().filter_map(|it| it.problem.cause.clone()).collect();
     // The site may have reported a cause by itself.
     let cause_of = |Finding { problem, .. }: &Finding| {
@@ -33,21 +37,56 @@ pub fn gather(workspace: &Workspace, findings: Vec<Finding>) -> Vec<Finding> {
     })
 }
 
-/// Keeps the first of the findings about one missing name. One with a fix stays, to be fixed.
+/// Nobody can open a top file that is made up, so its problems go to the lines that it is made from.
+fn move_to_real_lines(workspace: &Workspace, problem: &mut Problem) {
+    let edits = problem.fix.iter_mut().flat_map(|fix| &mut fix.edits).map(|edit| &mut edit.start);
+    let notes = problem.notes.iter_mut().map(|note| &mut note.place);
+    for place in edits.chain(notes).chain([&mut problem.place]) {
+        *place = workspace.site.real_place(*place).unwrap_or(*place);
+    }
+}
+
+/// Keeps the first of the findings that one change would mend, such as those about one missing name.
 pub fn first_of_each_name(findings: Vec<Finding>) -> Vec<Finding> {
-    let name_of = |Finding { problem, variants, .. }: &Finding| {
-        let is_of_file =
-            matches!(problem.code, Code::MissingSls | Code::MissingTemplate | Code::MissingSource);
-        (is_of_file && problem.fix.is_none() && variants.is_empty())
-            .then(|| (problem.message.clone(), problem.severity()))
-    };
+    let name_of = |it: &Finding| shared_name(&it.problem).filter(|_| it.variants.is_empty());
     merge(findings, name_of, 2, |_, first| first.clone())
+}
+
+/// Undoes [`first_of_each_name`].
+pub fn each_by_itself(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut all = vec![];
+    for mut first in findings {
+        let name = shared_name(&first.problem);
+        let is_repeat = |later: &mut Problem| name.is_some() && shared_name(later) == name;
+        let repeats = first.follows.extract_if(.., is_repeat);
+        let repeats: Vec<_> = repeats.map(|it| Finding::new(it, first.minions.clone())).collect();
+        all.push(first);
+        all.extend(repeats);
+    }
+    all
+}
+
+/// Equal for problems that one change would mend. A near miss stays by itself, to be fixed.
+fn shared_name(problem: &Problem) -> Option<(String, Severity)> {
+    let is_shared = matches!(
+        problem.code,
+        Code::MissingSls
+            | Code::MissingTemplate
+            | Code::MissingSource
+            | Code::MissingPillar
+            | Code::EditedManagedFile
+            | Code::UsedBeforeMade
+    );
+    (is_shared && problem.fix.is_none()).then(|| (problem.message.clone(), problem.severity()))
 }
 
 /// Makes one note of a harmless slip that is the habit of the tree.
 pub fn habits(findings: Vec<Finding>) -> Vec<Finding> {
-    let habit_of = |it: &Finding| misindented_context::is_harmless(&it.problem).then_some(());
-    let mut findings = merge(findings, habit_of, FEWEST_FILES, |(), first| {
+    let habit_of = |Finding { problem, .. }: &Finding| {
+        (misindented_context::is_harmless(problem) || dead_trigger::only_orders(problem))
+            .then_some(problem.code)
+    };
+    let mut findings = merge(findings, habit_of, FEWEST_FILES, |_, first| {
         *Box::new(first.clone()).at_most(Severity::Note)
     });
     findings.sort_by_key(|finding| finding.problem.severity());

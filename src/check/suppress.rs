@@ -16,6 +16,9 @@ type Suppressions = FxHashSet<(u32, SmolStr)>;
 type Comments = RwLock<FxHashMap<FileId, Suppressions>>;
 
 pub fn is_silenced(workspace: &Workspace, problem: &Problem) -> bool {
+    let real = workspace.site.real_place(problem.place);
+    let moved = real.map(|place| Problem { place, ..problem.clone() });
+    let problem = moved.as_ref().unwrap_or(problem);
     by_settings(workspace, problem) || by_comment(workspace, problem)
 }
 

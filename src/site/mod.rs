@@ -248,6 +248,12 @@ impl Site {
         self.layout().is_some_and(|layout| roots.any(|root| layout.is_made_up(root)))
     }
 
+    /// Where a line of a made-up top file is really written, such as in a `.top` file.
+    pub(crate) fn real_place(&self, place: Place) -> Option<Place> {
+        let made_up = self.layout()?.made_up.as_ref()?;
+        place.file().path().starts_with(&made_up.folder).then(|| made_up.real_place(place))?
+    }
+
     fn layout(&self) -> Option<&Layout> {
         self.search.in_use()
     }

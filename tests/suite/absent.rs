@@ -396,3 +396,49 @@ fn a_harmless_habit_is_one_note_and_a_harmful_case_stays_a_warning() {
     let tree = clone_with(&format!("--- salt/web.sls\n{states}"));
     assert_eq!(findings(&tree, &[]), ["misindented-context salt/web.sls:19 +0"]);
 }
+
+#[test]
+fn a_watch_that_only_orders_is_one_finding_for_a_state_and_one_note_for_a_habit() {
+    let step = |id: &str| format!("{id}: {{cmd.run: [watch: [test: kettle, test: cup]]}}\n");
+    let with = |ids: &[&str]| {
+        let steps: String = ids.iter().map(|id| step(id)).collect();
+        let states = format!("--- salt/web.sls\nkettle: test.nop\ncup: test.nop\n{steps}");
+        findings(&clone_with(&states), &[])
+    };
+    assert_eq!(with(&["boil"]), ["dead-trigger salt/web.sls:3 +0"]);
+    assert_eq!(with(&["boil", "pour", "stir"]), [""; 0]);
+}
+
+#[test]
+fn sources_that_lack_all_over_the_tree_were_left_out() {
+    let state = |name: &str| {
+        format!(
+            "--- salt/{name}/init.sls\n/{name}:\n  file.managed:\n    - source: salt://{name}/list\n"
+        )
+    };
+    let tree = clone_with(&[state("mail"), state("dns")].concat());
+    let few = ["missing-source salt/dns/init.sls:3 +0", "missing-source salt/mail/init.sls:3 +0"];
+    assert_eq!(findings(&tree, &[]), few);
+
+    let all = ["mail", "dns", "vpn", "shop", "till"].map(state).concat();
+    let tree = clone_with(&format!("{all}--- salt/shop/lsit\n--- salt/till/list\n"));
+    tree.git("", &["add -A", "commit -qm first", "rm -q salt/till/list"]);
+    let expected = [
+        "missing-source salt/shop/init.sls:3 +0",
+        "missing-source salt/till/init.sls:3 +0",
+        "the clone lacks the sources of several states +3",
+    ];
+    assert_eq!(findings(&tree, &[]), expected);
+}
+
+#[test]
+fn one_missing_pillar_key_is_one_finding() {
+    let reader = |id: &str| {
+        format!("--- salt/{id}.sls\n{id}: {{test.nop: [name: {{{{ pillar.shop.rent }}}}]}}\n")
+    };
+    let tree = clone_with(&format!(
+        "--- pillar/web.sls\nshop: {{tea: 3}}\n--- salt/top.sls\nbase: {{'*': [a, b, c]}}\n{}",
+        ["a", "b", "c"].map(reader).concat()
+    ));
+    assert_eq!(findings(&tree, &[]), ["missing-pillar salt/a.sls:1 +2"]);
+}

@@ -174,3 +174,12 @@ fn a_key_without_its_colon_is_an_error_though_it_is_alone_in_its_branch() {
         assert_eq!(new_in(&tree), found, "{first} {second}");
     }
 }
+
+#[test]
+fn a_further_use_of_a_missing_name_is_new() {
+    let state = |path: &str| format!("{path}:\n  file.managed:\n    - contents_pillar: rent\n");
+    let tree =
+        committed(&format!("--- .saltscope.yaml\nelsewhere: []\n--- salt/a.sls\n{}", state("/a")));
+    tree.write("salt/a.sls", &["/a", "/b", "/c"].map(state).concat());
+    assert_eq!(new_in(&tree), ["salt/a.sls:6"]);
+}

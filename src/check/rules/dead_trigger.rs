@@ -48,6 +48,7 @@ newaliases:
 
 const WAKING: [RequisiteKind; 3] = [Watch, WatchAny, Listen];
 const GATING: [RequisiteKind; 2] = [Onchanges, OnchangesAny];
+const RUNS_ANYWAY: &str = "runs every time, whatever it watches";
 
 fn has_any(chunk: Chunk, kinds: &[RequisiteKind]) -> bool {
     chunk.requisites().any(|edge| kinds.contains(&edge.kind))
@@ -166,10 +167,16 @@ fn unheeded(
     let is_held_back = chunk.host_guard().is_some()
         || chunk.argument("stateful").is_some()
         || chunk.requisites().any(|it| !it.kind.orders() || is_conditional(it.kind));
-    (is_a_deed && !is_held_back && edge.kind != Listen).then(|| {
-        let message = format!("`{}` runs every time, whatever it watches", function_of(chunk));
+    let first = chunk.requisites().find(|it| matches!(it.kind, Watch | WatchAny));
+    (is_a_deed && !is_held_back && first.is_some_and(|it| it.place == edge.place)).then(|| {
+        let message = format!("`{}` {RUNS_ANYWAY}", function_of(chunk));
         warning(edge.place, message, "to run it only after a change, write `onchanges`")
     })
+}
+
+/// Whether a problem is about a `watch` that only orders, which some trees write for just that.
+pub fn only_orders(problem: &Problem) -> bool {
+    problem.code == Code::DeadTrigger && problem.message.ends_with(RUNS_ANYWAY)
 }
 
 fn is_conditional(kind: RequisiteKind) -> bool {

@@ -13,7 +13,7 @@ mod conflicting_arguments;
 mod conflicting_states;
 mod dead_source;
 mod dead_target;
-mod dead_trigger;
+pub(crate) mod dead_trigger;
 mod edited_managed_file;
 mod hidden_file;
 mod ineffective_argument;

@@ -5,6 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::hearsay::Hearsay;
 use super::suppliers::Reach;
 use super::{Absences, absent, gitignore, is_slip, top_names};
@@ -16,17 +18,17 @@ use crate::vfs::normalize;
 const ORIGINALS: [&str; 10] =
     ["in", "example", "sample", "dist", "template", "gpg", "age", "enc", "secret", "sops"];
 /// The endings of keys and of large downloads, which are seldom committed.
-const UNCOMMITTED: [&str; 28] = [
+const UNCOMMITTED: [&str; 30] = [
     "key", "pem", "crt", "p12", "pfx", "jks", "keytab", "keystore", "lic", "gz", "tgz", "bz2",
     "xz", "zip", "7z", "tar", "deb", "rpm", "msi", "exe", "dmg", "pkg", "jar", "war", "iso", "img",
-    "rom", "bin",
+    "rom", "bin", "gpg", "cert",
 ];
 
 /// No formula is called like these, so a path that starts with one is meant to be in the tree.
 const COMMON_FOLDERS: [&str; 8] =
     ["files", "file", "templates", "template", "config", "conf", "scripts", "etc"];
 
-/// So many names that one top file lacks are no mistakes.
+/// So many names that one top file lacks are no mistakes, nor so many namespaces that lack a source.
 const MANY: usize = 3;
 
 /// A name, with the files that it could mean.
@@ -140,7 +142,44 @@ impl Absences {
             return (!was_deleted).then(|| kept_elsewhere(roots.side, namespace));
         }
         let path = wanted.paths.first()?;
-        uncommitted(path).or_else(|| self.built(path)).filter(|_| !was_here(&wanted.names[0]))
+        let note = uncommitted(path).or_else(|| self.built(path));
+        note.or_else(|| self.left_out(engine, wanted)).filter(|_| !was_here(&wanted.names[0]))
+    }
+
+    /// States that are in use cannot lack sources all over the tree, so this is a copy from which
+    /// the private files were taken.
+    fn left_out(&self, engine: &Engine, wanted: &Wanted) -> Option<Box<Problem>> {
+        struct Unexplained(FxHashSet<String>);
+        let Sought { name, roots, place, .. } = wanted.sought;
+        let is_unexplained = |name: &&str| {
+            let (kind, env) = (SoughtKind::Path, "base");
+            let is_here = |env: &str| {
+                let listing = engine.listing(roots, env);
+                listing.files.has(name) || listing.folders.has(name)
+            };
+            if roots.names().any(is_here) {
+                return false;
+            }
+            let other = Wanted::new(engine, Sought { kind, name, roots, env, place });
+            let is_explained = |path: &&Path| {
+                uncommitted(path).or_else(|| self.of_very_file(engine, path)).is_some()
+            };
+            !other.lacks_namespace
+                && !other.paths.iter().any(is_explained)
+                && self.by_evidence(engine, &other).is_none()
+        };
+        if roots.side == Side::Master {
+            return None;
+        }
+        let Unexplained(lacking) = engine.cache_for_revision.get_or_make(|| {
+            let sources = Hearsay::of(engine).sources().filter(is_unexplained);
+            Unexplained(sources.map(String::from).collect())
+        });
+        let namespaces: FxHashSet<_> =
+            lacking.iter().filter_map(|name| Some(name.split_once('/')?.0)).collect();
+        let note = absent("the clone lacks the sources of several states".into());
+        (namespaces.len() >= MANY && lacking.contains(name.trim_matches('/')))
+            .then(|| note.with_help("copy them from the master"))
     }
 
     pub(super) fn of_very_file(&self, engine: &Engine, path: &Path) -> Option<Box<Problem>> {

@@ -41,6 +41,14 @@ impl Hearsay {
         })
     }
 
+    /// The path of each `source` that is one `salt://` URL, written out.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        let lines = self.files.iter().flat_map(|file| file.text.lines());
+        let urls = lines.filter_map(|line| line.trim().strip_prefix("- source: "));
+        let paths = urls.filter_map(|url| url.trim_matches(['\'', '"']).strip_prefix("salt://"));
+        paths.filter(|path| !path.contains(['{', '?', ' '])).map(|path| path.trim_matches('/'))
+    }
+
     /// Whether more than one file has a state of this module. A slip is seldom made twice.
     pub fn uses_widely(&self, module: &str) -> bool {
         let call = format!("  {module}.");

@@ -13,7 +13,7 @@ use crate::site::input::reader::Authority;
 use crate::value::Value;
 use crate::vfs::normalize;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Tree {
     States,
     Pillar,

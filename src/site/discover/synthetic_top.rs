@@ -11,7 +11,7 @@ use super::top_outline::Block;
 use crate::base::Place;
 use crate::vfs::{Entry, Stamp, Store};
 
-const HEADER: &str = "# Made up by saltscope, since this tree has no top file.\n";
+const HEADER: &str = "# Made up by saltscope, since this tree has no top file.";
 
 pub struct SyntheticTops {
     store: Arc<dyn Store>,
@@ -24,8 +24,8 @@ pub struct SyntheticTops {
     minions: IndexSet<String>,
     /// The name of a pillar SLS, and the real file that it stands for.
     examples: Vec<(String, PathBuf)>,
-    /// Where each target that was taken from another file is first written.
-    written_at: IndexMap<String, Place>,
+    /// Where each target that was taken from another file is first written, and each name under it.
+    written_at: IndexMap<(Tree, String, Option<String>), Place>,
 }
 
 /// The names for each target, beside its matcher.
@@ -96,7 +96,10 @@ impl SyntheticTops {
             if block.target.contains(['{', '\'']) || !is_plain(&block.matcher) {
                 continue;
             }
-            self.written_at.entry(block.target.clone()).or_insert(block.place);
+            let names = block.name_places.into_iter().map(|(name, place)| (Some(name), place));
+            for (name, place) in names.chain([(None, block.place)]) {
+                self.written_at.entry((tree, block.target.clone(), name)).or_insert(place);
+            }
             let (matcher, names) = blocks.entry(block.target).or_default();
             // Qubes OS has a nodegroup for `dom0`, which is the minion of that name.
             if block.matcher != "nodegroup" {
@@ -108,27 +111,44 @@ impl SyntheticTops {
         assigns
     }
 
+    /// The real line that a line of one of these top files is made from.
+    pub fn real_place(&self, place: Place) -> Option<Place> {
+        let lines = self.lines(place.file().path())?;
+        lines.get((place.line() as usize).checked_sub(1)?)?.1
+    }
+
     /// A comment that leads a reader to the real line.
-    fn origin_of(&self, target: &str) -> Option<String> {
-        let place = self.written_at.get(target)?;
+    fn comment_on(&self, place: Place) -> Option<String> {
         let path = place.file().path().strip_prefix(self.folder.parent()?).ok()?.to_str()?;
         path.split('/').all(is_plain).then(|| format!("  # from {path}:{}", place.line()))
     }
 
-    fn top(&self, path: &Path) -> Option<String> {
+    /// The lines of a top file, each with its real place if it has one.
+    fn lines(&self, path: &Path) -> Option<Vec<(String, Option<Place>)>> {
         let both = [(Tree::States, &self.states), (Tree::Pillar, &self.pillar)];
-        let (_, blocks) =
+        let (tree, blocks) =
             both.into_iter().find(|(tree, _)| path == self.root(*tree).join("top.sls"))?;
-        let mut entries = String::new();
+        let is_empty = blocks.values().all(|(_, names)| names.is_empty());
+        let start = [HEADER, if is_empty { "base: {}" } else { "base:" }];
+        let mut lines = Vec::from(start.map(|line| (line.to_string(), None)));
         for (target, (matcher, names)) in blocks.iter().filter(|(_, (_, names))| !names.is_empty())
         {
-            entries += &format!("  '{target}':{}\n", self.origin_of(target).unwrap_or_default());
+            let place_of = |name: Option<&String>| {
+                self.written_at.get(&(tree, target.clone(), name.cloned())).copied()
+            };
+            let comment = place_of(None).and_then(|place| self.comment_on(place));
+            lines.push((format!("  '{target}':{}", comment.unwrap_or_default()), place_of(None)));
             if !matcher.is_empty() {
-                entries += &format!("    - match: {matcher}\n");
+                lines.push((format!("    - match: {matcher}"), place_of(None)));
             }
-            entries.extend(names.iter().map(|name| format!("    - '{name}'\n")));
+            lines
+                .extend(names.iter().map(|name| (format!("    - '{name}'"), place_of(Some(name)))));
         }
-        Some(format!("{HEADER}base:{}\n{entries}", if entries.is_empty() { " {}" } else { "" }))
+        Some(lines)
+    }
+
+    fn top(&self, path: &Path) -> Option<String> {
+        Some(self.lines(path)?.into_iter().map(|(line, _)| line + "\n").collect())
     }
 }
 

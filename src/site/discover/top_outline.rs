@@ -1,6 +1,8 @@
 //! The environments, targets and names of a top file. It is read as text, since it cannot be
 //! rendered before there are roots and a minion to render it for.
 
+use rustc_hash::FxHashMap;
+
 use crate::base::Place;
 use crate::formats::yaml::Schema;
 use crate::site::input::reader;
@@ -25,6 +27,8 @@ pub struct Block {
     pub matcher: String,
     pub names: Vec<String>,
     pub place: Place,
+    /// Where each name is written.
+    pub name_places: FxHashMap<String, Place>,
 }
 
 impl TopOutline {
@@ -59,6 +63,7 @@ impl TopOutline {
                     matcher: matcher.map(|name| name.to_text().into()).unwrap_or_default(),
                     names: items.iter().filter_map(Value::as_str).map(String::from).collect(),
                     place: target.pos,
+                    name_places: items.iter().map(|it| (it.to_text().into(), it.pos)).collect(),
                 });
             }
         }
@@ -89,17 +94,19 @@ impl TopOutline {
                         matcher: String::new(),
                         names: vec![],
                         place: file.place(start),
+                        name_places: FxHashMap::default(),
                     });
                 }
                 _ => {}
             }
             let Some(block) = outline.blocks.last_mut().filter(|_| in_block) else { continue };
+            let place = file.place(line.value.start);
             match key.filter(|_| line.is_item) {
                 Some((_, "match")) => block.matcher = unquoted(value).into(),
                 Some(_) => {}
-                None if line.is_item => block.add(value),
+                None if line.is_item => block.add(value, place),
                 None if line.is_prose || value.starts_with('[') => {
-                    value.split(['[', ',', ']']).for_each(|item| block.add(item))
+                    value.split(['[', ',', ']']).for_each(|item| block.add(item, place))
                 }
                 None => {}
             }
@@ -109,12 +116,16 @@ impl TopOutline {
 }
 
 impl Block {
-    fn add(&mut self, item: &str) {
+    fn add(&mut self, item: &str, place: Place) {
         let item = item.split(" #").next().unwrap_or(item).trim();
         match item.split_once("match:") {
             Some((_, matcher)) => self.matcher = matcher.trim_matches([' ', '"', '\'', '}']).into(),
             None if item.is_empty() || item.contains(": ") => {}
-            None => self.names.push(item.trim_matches(['"', '\'']).into()),
+            None => {
+                let name = item.trim_matches(['"', '\'']);
+                self.names.push(name.into());
+                self.name_places.insert(name.into(), place);
+            }
         }
     }
 }

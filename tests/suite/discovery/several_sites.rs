@@ -113,3 +113,15 @@ fn the_dashboard_offers_the_other_sites() {
     let text = screen.press("m l a b Down Enter").text();
     assert!(text.contains("salt/lab, 1 of 2") && text.contains("own (lab)"), "{text}");
 }
+
+#[test]
+fn a_mistake_in_a_top_file_that_is_joined_is_shown_where_it_is_written() {
+    let top = "salt/usb/init.top base:|  desk:|    - usb.create|    - usb.configur";
+    let files = "salt/usb/create.sls state \n salt/usb/configure.sls state";
+    let tree = checkout(&format!("{top} \n {files}"));
+    assert_eq!(errors(&tree, "", &[]), ["salt/usb/init.top:4"]);
+    let report = tree.run(&["check", "--out", "json"]).json();
+    assert_eq!(place(&report["problems"][0]["fix"]["edits"][0]), "salt/usb/init.top:4");
+    let silenced = checkout(&format!("{top}  # saltscope: ignore missing-sls \n {files}"));
+    assert_eq!(errors(&silenced, "", &[]), [""; 0]);
+}
