@@ -145,13 +145,14 @@ impl Workspace {
                 let is_for_all = checker.within.is_none();
                 checker.visit_steps()?;
                 checker.visit_alone(&first, unreached)?;
-                // Of what is in a folder, only the roots hold anything for Salt.
+                // Of what is in a folder, only the roots and the reactions are for Salt.
                 let is_named = |file: &FileId| paths.iter().any(|path| path == file.path());
                 let is_wanted = |file: &FileId| {
                     if is_named(file) {
                         return self.is_template(*file);
                     }
                     self.home_of(*file).is_some() && self.engine.kind_of(*file).is_some()
+                        || self.engine.reactor().files().any(|reaction| reaction == *file)
                 };
                 let mut wanted: IndexSet<_> = files.into_iter().filter(is_wanted).collect();
                 if is_for_all {

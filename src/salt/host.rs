@@ -70,6 +70,11 @@ pub trait Host: Send + Sync {
         false
     }
 
+    /// The folders of reactions that lie beside the roots, whether or not the master names them.
+    fn reaction_folders(&self) -> &[PathBuf] {
+        &[]
+    }
+
     /// Whether this is a clone that lacks a whole root of pillar.
     fn lacks_pillar_root(&self) -> bool {
         false

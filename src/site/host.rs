@@ -27,6 +27,7 @@ pub struct SiteHost {
     pub absences: Option<Absences>,
     /// The setting `paths`.
     pub mapped: Vec<(PathBuf, PathBuf)>,
+    pub reaction_folders: Vec<PathBuf>,
 }
 
 impl SiteHost {
@@ -118,6 +119,10 @@ impl Host for SiteHost {
 
     fn is_clone(&self) -> bool {
         self.absences.is_some()
+    }
+
+    fn reaction_folders(&self) -> &[PathBuf] {
+        &self.reaction_folders
     }
 
     fn lacks_pillar_root(&self) -> bool {

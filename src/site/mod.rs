@@ -154,6 +154,8 @@ impl Site {
         found.problems.extend(salt_options::unknown_environments(cli_options, &options));
         let absences = Absences::find(&mut found, &options, inventory.is_complete());
 
+        let reaction_folders =
+            found.search.in_use().map(|it| it.reaction_folders.clone()).unwrap_or_default();
         let extra_filerefs = found.saltfile_option("extra_filerefs").map(|(_, urls)| urls);
         let Discovery {
             reader,
@@ -185,6 +187,7 @@ impl Site {
                 gpg,
                 absences,
                 mapped: reader.mapped.clone(),
+                reaction_folders,
             }),
             reader,
             mounts,

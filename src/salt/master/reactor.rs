@@ -10,6 +10,8 @@ use crate::value::{Text, Value};
 #[derive(Default)]
 pub struct Reactor {
     pub reactions: Vec<Reaction>,
+    /// The reactions beside the roots. A clone may lack the option that names them.
+    beside_roots: Vec<FileId>,
     problems: Vec<Problem>,
 }
 
@@ -28,7 +30,8 @@ impl Reactor {
     }
 
     pub fn files(&self) -> impl Iterator<Item = FileId> {
-        self.reactions.iter().flat_map(|reaction| reaction.files.iter().copied())
+        let named = self.reactions.iter().flat_map(|reaction| &reaction.files);
+        named.chain(&self.beside_roots).copied()
     }
 
     fn skip(&mut self, entry: &Value, message: String, help: &str) {
@@ -67,6 +70,11 @@ impl Engine {
 
     fn read_reactor(&self) -> Reactor {
         let mut reactor = Reactor::default();
+        for folder in self.host.reaction_folders() {
+            let entries = self.sources.list(FileId::of(folder));
+            let files = entries.iter().filter(|it| !it.is_folder && it.name.ends_with(".sls"));
+            reactor.beside_roots.extend(files.map(|it| FileId::of(folder.join(&it.name))));
+        }
         let option = self.options.get(Side::Master, "reactor").unwrap_or_default();
         let entries = match option.as_str() {
             Some(path) => self.reactor_map(path).unwrap_or_default(),

@@ -25,6 +25,8 @@ pub struct Layout {
     pub pillar_roots: Environments,
     /// The roots of states that are installed into the same folder as `root`.
     pub overlays: Vec<PathBuf>,
+    /// The folders of reactions that lie in none of its roots.
+    pub reaction_folders: Vec<PathBuf>,
     /// Why each root was chosen.
     pub reasons: FxHashMap<PathBuf, &'static str>,
     /// The only environment that its top file speaks of, if that is not `base`.

@@ -13,6 +13,7 @@ use super::survey::Survey;
 use super::synthetic_top::SyntheticTops;
 use super::vocabulary::{self as words, MAIN_STAGES, name_of};
 use super::{configs, further_roots, pillar_roots, topless};
+use crate::salt::Shape;
 
 struct Grouping<'a> {
     survey: &'a Survey,
@@ -27,7 +28,8 @@ pub fn group(survey: &Survey, start: &Path) -> Vec<Layout> {
         let is_held = |folder: &PathBuf| sites.iter().any(|it| !it.is_aside && it.holds(folder));
         root.members.iter().all(is_held)
     };
-    let left: Vec<_> = grouping.found.topless.iter().filter(|root| !is_taken(root)).collect();
+    let mut left: Vec<_> = grouping.found.topless.iter().filter(|root| !is_taken(root)).collect();
+    left.retain(|root| !grouping.give_reactions(root, &mut sites));
     let without_top = grouping.without_top(&left, start);
     sites.extend(without_top);
     if sites.iter().all(|site| site.is_aside) {
@@ -103,6 +105,28 @@ impl Grouping<'_> {
             sites.push(site);
         }
         sites
+    }
+
+    /// Gives a root that holds nothing but reactions to the nearest site, and returns true if so.
+    fn give_reactions(&self, root: &Topless, sites: &mut [Layout]) -> bool {
+        let survey = self.survey;
+        let has_only_reactions = |folder: &PathBuf| {
+            let is_named = words::names_below(&survey.top, folder).any(words::says_reactions);
+            let files = survey.files(folder).filter(|name| name.ends_with(".sls"));
+            files.map(|name| survey.shape(&folder.join(name))).all(|shape| {
+                shape == Shape::Reaction
+                    || is_named && matches!(shape, Shape::Unclear | Shape::Data)
+            })
+        };
+        let around = sites.iter_mut().filter(|site| root.folder.starts_with(&site.folder));
+        let nearest = around.min_by_key(|it| (it.is_aside, Reverse(survey.depth(&it.folder))));
+        let is_of_reactions = !root.is_formula
+            && !survey.is_sample(&root.folder)
+            && self.has_sls(&root.folder)
+            && root.members.iter().all(has_only_reactions);
+        let Some(site) = nearest.filter(|_| is_of_reactions) else { return false };
+        site.reaction_folders.extend(root.members.iter().cloned());
+        true
     }
 
     fn without_top(&self, roots: &[&Topless], start: &Path) -> Vec<Layout> {

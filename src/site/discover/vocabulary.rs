@@ -43,6 +43,10 @@ pub fn says_sample_top(name: &str) -> bool {
     is_variant || name.starts_with("top.") && name.ends_with(".sls") && says_sample(name)
 }
 
+pub fn says_reactions(name: &str) -> bool {
+    ["reactor", "reactors", "reactions"].contains(&name)
+}
+
 pub fn says_payload(name: &str) -> bool {
     PAYLOADS.contains(&name)
 }

@@ -115,6 +115,18 @@ fn the_dashboard_offers_the_other_sites() {
 }
 
 #[test]
+fn reactions_beside_the_roots_belong_to_the_site() {
+    let tree = checkout(
+        "salt/top.sls top a \n salt/a.sls state \n \
+         reactor/start.sls go:|  local.state.aply:|    - tgt: {{ data['id'] }}",
+    );
+    assert_eq!(super::roots_in(&tree, ""), "salt");
+    for words in [&[][..], &["."], &["reactor"], &["reactor/start.sls"]] {
+        assert_eq!(errors(&tree, "", words), ["reactor/start.sls:2"], "{words:?}");
+    }
+}
+
+#[test]
 fn a_mistake_in_a_top_file_that_is_joined_is_shown_where_it_is_written() {
     let top = "salt/usb/init.top base:|  desk:|    - usb.create|    - usb.configur";
     let files = "salt/usb/create.sls state \n salt/usb/configure.sls state";
