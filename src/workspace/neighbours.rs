@@ -56,9 +56,17 @@ impl Workspace {
 
     /// The folders of states, then those of pillar, that are really there.
     pub(crate) fn real_roots(&self) -> [Vec<String>; 2] {
+        let sources = &self.engine.sources;
+        // A made-up root may show a real folder under another name.
+        let real = |root: &PathBuf| {
+            let entries = sources.list(FileId::of(root));
+            let shown = entries.iter().map(|it| sources.original(FileId::of(root.join(&it.name))));
+            let mut all = [root.as_path()].into_iter().chain(shown.map(|folder| folder.path()));
+            all.find(|folder| folder.is_dir()).map(|folder| self.folder_name(folder))
+        };
         let names = |roots: &Roots| {
-            let folders = roots.environments.values().flatten().filter(|root| root.is_dir());
-            let names: indexmap::IndexSet<_> = folders.map(|it| self.folder_name(it)).collect();
+            let folders = roots.environments.values().flatten();
+            let names: indexmap::IndexSet<_> = folders.filter_map(real).collect();
             Vec::from_iter(names)
         };
         [names(&self.site.options.file_roots), names(&self.site.options.pillar_roots)]

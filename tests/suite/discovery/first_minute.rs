@@ -105,3 +105,12 @@ fn an_empty_dashboard_says_why_and_opens_any_sls() {
     assert!(text.contains("only the SLS tea") && text.contains("1 state"), "{text}");
     assert!(screen.press("w x").text().contains("gets no states"));
 }
+
+#[test]
+fn states_that_name_their_own_folder_are_found_where_they_are() {
+    let tree = checkout(
+        "init.sls include: [web.conf, web.pkg] \n conf.sls a: test.nop \n pkg.sls b: test.nop",
+    );
+    let said = tree.run(&["check"]).stderr;
+    assert!(said.starts_with("Found: states in `.`, no pillar"), "{said}");
+}
