@@ -122,6 +122,24 @@ fn a_renamed_key_is_an_error_though_private_pillar_is_absent() {
 }
 
 #[test]
+fn a_removed_key_that_private_pillar_may_set_is_a_new_note() {
+    let tree = Tree::new(
+        "--- .gitignore\npillar/private.sls\n--- pillar/top.sls\nbase: {'*': [mail, private]}\n\
+         --- pillar/mail.sls\nmail: {relay: mx, port: 25}\n--- salt/top.sls\nbase: {web1: [a]}\n\
+         --- salt/a.sls\na: {test.nop: [name: {{ pillar.mail.login }}]}\n\
+         b: {test.nop: [name: {{ pillar.mail.relay }}]}",
+    );
+    tree.git(".", &["init -q", "add -A", "commit -qm before"]);
+    let check = || tree.run(&["check", "--against", "git:HEAD"]);
+    assert!(!check().stdout.contains("not-in-clone"), "{}", check().stdout);
+    tree.write("pillar/mail.sls", "mail: {port: 25}\n");
+    let run = check();
+    assert_eq!(run.status, 0, "{}", run.stdout);
+    let lost = "salt/a.sls:2: there is no pillar key `mail:relay`";
+    assert!(run.stdout.contains(lost) && !run.stdout.contains("login"), "{}", run.stdout);
+}
+
+#[test]
 fn minions_that_stop_compiling_are_named_though_the_reason_is_only_a_note() {
     let tree = Tree::new("--- salt/top.sls\nbase: {web1: [a]}\n--- salt/a.sls\na: test.nop");
     tree.git(".", &["init -q", "add -A", "commit -qm before"]);
