@@ -128,6 +128,30 @@ d: {module.run: [test.random_hash: [5]]}";
 }
 
 #[test]
+fn an_argument_that_loses_nothing_is_not_reported_as_lost() {
+    assert_marked(
+        "
+--- salt/a.sls
+deb http://example.org/apt stable main:
+  pkgrepo.managed:
+    - refresh_db: false
+/srv/a:
+  archive.extracted:
+    - source: /a.tgz
+    - tar_options: ''  #! note swallowed-argument
+/srv/b:
+  archive.extracted:
+    - source: /b.tgz
+    - tar_options: --strip-components=1  #! warning swallowed-argument
+sum:
+  module.run:
+    - name: hashutil.digest_file
+    - kwarg:  #! warning misindented-context
+      infile: /srv/c",
+    );
+}
+
+#[test]
 fn what_salt_has_removed_names_its_successor() {
     let tree = site(
         "

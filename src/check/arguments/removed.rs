@@ -38,7 +38,6 @@ const ARGUMENTS: &[(&str, &str, Successor)] = &[
     ("pip.installed virtualenv.managed virtualenv.manage pip.uninstall", "no_chown", DELETE),
     ("pip.installed", "activate", Advice("give the virtualenv as `bin_env`")),
     ("pkgbuild.built", "always", Renamed("force")),
-    ("pkgrepo.managed", "refresh_db", Renamed("refresh")),
     ("postgres_group.present postgres_user.present", "createuser", Renamed("createroles")),
     ("reg.key_absent", "force", DELETE),
     ("reg.present", "reflection", Advice("write `use_32bit_registry`")),
@@ -130,9 +129,9 @@ mod tests {
                         || called.is_some_and(|it| it.parameters().any(|known| known == name))
                 };
                 assert!(!names.split(' ').any(takes), "{function}");
-                // These two are read from `**kwargs`.
+                // `global` is read from `**kwargs`.
                 if let Renamed(new) = successor {
-                    assert!(takes(new) || ["global", "refresh"].contains(new), "{function}");
+                    assert!(takes(new) || *new == "global", "{function}");
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! `bad-call`: an execution function is called with arguments that it cannot take.
 
+use super::misindented_context::misindented;
 use crate::base::{Code, Problem, Severity};
 use crate::check::arguments::{has_word, is_known, place_of, removed};
 use crate::check::execution_call::ExecutionCall;
@@ -137,7 +138,10 @@ fn old_style(state: StateCall, arguments: &[(&Value, &Value)]) -> Option<Box<Pro
     let is_dropped = |key: &Value| {
         !known.iter().any(|name| key.to_text() == *name) && !has_word(READ_BY_SALT, &key.to_text())
     };
-    let (key, _) = arguments.iter().find(|(key, _)| is_dropped(key))?;
+    // A key that is empty by its indentation loses nothing, and `misindented-context` names it.
+    let emptied = misindented(state);
+    let is_emptied = |key: &Value| emptied.iter().any(|keys| keys[0] == *key);
+    let (key, _) = arguments.iter().find(|(key, _)| is_dropped(key) && !is_emptied(key))?;
     let problem = call.refusal(&format!("never gets the argument `{}`", key.name_for_message()));
     let problem = match signature.takes_any_named() {
         true => problem.with_help("in this style, put what is no parameter under `kwargs`"),
