@@ -17,6 +17,12 @@ pub fn address_space() -> Option<usize> {
     None
 }
 
+/// Lets other threads have a core before this one. Only Linux has a priority for each thread.
+pub fn lower_thread_priority() {
+    #[cfg(target_os = "linux")]
+    rustix::process::nice(10).ok();
+}
+
 /// A field of `uname`: `hostname`, `ostype`, `osrelease` or `version`.
 pub fn kernel(field: &str) -> Option<String> {
     read(Path::new("/proc/sys/kernel").join(field))

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::{Event, spawn};
 use crate::base::panic::guarded;
-use crate::base::{Problem, limits};
+use crate::base::{Problem, limits, platform};
 use crate::dashboard::{Answerer, DashboardState, Lane, Question, Request, Session, View};
 use crate::workspace::fleet::{CancelOnDrop, CancelToken};
 use crate::workspace::{Saves, Watcher, Workspace};
@@ -52,6 +52,8 @@ struct Rebuilder {
 
 impl Workers {
     pub fn start(session: Session, poll: bool, events: &Sender<Event>) -> io::Result<Self> {
+        // From here on the shared pool compiles the fleet, which must not hold up the next save.
+        rayon::spawn_broadcast(|_| platform::lower_thread_priority());
         let (jobs, job_queue) = mpsc::channel();
         let thread = |name: &str| {
             std::thread::Builder::new().name(name.into()).stack_size(limits::STACK_BYTES)
