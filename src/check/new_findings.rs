@@ -168,16 +168,44 @@ impl OldFindings {
 
     /// Takes out the findings that the revision has too, and returns their number. One that has
     /// become worse stays, and so does one that has spread, with the minions that it has spread to.
-    /// A note from which more follows stays too, with what is new: absent pillar would otherwise hide
-    /// every key that a change removes.
+    /// An old note also stays if new problems follow from it, and then lists only those. Otherwise
+    /// the note on absent pillar would hide every key that a change removes.
     pub(crate) fn remove_from(&self, now: &Workspace, findings: &mut Vec<Finding>) -> usize {
-        use Likeness::*;
         // A further use of a name that was missing already is new.
         *findings = shared_cause::each_by_itself(std::mem::take(findings));
+        let count = findings.len();
+        let problems = findings.iter().map(|finding| &finding.problem);
+        let mut twins =
+            self.twins_of(now, problems.chain(findings.iter().flat_map(following_from_note)));
+        let mut twins_of_following = twins.split_off(count).into_iter();
+        let mut twins = twins.into_iter();
+        findings.retain_mut(|finding| {
+            let following = following_from_note(finding).iter().zip(&mut twins_of_following);
+            let added: Vec<_> =
+                following.filter(|(_, twin)| twin.is_none()).map(|(it, _)| it.clone()).collect();
+            let is_as_bad = |old: &&Old| old.severity <= finding.problem.severity();
+            let Some(old) = twins.next().flatten().filter(is_as_bad) else { return true };
+            if !added.is_empty() {
+                finding.follows = added;
+                return true;
+            }
+            // A minion that has only just joined the site is no change to the tree.
+            finding.minions.retain(|id| self.minions.contains(id) && !old.minions.contains(id));
+            !finding.minions.is_empty()
+        });
+        let left_out = count - findings.len();
+        *findings = shared_cause::first_of_each_name(std::mem::take(findings));
+        left_out
+    }
+
+    /// For each problem, the old finding that answers for it.
+    fn twins_of<'a>(
+        &self,
+        now: &Workspace,
+        problems: impl Iterator<Item = &'a Problem>,
+    ) -> Vec<Option<&Old>> {
+        use Likeness::*;
         let mut headings = Headings(now, FxHashMap::default());
-        let is_note = |finding: &Finding| finding.problem.severity() == Severity::Note;
-        let following = findings.iter().filter(|it| is_note(it)).flat_map(|it| &it.follows);
-        let problems = findings.iter().map(|finding| &finding.problem).chain(following);
         let new: Vec<_> = problems.map(|problem| headings.traits(problem)).collect();
         let (mut twins, mut left): (Vec<Option<&Old>>, Vec<_>) =
             (vec![None; new.len()], self.findings.iter().collect());
@@ -194,32 +222,13 @@ impl OldFindings {
             }
             left.extend(waiting.into_values().flatten());
         }
-        let count = findings.len();
-        let mut twins_of_following = twins.split_off(count).into_iter();
-        let mut twins = twins.into_iter();
-        findings.retain_mut(|finding| {
-            let following = finding.follows.iter().filter(|_| is_note(finding));
-            let following = following.zip(&mut twins_of_following);
-            let added: Vec<_> =
-                following.filter(|(_, twin)| twin.is_none()).map(|(it, _)| it.clone()).collect();
-            match twins.next().flatten() {
-                Some(old) if old.severity > finding.problem.severity() => {}
-                Some(_) if !added.is_empty() => finding.follows = added,
-                Some(old) => {
-                    // A minion that has only just joined the site is no change to the tree.
-                    let is_reached =
-                        |id: &_| self.minions.contains(id) && !old.minions.contains(id);
-                    finding.minions.retain(is_reached);
-                    return !finding.minions.is_empty();
-                }
-                None => {}
-            }
-            true
-        });
-        let left_out = count - findings.len();
-        *findings = shared_cause::first_of_each_name(std::mem::take(findings));
-        left_out
+        twins
     }
+}
+
+/// The problems that follow from a finding, if it is a note.
+fn following_from_note(finding: &Finding) -> &[Problem] {
+    if finding.problem.severity() == Severity::Note { &finding.follows } else { &[] }
 }
 
 impl Traits {

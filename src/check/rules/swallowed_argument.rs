@@ -124,6 +124,7 @@ fn swallowed(state: StateCall, parameters: &Parameters, key: &Value) -> Option<B
         return state.argument(name).filter(|user| user.as_str() != Some("root")).map(|_| problem);
     }
     if let Some(successor) = removed::argument(&state.name_for_message(), name) {
+        // An empty value asks for nothing, so nothing is lost with it.
         let is_empty = state.argument(name).is_some_and(|value| value.as_str() == Some(""));
         let worst = if is_empty { Severity::Note } else { RULE.severity };
         return Some(successor.explain(problem, name, key.pos).at_most(worst));
