@@ -2,7 +2,7 @@
 
 use super::pillar_layers::SET_HERE;
 use super::tag_layout::Written;
-use super::tree_text::as_pattern;
+use super::tree_text::{as_pattern, words};
 use crate::base::{Code, Doubt, Edit, FileId, Place, Problem, Severity};
 use crate::salt::{Side, SlsKind};
 use crate::value::Input;
@@ -45,7 +45,10 @@ impl Workspace {
                     && (self.is_slip(problem) || !may_have_outside_data(compiled, problem.place))
                     && self.is_unwritten_key(problem)
             }
-            Code::MissingArgument => self.has_all_arguments_written(problem.place),
+            Code::MissingArgument => {
+                self.has_all_arguments_written(problem.place)
+                    && !self.asks_for_computed_argument(problem)
+            }
             Code::MalformedState => self.lacks_colon(problem.place),
             Code::UnknownRequisite => self.is_undeclared(compiled, problem),
             _ => false,
@@ -69,6 +72,16 @@ impl Workspace {
             Code::MissingSls | Code::MissingSource => !line.is_literal(),
             _ => line.key().unwrap_or(line.value()).contains("{{"),
         }
+    }
+
+    /// Whether the state has an argument that a problem names, with Jinja for its value. That is
+    /// null wherever the Jinja gives an empty string.
+    pub(super) fn asks_for_computed_argument(&self, problem: &Problem) -> bool {
+        let advice = format!("{} {}", problem.message, problem.help.as_deref().unwrap_or_default());
+        let is_asked_for = |line: Written| {
+            !line.is_literal() && words(&advice).any(|word| Some(word) == line.key())
+        };
+        self.layout(problem.place.file()).at(problem.place).with_descendants().any(is_asked_for)
     }
 
     /// Whether no data can give the state at a place another argument.

@@ -129,7 +129,9 @@ fn excuse_without_pillar(workspace: &Workspace, compiled: &Compiled, problems: &
     let (engine, starved) = (&workspace.engine, LazyCell::new(|| starved_files(compiled)));
     for problem in problems {
         let is_of_a_value =
-            matches!(problem.code, Code::MissingKey | Code::JinjaError | Code::YamlSyntax);
+            matches!(problem.code, Code::MissingKey | Code::JinjaError | Code::YamlSyntax)
+                || problem.code == Code::MissingArgument
+                    && workspace.asks_for_computed_argument(problem);
         if is_of_a_value
             && problem.fix.is_none()
             && starved.contains(&problem.place.file())

@@ -387,6 +387,28 @@ roles: {{ salt['saltutil.runner']('hosts.roles', arg=['2'], prefix='is-') | tojs
 }
 
 #[test]
+fn an_argument_that_absent_pillar_leaves_empty_is_not_missing() {
+    let tree = Tree::new(
+        "--- salt/top.sls\nbase: {'*': [web]}\n--- salt/web.sls
+{% set given = salt['pillar.get']('shop:given', '') %}
+/srv/a:
+  file.managed:
+    - source: https://example.org/a
+    - source_hash: {{ given }}
+/srv/b:
+  file.append:
+    - source: {{ given }}
+/srv/c:
+  file.managed:
+    - source: https://example.org/c
+    - user: {{ given }}",
+    );
+    let mut found = findings(&tree, &[]);
+    found.retain(|line| line.starts_with("missing-argument"));
+    assert_eq!(found, ["missing-argument salt/web.sls:10 +0"]);
+}
+
+#[test]
 fn a_harmless_habit_is_one_note_and_a_harmful_case_stays_a_warning() {
     let state = |path: &str, key: &str| {
         format!("{path}:\n  file.managed:\n    - contents: x\n    - context:\n      {key}: 1\n")
